@@ -1,0 +1,29 @@
+cmake_minimum_required(VERSION 3.22)
+project(gpuhost VERSION 1.0.0 LANGUAGES C CXX
+        DESCRIPTION "Times GPU kernels, and checks every launch that it times")
+
+add_subdirectory(plugin_api)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()  # A project that fetches this one wants the SDK alone.
+endif()
+
+option(GPUHOST_CUDA "Build for CUDA if nvcc is found" ON)
+option(GPUHOST_TESTS "Build the tests" ON)
+option(GPUHOST_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+include(cmake/cuda.cmake)
+include(cmake/warnings.cmake)
+include(cmake/dependencies.cmake)
+
+add_subdirectory(host)
+add_subdirectory(plugins bundled)
+if(GPUHOST_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,78 @@
+// The vocabulary that scenarios, workers and records share, with the names that files use for it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace gpuhost {
+
+using Value = std::variant<std::int64_t, double, bool, std::string>;
+
+struct Param {
+  std::string name;
+  Value value;
+  bool operator==(const Param&) const = default;
+};
+
+enum class Status { ok, wrong, crashed, timeout, error, skipped };
+enum class DeviceKind { cpu, cuda };
+enum class Timer { trace, events, graph, clock };  // clock times the CPU; no scenario asks for it
+enum class Cache { cold, warm, dirty };
+enum class Checked { every_launch, first_and_last, replay_end };
+enum class Stop { precision, budget, max_samples };
+enum class Mode { time, sanitize, profile };
+
+template <class Enum>
+inline constexpr std::array<std::string_view, 0> names_of{};
+template <>
+inline constexpr auto names_of<Status> =
+    std::to_array<std::string_view>({"ok", "wrong", "crashed", "timeout", "error", "skipped"});
+template <>
+inline constexpr auto names_of<DeviceKind> = std::to_array<std::string_view>({"cpu", "cuda"});
+template <>
+inline constexpr auto names_of<Timer> =
+    std::to_array<std::string_view>({"trace", "events", "graph", "clock"});
+template <>
+inline constexpr auto names_of<Cache> = std::to_array<std::string_view>({"cold", "warm", "dirty"});
+template <>
+inline constexpr auto names_of<Checked> =
+    std::to_array<std::string_view>({"every_launch", "first_and_last", "replay_end"});
+template <>
+inline constexpr auto names_of<Stop> =
+    std::to_array<std::string_view>({"precision", "budget", "max_samples"});
+template <>
+inline constexpr auto names_of<Mode> =
+    std::to_array<std::string_view>({"time", "sanitize", "profile"});
+
+template <class Enum>
+std::string name_of(Enum value) {
+  return std::string(names_of<Enum>.at(static_cast<std::size_t>(value)));
+}
+
+template <class Enum>
+std::optional<Enum> named(std::string_view name) {
+  for (std::size_t i = 0; i < names_of<Enum>.size(); ++i) {
+    if (names_of<Enum>[i] == name) return static_cast<Enum>(i);
+  }
+  return std::nullopt;
+}
+
+// 4, 0.5, true, f32: integers in full, reals in the fewest digits that read back the same.
+std::string show_value(const Value& value);
+
+// When sampling stops, and when a case is given up.
+struct Sampling {
+  double precision = 0.002;  // half the 95% interval, as a share of the median
+  std::int64_t min_launches = 200;
+  double budget_ns = 1e8;
+  std::int64_t min_samples = 10;  // taken even past the budget
+  std::int64_t max_samples = 10000;
+  double timeout_ns = 60e9;  // for the whole case
+};
+
+}  // namespace gpuhost

@@ -1,0 +1,23 @@
+// Text from users and plugins, made safe and readable.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpuhost {
+
+// Valid UTF-8 on one line: control characters, direction overrides and stray bytes become visible
+// escapes such as \x1b, and line breaks and tabs become spaces. A terminal obeys none of it.
+std::string printable(std::string_view text);
+
+// The same, but keeping line breaks.
+std::string printable_lines(std::string_view text);
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+std::vector<std::string> split(std::string_view text, char separator);
+
+// `; did you mean "rows"?` if a candidate is near `word`; else `; choose from a, b, c`.
+std::string suggestion(std::string_view word, const std::vector<std::string>& candidates);
+
+}  // namespace gpuhost

@@ -1,0 +1,13 @@
+// Quantities as people read them: three significant digits and a unit.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace gpuhost {
+
+std::string show_number(double value);          // 0.512, 12.3, 3070
+std::string show_duration(double nanoseconds);  // 32 ns, 2.05 µs, 16.2 ms, 1.50 s
+std::string show_bytes(std::uint64_t bytes);    // 512 B, 64 MiB, 1.50 GiB
+
+}  // namespace gpuhost

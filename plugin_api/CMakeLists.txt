@@ -1,0 +1,5 @@
+add_library(gpuhost_sdk INTERFACE)
+add_library(gpuhost::sdk ALIAS gpuhost_sdk)
+target_include_directories(gpuhost_sdk INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_compile_features(gpuhost_sdk INTERFACE cxx_std_17)
+include(cmake/gpuhost_add_plugin.cmake)

@@ -1,0 +1,166 @@
+// Typed handles to the buffers that the host lends.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "gpuhost/abi.h"
+#include "gpuhost/sdk/elements.hpp"
+#include "gpuhost/sdk/failure.hpp"
+#include "gpuhost/sdk/host.hpp"
+
+namespace gpuhost {
+
+// Options, given in any order after a buffer's size.
+struct Fill {
+  uint32_t kind;
+  double a, b;
+};
+inline Fill uniform(double low, double high) { return {GPUHOST_FILL_UNIFORM, low, high}; }
+inline Fill integers(double low, double high) { return {GPUHOST_FILL_INTEGERS, low, high}; }
+inline Fill nonzero_integers(double low, double high) { return {GPUHOST_FILL_NONZERO, low, high}; }
+inline Fill ramp(double first, double step = 1) { return {GPUHOST_FILL_RAMP, first, step}; }
+inline Fill constant(double value) { return ramp(value, 0); }
+inline Fill random_bits() { return {GPUHOST_FILL_BITS, 0, 0}; }
+
+enum class Space : uint32_t {
+  device = GPUHOST_SPACE_DEVICE,
+  pinned = GPUHOST_SPACE_PINNED,
+  pageable = GPUHOST_SPACE_PAGEABLE,
+};
+
+enum class Allow : uint32_t {
+  sparse = GPUHOST_BUFFER_SPARSE,          // only part of the output is meant to be written
+  non_finite = GPUHOST_BUFFER_NON_FINITE,  // NaN and infinity can be right answers
+};
+
+// Elements in host memory, valid until the current callback returns.
+template <class T>
+class View {
+ public:
+  View(const T* data, std::size_t size) : data_(data), size_(size) {}
+  const T& operator[](std::size_t index) const { return data_[index]; }
+  const T* data() const { return data_; }
+  const T* begin() const { return data_; }
+  const T* end() const { return data_ + size_; }
+  std::size_t size() const { return size_; }
+
+ private:
+  const T* data_;
+  std::size_t size_;
+};
+
+template <class T>
+class Buffer {
+ public:
+  // The address in the buffer's own space, for kernels.
+  T* data() const { return static_cast<T*>(buffer_->data); }
+  std::size_t size() const { return buffer_->count; }
+  std::size_t bytes() const { return size() * sizeof(T); }
+  const char* name() const { return buffer_->name; }
+
+  // The present contents, in host memory.
+  View<T> host() const { return view(GPUHOST_CURRENT); }
+
+  // Copies part of the present contents. Any thread may call it, and for a large seeded input it
+  // is much faster than host().
+  void copy(std::size_t first, std::size_t count, T* destination) const {
+    if (host_->copy(host_, buffer_, GPUHOST_CURRENT, first, count, destination) != GPUHOST_OK) {
+      throw Failure(GPUHOST_ERROR, std::string("cannot read ") + name());
+    }
+  }
+
+ protected:
+  template <class... Options>
+  Buffer(uint32_t role, const Setup& setup, const char* name, std::size_t count,
+         const Options&... options)
+      : host_(setup.abi()) {
+    gpuhost_buffer_spec spec{};
+    spec.struct_size = sizeof spec;
+    spec.role = role;
+    spec.name = name;
+    spec.count = count;
+    spec.type = Element<T>::type;
+    (apply(spec, options), ...);
+    buffer_ = host_->lend(host_, &spec);
+    if (buffer_ == nullptr) throw Failure(GPUHOST_ERROR, std::string("cannot borrow ") + name);
+  }
+
+  View<T> view(uint32_t when) const {
+    const void* contents = host_->view(host_, buffer_, when);
+    if (contents == nullptr) throw Failure(GPUHOST_ERROR, std::string("cannot read ") + name());
+    return {static_cast<const T*>(contents), size()};
+  }
+
+ private:
+  static void apply(gpuhost_buffer_spec& spec, Space space) {
+    spec.space = static_cast<uint32_t>(space);
+  }
+  static void apply(gpuhost_buffer_spec& spec, Allow flag) {
+    spec.flags |= static_cast<uint32_t>(flag);
+  }
+  static void apply(gpuhost_buffer_spec& spec, const Fill& fill) {
+    spec.fill = fill.kind;
+    spec.a = fill.a;
+    spec.b = fill.b;
+  }
+  static void apply(gpuhost_buffer_spec& spec, const std::vector<T>& values) {
+    if (values.size() != spec.count) {
+      throw Failure(GPUHOST_ERROR, std::string(spec.name) + " has " + std::to_string(spec.count) +
+                                       " elements, but was given " + std::to_string(values.size()));
+    }
+    spec.fill = GPUHOST_FILL_DATA;
+    spec.data = values.data();
+  }
+
+  const gpuhost_host* host_;
+  const gpuhost_buffer* buffer_ = nullptr;
+};
+
+// Read by the launch, and proved unchanged. Seeded random unless given a Fill or a std::vector.
+template <class T>
+struct Input : Buffer<T> {
+  template <class... Options>
+  Input(const Setup& setup, const char* name, std::size_t count, const Options&... options)
+      : Buffer<T>(GPUHOST_INPUT, setup, name, count, options...) {}
+  const T* data() const { return Buffer<T>::data(); }
+  // For a constructor that fills the input with a kernel of its own.
+  T* writable() const { return Buffer<T>::data(); }
+};
+
+// Written by the launch. Poisoned before each one.
+template <class T>
+struct Output : Buffer<T> {
+  template <class... Options>
+  Output(const Setup& setup, const char* name, std::size_t count, const Options&... options)
+      : Buffer<T>(GPUHOST_OUTPUT, setup, name, count, options...) {}
+};
+
+// Changed in place. Filled like an input, and restored before each launch.
+template <class T>
+struct InOut : Buffer<T> {
+  template <class... Options>
+  InOut(const Setup& setup, const char* name, std::size_t count, const Options&... options)
+      : Buffer<T>(GPUHOST_IN_OUT, setup, name, count, options...) {}
+  // What each launch starts from, in host memory.
+  View<T> original() const { return this->view(GPUHOST_ORIGINAL); }
+};
+
+// Temporary storage: zeroed once, and never checked.
+template <class T>
+struct Scratch : Buffer<T> {
+  template <class... Options>
+  Scratch(const Setup& setup, const char* name, std::size_t count, const Options&... options)
+      : Buffer<T>(GPUHOST_SCRATCH, setup, name, count, options...) {}
+};
+
+// Clock readings and the like, which differ on every launch. Read them in observe().
+template <class T>
+struct Measurement : Buffer<T> {
+  template <class... Options>
+  Measurement(const Setup& setup, const char* name, std::size_t count, const Options&... options)
+      : Buffer<T>(GPUHOST_MEASUREMENT, setup, name, count, options...) {}
+};
+
+}  // namespace gpuhost

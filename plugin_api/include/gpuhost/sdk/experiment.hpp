@@ -1,0 +1,152 @@
+// Turns a plain struct into the callbacks of a variant.
+//
+// An experiment has a constructor that takes Setup& (and any arguments of its table row),
+// launch(Stream) or launch(), and verify(Check&). It may have reset(Stream) or reset(), which runs
+// untimed before each launch, and observe(Host&), which runs after each checked one.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include "gpuhost/abi.h"
+#include "gpuhost/sdk/check.hpp"
+#include "gpuhost/sdk/failure.hpp"
+#include "gpuhost/sdk/host.hpp"
+
+namespace gpuhost {
+
+struct Experiment {
+  std::shared_ptr<void> object;
+  std::function<void(Stream)> launch, reset;
+  std::function<void(Check&)> verify;
+  std::function<void(Host&)> observe;
+};
+
+// Makes a variant's experiment for one case. An empty one means that the variant was not built.
+using Factory = std::function<Experiment(Setup&)>;
+
+namespace detail {
+
+template <class T, class = void>
+inline constexpr bool has_reset = false;
+template <class T>
+inline constexpr bool has_reset<T, std::void_t<decltype(&T::reset)>> = true;
+template <class T, class = void>
+inline constexpr bool has_observe = false;
+template <class T>
+inline constexpr bool has_observe<T, std::void_t<decltype(&T::observe)>> = true;
+
+template <class T, class Step>
+std::function<void(Stream)> bind_step(T* self, Step step) {
+  if constexpr (std::is_invocable_v<Step, T&, Stream>) {
+    return [self, step](Stream stream) { std::invoke(step, *self, stream); };
+  } else {
+    return [self, step](Stream) { std::invoke(step, *self); };
+  }
+}
+
+template <class T, class Launch>
+Experiment adopt(std::shared_ptr<T> object, Launch launch) {
+  T* self = object.get();
+  Experiment experiment;
+  experiment.object = std::move(object);
+  experiment.launch = bind_step(self, launch);
+  experiment.verify = [self](Check& check) { self->verify(check); };
+  if constexpr (has_reset<T>) experiment.reset = bind_step(self, &T::reset);
+  if constexpr (has_observe<T>) experiment.observe = [self](Host& host) { self->observe(host); };
+  return experiment;
+}
+
+// Only this library's copy of the runtime knows that one of its launches was refused.
+inline void require_launched([[maybe_unused]] const Host& host, [[maybe_unused]] const char* what) {
+#ifdef GPUHOST_WITH_CUDA
+  if (host.on_gpu()) require(cudaGetLastError(), what);
+#endif
+}
+
+struct Callbacks {
+  static Experiment& of(void* state) { return *static_cast<Experiment*>(state); }
+
+  static gpuhost_status setup(const gpuhost_host* abi, const void* factory, void** state) {
+    return guarded(abi, [&] {
+      Setup setup(abi);
+      auto made = std::make_unique<Experiment>((*static_cast<const Factory*>(factory))(setup));
+      require_launched(setup, "a CUDA call");
+      *state = made.release();
+    });
+  }
+
+  static gpuhost_status launch(const gpuhost_host* abi, void* state) {
+    return guarded(abi, [&] {
+      const Host host(abi);
+      of(state).launch(host.stream());
+      require_launched(host, "the launch");
+    });
+  }
+
+  static gpuhost_status verify(const gpuhost_host* abi, void* state) {
+    return guarded(abi, [&] {
+      Check check(abi);
+      of(state).verify(check);
+      if (check.count() == 0) {
+        throw Failure(GPUHOST_ERROR, "it checks nothing; call check.each or check.that");
+      }
+    });
+  }
+
+  static gpuhost_status reset(const gpuhost_host* abi, void* state) {
+    if (!of(state).reset) return GPUHOST_OK;
+    return guarded(abi, [&] {
+      const Host host(abi);
+      of(state).reset(host.stream());
+      require_launched(host, "a CUDA call");
+    });
+  }
+
+  static gpuhost_status observe(const gpuhost_host* abi, void* state) {
+    if (!of(state).observe) return GPUHOST_OK;
+    return guarded(abi, [&] {
+      Host host(abi);
+      of(state).observe(host);
+    });
+  }
+
+  static void teardown(const gpuhost_host*, void* state) { delete &of(state); }
+};
+
+}  // namespace detail
+
+// A factory for T(setup, arguments...), launched through T::launch.
+template <class T, class... Arguments>
+Factory make(Arguments... arguments) {
+  return [arguments...](Setup& setup) {
+    return detail::adopt(std::make_shared<T>(setup, arguments...), &T::launch);
+  };
+}
+
+// A factory for the Kind<Type> whose type the text parameter `param` names ("f32", "i32", ...).
+template <template <class> class Kind, class... Types, class... Arguments>
+Factory by_type(const char* param, Arguments... arguments) {
+  return [name = std::string(param), arguments...](Setup& setup) {
+    const std::string wanted = setup.text(name.c_str());
+    const std::pair<const char*, Factory> choices[] = {
+        {type_name<Types>(), make<Kind<Types>>(arguments...)}...};
+    for (const auto& [type, factory] : choices) {
+      if (wanted == type) return factory(setup);
+    }
+    throw Failure(GPUHOST_SKIP, "this variant has no " + wanted + " form");
+  };
+}
+
+}  // namespace gpuhost
+
+// Wraps a GPU variant's factory in a plugin that also builds without nvcc. There, the variant is
+// still declared, and is skipped as not built.
+#ifdef GPUHOST_WITH_CUDA
+#define GPUHOST_IF_CUDA(...) __VA_ARGS__
+#else
+#define GPUHOST_IF_CUDA(...) ::gpuhost::Factory()
+#endif

@@ -1,0 +1,70 @@
+// How a callback ends early, and how that reaches the host without an exception crossing the ABI.
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <new>
+#include <stdexcept>
+#include <string>
+
+#include "gpuhost/abi.h"
+
+#if defined(__CUDACC__) && !defined(GPUHOST_WITH_CUDA)
+#define GPUHOST_WITH_CUDA 1
+#endif
+#ifdef GPUHOST_WITH_CUDA
+#include <cuda_runtime_api.h>
+#endif
+
+namespace gpuhost {
+
+// Ends the current callback with `status`. Any other exception makes the case an error.
+class Failure : public std::runtime_error {
+ public:
+  Failure(gpuhost_status status, const std::string& reason)
+      : std::runtime_error(reason), status_(status) {}
+  gpuhost_status status() const { return status_; }
+
+ private:
+  gpuhost_status status_;
+};
+
+// a * b, for sizes. A product past 63 bits skips the case, as no device could hold it.
+inline std::size_t product(std::size_t a, std::size_t b) {
+  if (a != 0 && b > static_cast<std::size_t>(INT64_MAX) / a) {
+    throw Failure(GPUHOST_SKIP, std::to_string(a) + " x " + std::to_string(b) +
+                                    " is too large for a 64-bit size");
+  }
+  return a * b;
+}
+
+#ifdef GPUHOST_WITH_CUDA
+// Makes the case an error unless a CUDA runtime call succeeded.
+inline void require(cudaError_t result, const char* what = "a CUDA call") {
+  if (result == cudaSuccess) return;
+  cudaGetLastError();  // or the next case would be blamed for it
+  throw Failure(GPUHOST_ERROR, std::string(what) + " failed: " + cudaGetErrorString(result) + " (" +
+                                   cudaGetErrorName(result) + ")");
+}
+#endif
+
+namespace detail {
+
+template <class Body>
+gpuhost_status guarded(const gpuhost_host* host, Body&& body) noexcept {
+  try {
+    body();
+    return GPUHOST_OK;
+  } catch (const Failure& failure) {
+    return host->fail(host, failure.status(), failure.what());
+  } catch (const std::bad_alloc&) {
+    return host->fail(host, GPUHOST_ERROR, "out of memory (std::bad_alloc)");
+  } catch (const std::exception& error) {
+    return host->fail(host, GPUHOST_ERROR, (std::string("exception: ") + error.what()).c_str());
+  } catch (...) {
+    return host->fail(host, GPUHOST_ERROR, "exception of an unknown type");
+  }
+}
+
+}  // namespace detail
+}  // namespace gpuhost

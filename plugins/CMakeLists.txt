@@ -1,0 +1,8 @@
+# Each folder NAME that holds NAME.cu is a plugin.
+file(GLOB sources CONFIGURE_DEPENDS */*.cu)
+foreach(source IN LISTS sources)
+  get_filename_component(name ${source} NAME_WE)
+  gpuhost_add_plugin(${name} ${source} CPU_FALLBACK)
+  target_link_libraries(${name} PRIVATE ${CMAKE_DL_LIBS})
+  set_property(GLOBAL APPEND PROPERTY GPUHOST_BUNDLED_PLUGINS ${name})
+endforeach()

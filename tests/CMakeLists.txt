@@ -1,0 +1,28 @@
+set(CMAKE_CXX_STANDARD 20)
+find_package(doctest REQUIRED)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_support PUBLIC doctest::doctest nlohmann_json::nlohmann_json)
+target_compile_definitions(test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+set_source_files_properties(support/places.cpp PROPERTIES
+  COMPILE_DEFINITIONS GPUHOST_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# gpuhost_test(NAME LIBRARY...): the calling folder's *_test.cpp, as the program tests/NAME_tests.
+function(gpuhost_test name)
+  file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+  add_executable(${name}_tests ${sources})
+  target_link_libraries(${name}_tests PRIVATE test_support ${ARGN})
+  # Optimizing the assertion macros takes far longer than running them.
+  target_compile_options(${name}_tests PRIVATE -O0)
+  set_target_properties(${name}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_test(NAME ${name} COMMAND ${name}_tests)
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
+endfunction()
+
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(suite IN LISTS suites)
+  get_filename_component(folder ${suite} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()
