@@ -1,0 +1,36 @@
+// What an expert would say about a time, drawn from the record alone. docs/findings.md has the
+// rules.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "results/record.hpp"
+
+namespace gpuhost {
+
+// What is remembered of a case, to see whether more work takes more time.
+struct WorkDone {
+  std::vector<Param> params;
+  double bytes = 0;
+  double flops = 0;
+  double items = 0;
+  double median_ns = 0;
+};
+
+// Give it each case of a run in turn: some findings compare a case with earlier ones.
+class Diagnoser {
+ public:
+  // Those that put the time in doubt come first.
+  std::vector<Finding> diagnose(const CaseRecord& record, const DeviceRecord& device);
+
+ private:
+  std::map<std::string, std::deque<WorkDone>> recent_;  // by bench, variant, device and method
+};
+
+// One line that holds for every finding of this code; the code itself, if it is unknown.
+std::string finding_title(const std::string& code);
+
+}  // namespace gpuhost
