@@ -45,6 +45,8 @@ class View {
   const T* begin() const { return data_; }
   const T* end() const { return data_ + size_; }
   std::size_t size() const { return size_; }
+  // The first `count` elements, or all if there are fewer.
+  View first(std::size_t count) const { return {data_, count < size_ ? count : size_}; }
 
  private:
   const T* data_;
@@ -162,5 +164,15 @@ struct Measurement : Buffer<T> {
   Measurement(const Setup& setup, const char* name, std::size_t count, const Options&... options)
       : Buffer<T>(GPUHOST_MEASUREMENT, setup, name, count, options...) {}
 };
+
+#ifdef GPUHOST_WITH_CUDA
+// A copy of device memory that the plugin allocated itself, for verify().
+template <class T>
+std::vector<T> download(const T* address, std::size_t count) {
+  std::vector<T> values(count);
+  require(cudaMemcpy(values.data(), address, count * sizeof(T), cudaMemcpyDefault), "a download");
+  return values;
+}
+#endif
 
 }  // namespace gpuhost

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
-#include <cstring>
 #include <string>
 #include <type_traits>
 #include <vector>
@@ -42,10 +41,7 @@ struct Tally {
     if constexpr (std::is_integral_v<T>) {
       static_assert(std::is_integral_v<Expected>, "an integer output needs an integer reference");
       const auto wanted = static_cast<T>(expected);
-      if (got == wanted || differ++ != 0) return;
-      first = index;
-      detail =
-          "got " + std::to_string(got) + ", expected " + std::to_string(wanted) + " (tolerance 0)";
+      if (got != wanted) compare_unequal(index, got, wanted, allowed.absolute);
     } else {
       const double value = to_double(got);
       if constexpr (std::is_arithmetic_v<Expected>) {
@@ -56,6 +52,18 @@ struct Tally {
   }
 
  private:
+  void compare_unequal(std::size_t index, T got, T wanted, double allowed) {
+    const auto error = static_cast<double>(static_cast<uint64_t>(std::max(got, wanted)) -
+                                           static_cast<uint64_t>(std::min(got, wanted)));
+    if (error <= allowed) {
+      errors.absolute = std::max(errors.absolute, error);
+    } else if (differ++ == 0) {
+      first = index;
+      detail = "got " + std::to_string(got) + ", expected " + std::to_string(wanted) +
+               " (tolerance " + show(allowed, 3) + ")";
+    }
+  }
+
   void compare_float(std::size_t index, double got, const Approx& wanted) {
     const auto value = static_cast<double>(wanted.value);
     if (got == value || (std::isnan(got) && std::isnan(value))) return;
@@ -85,7 +93,12 @@ class Check : public Host {
     return each(output.name(), output.host(), expected, tolerance);
   }
 
-  // The same for results that are not in a lent buffer.
+  // The same for results that are not in a lent buffer, or fill only part of one.
+  template <class T, class Reference>
+  Errors each(const std::string& name, const std::vector<T>& got, const Reference& expected,
+              Tolerance tolerance = ulps(4)) {
+    return each(name, View<T>(got.data(), got.size()), expected, tolerance);
+  }
   template <class T, class Reference>
   Errors each(const std::string& name, View<T> got, const Reference& expected,
               Tolerance tolerance = ulps(4)) {
@@ -142,8 +155,9 @@ class Check : public Host {
       errors.relative = std::max(errors.relative, tally.errors.relative);
     }
     if (differ == 0) return errors;
-    if (size > 1)
+    if (size > 1) {
       first += "; " + std::to_string(differ) + " of " + std::to_string(size) + " differ";
+    }
     throw Failure(GPUHOST_WRONG, first);
   }
 

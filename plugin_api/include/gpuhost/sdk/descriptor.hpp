@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdio>
 #include <deque>
 #include <limits>
 #include <memory>
+#include <stdexcept>
 #include <string>
 #include <utility>
 #include <vector>
@@ -76,7 +78,8 @@ class Plugin {
   // The first choice is the default.
   void choice(const std::string& name, const std::vector<std::string>& choices,
               const std::string& help) {
-    text(name, choices.at(0), help);
+    if (choices.empty()) throw std::invalid_argument("parameter " + name + " has no choices");
+    text(name, choices.front(), help);
     std::vector<const char*>& list = choices_.emplace_back();
     for (const auto& item : choices) list.push_back(keep(item));
     params_.back().choices = list.data();
@@ -143,6 +146,23 @@ class Plugin {
   gpuhost_plugin abi_{};
 };
 
+namespace detail {
+
+// There is no host to tell yet, so a table that throws is reported on standard error.
+template <void (*fill)(Plugin&)>
+const gpuhost_plugin* describe(const char* name, const char* summary) noexcept {
+  try {
+    static const Plugin described(name, summary, fill);
+    return described.abi();
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s: exception in GPUHOST_PLUGIN: %s\n", name, error.what());
+  } catch (...) {
+    std::fprintf(stderr, "%s: exception in GPUHOST_PLUGIN\n", name);
+  }
+  return nullptr;
+}
+
+}  // namespace detail
 }  // namespace gpuhost
 
 // Defines the library's one export. The block that follows fills in `plugin`:
@@ -151,10 +171,9 @@ class Plugin {
 //     plugin.size("n", 1 << 20, "elements");
 //     plugin.gpu("simple", "one thread an element", &Scale::launch);
 //   }
-#define GPUHOST_PLUGIN(name, summary)                                            \
-  static void gpuhost_fill_table(::gpuhost::Plugin& plugin);                     \
-  extern "C" GPUHOST_EXPORT const gpuhost_plugin* gpuhost_describe(uint32_t) {   \
-    static const ::gpuhost::Plugin described(name, summary, gpuhost_fill_table); \
-    return described.abi();                                                      \
-  }                                                                              \
+#define GPUHOST_PLUGIN(name, summary)                                          \
+  static void gpuhost_fill_table(::gpuhost::Plugin& plugin);                   \
+  extern "C" GPUHOST_EXPORT const gpuhost_plugin* gpuhost_describe(uint32_t) { \
+    return ::gpuhost::detail::describe<gpuhost_fill_table>(name, summary);     \
+  }                                                                            \
   static void gpuhost_fill_table(::gpuhost::Plugin& plugin)

@@ -16,7 +16,11 @@ namespace gpuhost {
 
 // For floats: `digits` bits of precision, and the exponent of the smallest positive value.
 template <class T, class = void>
-struct Element;
+struct Element {
+  static_assert(sizeof(T) == 0,
+                "an element is an integer, __half, __nv_bfloat16, float or double; for float4 and "
+                "the like, borrow a buffer of its scalars and cast data()");
+};
 
 template <class T>
 struct Element<T, std::enable_if_t<std::is_integral_v<T> && !std::is_same_v<T, bool>>> {

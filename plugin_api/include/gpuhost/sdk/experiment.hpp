@@ -67,12 +67,20 @@ inline void require_launched([[maybe_unused]] const Host& host, [[maybe_unused]]
 #endif
 }
 
+// An error that a failed or skipped case left behind is not the next one's.
+inline void forget_errors([[maybe_unused]] const Host& host) {
+#ifdef GPUHOST_WITH_CUDA
+  if (host.on_gpu()) cudaGetLastError();
+#endif
+}
+
 struct Callbacks {
   static Experiment& of(void* state) { return *static_cast<Experiment*>(state); }
 
   static gpuhost_status setup(const gpuhost_host* abi, const void* factory, void** state) {
     return guarded(abi, [&] {
       Setup setup(abi);
+      forget_errors(setup);
       auto made = std::make_unique<Experiment>((*static_cast<const Factory*>(factory))(setup));
       require_launched(setup, "a CUDA call");
       *state = made.release();
@@ -91,6 +99,7 @@ struct Callbacks {
     return guarded(abi, [&] {
       Check check(abi);
       of(state).verify(check);
+      require_launched(check, "a CUDA call");
       if (check.count() == 0) {
         throw Failure(GPUHOST_ERROR, "it checks nothing; call check.each or check.that");
       }

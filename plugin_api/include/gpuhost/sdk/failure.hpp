@@ -6,6 +6,7 @@
 #include <new>
 #include <stdexcept>
 #include <string>
+#include <type_traits>
 
 #include "gpuhost/abi.h"
 
@@ -47,6 +48,14 @@ inline void require(cudaError_t result, const char* what = "a CUDA call") {
                                    cudaGetErrorName(result) + ")");
 }
 #endif
+
+// The same for any library whose status is an enum with 0 for success: cuBLAS, cuFFT, the driver.
+template <class Status, class = std::enable_if_t<std::is_enum_v<Status>>>
+void require(Status result, const char* what = "a library call") {
+  const auto number = static_cast<long long>(result);
+  if (number == 0) return;
+  throw Failure(GPUHOST_ERROR, std::string(what) + " failed with status " + std::to_string(number));
+}
 
 namespace detail {
 

@@ -27,7 +27,11 @@ class Host {
   std::size_t size(const char* name) const { return static_cast<std::size_t>(integer(name)); }
   bool boolean(const char* name) const { return integer(name) != 0; }
   double real(const char* name) const { return abi_->real(abi_, name); }
-  std::string text(const char* name) const { return abi_->text(abi_, name); }
+  std::string text(const char* name) const {
+    const char* value = abi_->text(abi_, name);
+    if (value == nullptr) throw Failure(GPUHOST_ERROR, std::string("no text parameter ") + name);
+    return value;
+  }
 
   const gpuhost_device& device() const { return *abi_->device; }
   bool on_gpu() const { return device().kind == GPUHOST_DEVICE_CUDA; }
@@ -106,6 +110,7 @@ class Setup : public Host {
 
 // The blocks of `threads` that cover `count` elements.
 inline unsigned blocks(std::size_t count, std::size_t threads = 256) {
+  if (threads == 0) throw Failure(GPUHOST_ERROR, "a block needs at least one thread");
   const std::size_t needed = count / threads + (count % threads != 0 ? 1 : 0);
   if (needed > static_cast<std::size_t>(INT32_MAX)) {
     throw Failure(GPUHOST_ERROR, std::to_string(needed) + " blocks are more than a grid can hold");

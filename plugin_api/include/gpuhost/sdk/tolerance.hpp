@@ -1,4 +1,4 @@
-// How far a floating-point result may be from its reference. Integers are always compared exactly.
+// How far a result may be from its reference.
 #pragma once
 
 #include <algorithm>
@@ -11,6 +11,7 @@
 namespace gpuhost {
 
 // The allowances add up. With none, the result must equal the reference rounded to its type.
+// An integer result is given the absolute allowance alone.
 struct Tolerance {
   double ulps = 0;
   double relative = 0;
@@ -29,6 +30,14 @@ struct Approx {
 // A reference for a sum, which learns from its terms how much rounding can change it.
 class Sum {
  public:
+  Sum() = default;
+  // Sum{a * x, y}: the sum of a few terms, of any element type.
+  template <class First, class Second, class... Rest>
+  Sum(const First& first, const Second& second, const Rest&... rest) {
+    *this += widen(first);
+    ((*this += widen(second)), ..., (*this += widen(rest)));
+  }
+
   Sum& operator+=(long double term) {
     const auto near = static_cast<double>(term);
     value_ += term;
@@ -66,10 +75,33 @@ class Sum {
     const double limit = std::ldexp(1.0, Element<T>::digits);
     if (whole_ && largest_partial(8) < limit) return {value_, 0};
     const double steps = std::sqrt(static_cast<double>(count_)) + 1;
-    return {value_, 2 * steps * largest_partial(2) / limit};
+    return {value_, 2 * steps * rounding<T>(largest_partial(2))};
+  }
+
+  // The sum, with the error possible in any order at all. For long runs of equal or regular terms
+  // that one thread adds up, whose roundings all lean the same way.
+  template <class T>
+  Approx at_worst() const {
+    return {value_, static_cast<double>(count_) * rounding<T>(magnitude_)};
   }
 
  private:
+  template <class Term>
+  static long double widen(const Term& term) {
+    if constexpr (std::is_arithmetic_v<Term>) {
+      return static_cast<long double>(term);
+    } else {
+      return to_double(term);
+    }
+  }
+
+  // The most that one rounding to T changes a value of this size, underflow included.
+  template <class T>
+  static double rounding(double size) {
+    constexpr double unit = 1.0 / static_cast<double>(uint64_t{1} << Element<T>::digits);
+    return size == 0 ? 0 : std::max(size * unit, ulp<T>(0));
+  }
+
   // In another order, partial sums stray from ours by a few standard deviations.
   double largest_partial(double deviations) const {
     return std::min(magnitude_, highest_ + deviations * std::sqrt(squares_));
@@ -88,12 +120,11 @@ template <class T, class Expected>
 Approx bound(const Expected& expected, const Tolerance& tolerance) {
   constexpr bool narrow = sizeof(T) < sizeof(float);
   if constexpr (std::is_same_v<Expected, Approx>) {
-    return expected;
+    // Half-precision results are taken to be computed in float, and rounded once at the end.
+    const double last = narrow ? ulp<T>(static_cast<double>(expected.value)) / 2 : 0;
+    return {expected.value, expected.tolerance + last};
   } else if constexpr (std::is_same_v<Expected, Sum>) {
-    // Half-precision sums are taken to accumulate in float, and to round once at the end.
-    Approx sum = expected.template in<std::conditional_t<narrow, float, T>>();
-    if (narrow) sum.tolerance += ulp<T>(static_cast<double>(sum.value)) / 2;
-    return sum;
+    return bound<T>(expected.template in<std::conditional_t<narrow, float, T>>(), tolerance);
   } else {
     const double value = to_double(expected);
     const double steps = tolerance.ulps + (std::is_same_v<Expected, T> ? 0 : 0.5);
