@@ -1,0 +1,31 @@
+# The installed tree. Its paths are fixed, since the executable finds the rest relative to itself.
+get_property(bundled_plugins GLOBAL PROPERTY GPUHOST_BUNDLED_PLUGINS)
+add_custom_target(host_and_plugins)
+add_dependencies(host_and_plugins gpuhost ${bundled_plugins})
+
+# Whatever the umask: the plugin search passes over a folder that others can write to.
+set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
+  OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+
+install(TARGETS gpuhost DESTINATION bin)
+install(TARGETS ${bundled_plugins} DESTINATION lib/gpuhost/plugins)
+install(DIRECTORY scenarios DESTINATION share/gpuhost)
+install(DIRECTORY plugin_api/include/ DESTINATION include)
+install(DIRECTORY docs examples DESTINATION share/doc/gpuhost)
+install(FILES README.md DESTINATION share/doc/gpuhost OPTIONAL)
+install(FILES packaging/completion.bash DESTINATION share/bash-completion/completions RENAME gpuhost)
+
+include(CMakePackageConfigHelpers)
+set(generated ${PROJECT_BINARY_DIR}/packaging)
+configure_file(packaging/gpuhost.1.in ${generated}/gpuhost.1 @ONLY)
+configure_file(packaging/gpuhost.pc.in ${generated}/gpuhost.pc @ONLY)
+write_basic_package_version_file(${generated}/gpuhost-config-version.cmake
+  COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
+install(FILES ${generated}/gpuhost.1 DESTINATION share/man/man1)
+install(FILES ${generated}/gpuhost.pc DESTINATION lib/pkgconfig)
+install(FILES
+  packaging/gpuhost-config.cmake ${generated}/gpuhost-config-version.cmake
+  plugin_api/cmake/gpuhost_add_plugin.cmake plugin_api/cmake/exports.map
+  DESTINATION lib/cmake/gpuhost)
+install(TARGETS gpuhost_sdk EXPORT gpuhost-targets)
+install(EXPORT gpuhost-targets NAMESPACE gpuhost:: DESTINATION lib/cmake/gpuhost)

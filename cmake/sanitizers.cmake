@@ -1,0 +1,7 @@
+if(GPUHOST_SANITIZE)
+  if(GPUHOST_HAS_CUDA)
+    message(FATAL_ERROR "GPUHOST_SANITIZE needs -DGPUHOST_CUDA=OFF; the preset `sanitize` sets both")
+  endif()
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()

@@ -1,0 +1,120 @@
+// gpuhost build: one source file to a plugin, with no build system.
+#include <spawn.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include <fmt/core.h>
+
+#include "cli/build_recipe.hpp"
+#include "cli/command.hpp"
+#include "text/input_error.hpp"
+#include "text/strings.hpp"
+
+namespace gpuhost {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string shown(const fs::path& path) { return printable(path.string()); }
+
+// Runs the compiler with no shell, its output going to standard error. Returns whether it passed.
+bool compile(std::vector<std::string> words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+
+  std::signal(SIGCHLD, SIG_DFL);  // an inherited SIG_IGN would lose the exit status
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  pid_t child = 0;
+  const int error = posix_spawn(&child, pointers[0], &actions, nullptr, pointers.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) {
+    throw InputError(fmt::format("cannot run {}: {}", printable(words[0]), std::strerror(error)));
+  }
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0) {
+    if (errno != EINTR) return false;
+  }
+  return WIFEXITED(status) && WEXITSTATUS(status) == 0;
+}
+
+void require_source(const fs::path& source) {
+  std::error_code error;
+  if (fs::is_regular_file(source, error)) return;
+  throw InputError(fmt::format("cannot build {}: {}", shown(source),
+                               error ? error.message() : "name one source file"));
+}
+
+fs::path output_of(const Arguments& arguments, const fs::path& source) {
+  const fs::path output =
+      arguments.value("output").value_or("plugins/" + source.stem().string() + ".so");
+  if (output.extension() != ".so") {
+    throw InputError(fmt::format("cannot write {}: a plugin's name ends in .so", shown(output)));
+  }
+  return output;
+}
+
+void make_folder(const fs::path& folder) {
+  std::error_code error;
+  if (folder.empty() || fs::is_directory(folder, error)) return;
+  if (!fs::create_directories(folder, error) && error) {
+    throw InputError(fmt::format("cannot create {}: {}", shown(folder), error.message()));
+  }
+}
+
+Exit build(const Arguments& arguments) {
+  const fs::path source = arguments.operands.front();
+  require_source(source);
+  const fs::path output = output_of(arguments, source);
+  // Renamed when whole, so that neither a failed build nor a run in progress loses the old plugin.
+  const fs::path draft =
+      output.parent_path() / fmt::format(".{}.{}.part", output.stem().string(), getpid());
+  const std::vector<std::string> recipe = build_recipe(source, draft, arguments.passed_on);
+  if (arguments.has("verbose")) fmt::print(stderr, "{}\n", printable(join(recipe, " ")));
+
+  // The plugin search passes over a folder that others can write to.
+  umask(umask(0) | S_IWGRP | S_IWOTH);
+  make_folder(output.parent_path());
+  const bool compiled = compile(recipe);
+  std::error_code error;
+  if (compiled) fs::rename(draft, output, error);
+  if (!compiled || error) {
+    std::error_code ignored;
+    fs::remove(draft, ignored);
+    throw InputError(compiled ? fmt::format("cannot write {}: {}", shown(output), error.message())
+                              : fmt::format("{} did not build, so {} was not written",
+                                            shown(source), shown(output)));
+  }
+  fmt::print("{}\n", shown(output));
+  return Exit::ok;
+}
+
+}  // namespace
+
+Command build_command() {
+  return {.name = "build",
+          .operands = "SOURCE [-- COMPILER_FLAG...]",
+          .min_operands = 1,
+          .max_operands = 1,
+          .summary = "Compile one .cu, .cpp or .c file into a plugin",
+          .options = {{"output,o", "FILE", "where to write it (default: plugins/NAME.so)"},
+                      {"verbose,v", "", "print the compiler's command line"}},
+          .examples = {"gpuhost build saxpy/saxpy.cu", "gpuhost build gemm.cu -- -lcublas",
+                       "gpuhost build saxpy.cu -o old/saxpy.so -- -arch=sm_90a"},
+          .run = build,
+          .passes_on = true};
+}
+
+}  // namespace gpuhost

@@ -1,0 +1,187 @@
+#include "cli/build_recipe.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <initializer_list>
+#include <string_view>
+
+#include <fmt/core.h>
+
+#include "plugins/places.hpp"
+#include "text/input_error.hpp"
+#include "text/strings.hpp"
+
+namespace gpuhost {
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+
+void append(Words& words, const Words& more) {
+  words.insert(words.end(), more.begin(), more.end());
+}
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+bool is_program(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0;
+}
+
+// The program's path, or nothing.
+std::string locate(const std::string& name) {
+  if (name.find('/') != std::string::npos) return is_program(name) ? name : "";
+  for (const std::string& folder : split(environment("PATH"), ':')) {
+    const fs::path path = fs::path(folder) / name;
+    if (!folder.empty() && is_program(path)) return path;
+  }
+  return "";
+}
+
+// What `variable` names, which may be a command such as "ccache g++"; or else the first of `usual`.
+Words find_compiler(const char* variable, const Words& usual, const char* if_none) {
+  const std::string chosen = environment(variable);
+  Words words = is_program(chosen) ? Words{chosen} : split(chosen, ' ');
+  std::erase(words, "");
+  if (words.empty()) {
+    for (const std::string& name : usual) {
+      if (const std::string path = locate(name); !path.empty()) return {path};
+    }
+    throw InputError(if_none);
+  }
+  words.front() = locate(words.front());
+  if (words.front().empty()) {
+    throw InputError(fmt::format("{} is \"{}\", but there is no such program; mend or unset it",
+                                 variable, printable(chosen)));
+  }
+  return words;
+}
+
+bool mentions(const Words& flags, std::initializer_list<std::string_view> prefixes) {
+  return std::any_of(flags.begin(), flags.end(), [&](const std::string& flag) {
+    return std::any_of(prefixes.begin(), prefixes.end(),
+                       [&](std::string_view prefix) { return flag.starts_with(prefix); });
+  });
+}
+
+// A path that no compiler takes for an option or a response file.
+std::string operand(const fs::path& path) {
+  const std::string text = path.string();
+  return text.starts_with('-') || text.starts_with('@') ? "./" + text : text;
+}
+
+fs::path sdk_file(const fs::path& path) {
+  std::error_code ignored;
+  if (fs::exists(path, ignored)) return path;
+  throw InputError(
+      fmt::format("the SDK is incomplete: {} is missing; keep gpuhost in the tree it came in",
+                  printable(path.string())));
+}
+
+fs::path exports_map() { return sdk_file(shipped_cmake_dir() / "exports.map"); }
+fs::path include_dir() { return sdk_file(shipped_include_dir() / "gpuhost").parent_path(); }
+
+Words host_recipe(Words words, const char* standard, const fs::path& source, const fs::path& output,
+                  const Words& flags) {
+  append(words, {standard, "-O3", "-Wall", "-shared", "-fPIC", "-fvisibility=hidden", "-pthread"});
+  append(words, {"-I" + include_dir().string(), operand(source), "-o", operand(output)});
+  append(words, {"-Xlinker", "--version-script=" + exports_map().string()});
+  // Clang leaves a sanitizer's symbols for the executable to supply.
+  if (!mentions(flags, {"-fsanitize"})) words.emplace_back("-Wl,-z,defs");
+  append(words, flags);
+  words.emplace_back("-lm");
+  return words;
+}
+
+// nvcc hands its paths to a shell in double quotes, where these characters still have a meaning.
+void require_safe_for_nvcc(const fs::path& path) {
+  const std::string whole = fs::absolute(path).string();
+  const auto at = whole.find_first_of("$`\"\\\n");
+  if (at == std::string::npos) return;
+  throw InputError(fmt::format("nvcc cannot handle the '{}' in {}; rename it",
+                               printable(whole.substr(at, 1)), printable(whole)));
+}
+
+// Unquoted, nvcc splits an option's value at commas, and a linker option's at spaces too.
+std::string in_quotes(const std::string& value) { return '"' + value + '"'; }
+
+// Lets the plugin find the toolkit's own libraries, such as cuBLAS, when it is loaded.
+Words toolkit_run_path(const fs::path& nvcc) {
+  std::error_code ignored;
+  const fs::path root = fs::canonical(nvcc, ignored).parent_path().parent_path();
+  for (const char* name : {"lib64", "lib"}) {
+    const fs::path folder = root / name;
+    if (fs::exists(folder / "libcudart_static.a", ignored)) {
+      require_safe_for_nvcc(folder);
+      return {"-Xlinker", in_quotes("-rpath=" + folder.string())};
+    }
+  }
+  return {};
+}
+
+Words cuda_recipe(const fs::path& source, const fs::path& output, const Words& flags) {
+  Words usual = {"nvcc"};
+  if (const std::string home = environment("CUDA_HOME"); !home.empty()) {
+    usual.push_back(home + "/bin/nvcc");
+  }
+  usual.emplace_back("/usr/local/cuda/bin/nvcc");
+  Words words = find_compiler("CUDACXX", usual,
+                              "there is no nvcc on PATH, in CUDA_HOME or in /usr/local/cuda; "
+                              "install the CUDA Toolkit, or set CUDACXX. "
+                              "`gpuhost new NAME --cpu` writes a plugin that needs none");
+  const fs::path nvcc = words.front();
+  for (const fs::path& path : {source, output, exports_map()}) require_safe_for_nvcc(path);
+
+  // nvcc objects to an option that is given twice.
+  const auto unless = [&](std::initializer_list<std::string_view> given, const Words& ours) {
+    if (!mentions(flags, given)) append(words, ours);
+  };
+  unless({"-std", "--std"}, {"-std=c++17"});
+  unless({"-O", "--optimize"}, {"-O3"});
+  unless({"-G", "--device-debug"}, {"-lineinfo"});
+  unless({"-cudart", "--cudart"}, {"-cudart=static"});
+  unless({"-t", "--threads"}, {"--threads=0"});
+  // Machine code for Ampere, Ada and Hopper; PTX for Turing and for later cards.
+  unless({"-arch", "--gpu-architecture", "-gencode", "--generate-code"},
+         {"-gencode=arch=compute_75,code=compute_75", "-gencode=arch=compute_80,code=sm_80",
+          "-gencode=arch=compute_90,code=[sm_90,compute_90]"});
+  if (const std::string host = environment("CUDAHOSTCXX"); !host.empty()) {
+    unless({"-ccbin", "--compiler-bindir"}, {"-ccbin", host});
+  }
+  append(words, {"--extended-lambda", "--expt-relaxed-constexpr", "-shared",
+                 "-Xcompiler=-fPIC,-fvisibility=hidden,-Wall"});
+  append(words, {"-I", in_quotes(include_dir()), operand(source), "-o", operand(output)});
+  append(words,
+         {"-Xlinker", in_quotes("--version-script=" + exports_map().string()), "-Xlinker=-z,defs"});
+  if (mentions(flags, {"-l", "--library", "-cudart", "--cudart"})) {
+    append(words, toolkit_run_path(nvcc));
+  }
+  append(words, flags);
+  return words;
+}
+
+}  // namespace
+
+Words build_recipe(const fs::path& source, const fs::path& output, const Words& flags) {
+  const std::string extension = source.extension().string();
+  if (extension == ".cu") return cuda_recipe(source, output, flags);
+  if (extension == ".cpp" || extension == ".cc" || extension == ".cxx") {
+    return host_recipe(find_compiler("CXX", {"c++", "g++", "clang++"},
+                                     "there is no C++ compiler on PATH; install g++, or set CXX"),
+                       "-std=c++17", source, output, flags);
+  }
+  if (extension == ".c") {
+    return host_recipe(find_compiler("CC", {"cc", "gcc", "clang"},
+                                     "there is no C compiler on PATH; install gcc, or set CC"),
+                       "-std=gnu11", source, output, flags);
+  }
+  throw InputError(fmt::format("cannot build {}: a plugin's source is a .cu, .cpp or .c file",
+                               printable(source.string())));
+}
+
+}  // namespace gpuhost

@@ -1,0 +1,16 @@
+// The compiler command that turns one source file into a plugin.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace gpuhost {
+
+// `flags` are the user's, and win over ours. Throws InputError if the source is not .cu, C++ or C,
+// or its compiler or the SDK cannot be found.
+std::vector<std::string> build_recipe(const std::filesystem::path& source,
+                                      const std::filesystem::path& output,
+                                      const std::vector<std::string>& flags);
+
+}  // namespace gpuhost

@@ -1,0 +1,11 @@
+# Compiles the files that `gpuhost new` writes into the executable, as rows of {name, text}.
+file(GLOB templates CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/templates/*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${templates})
+set(rows "")
+foreach(template IN LISTS templates)
+  get_filename_component(name ${template} NAME)
+  file(READ ${template} text)
+  string(APPEND rows "{\"${name}\", R\"template(${text})template\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/embedded/templates.inc CONTENT "@rows@" @ONLY)
+target_include_directories(gpuhost PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)

@@ -1,0 +1,127 @@
+// gpuhost new: a folder with a working plugin.
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "cli/command.hpp"
+#include "text/input_error.hpp"
+#include "text/strings.hpp"
+
+namespace gpuhost {
+namespace {
+
+namespace fs = std::filesystem;
+using Texts = std::map<std::string, std::string>;
+
+bool is_plugin_name(const std::string& name) {
+  const auto allowed = [](char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' ||
+           c == '-';
+  };
+  return !name.empty() && name.front() != '-' && std::all_of(name.begin(), name.end(), allowed);
+}
+
+std::string fill_in(std::string text, const Texts& blanks) {
+  for (const auto& [blank, value] : blanks) {
+    for (auto at = text.find(blank); at != std::string::npos;
+         at = text.find(blank, at + value.size())) {
+      text.replace(at, blank.size(), value);
+    }
+  }
+  return text;
+}
+
+// The folder's files, by name.
+Texts files_of(const std::string& name, const std::string& extension) {
+  const Texts templates = {
+#include "templates.inc"
+  };
+  const bool cuda = extension == ".cu";
+  const Texts blanks = {
+      {"@NAME@", name},
+      {"@SOURCE@", name + extension},
+      {"@LANGUAGES@", cuda ? "CXX CUDA" : "CXX"},
+      {"@ARCHITECTURES@",
+       cuda ? "set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90 CACHE STRING \"\")\n" : ""}};
+  return {{name + extension, fill_in(templates.at("plugin" + extension), blanks)},
+          {name + ".toml", fill_in(templates.at("scenario.toml"), blanks)},
+          {"CMakeLists.txt", fill_in(templates.at("project.cmake"), blanks)},
+          {"README.md", fill_in(templates.at("readme.md"), blanks)}};
+}
+
+void write_new_file(const fs::path& path, const std::string& text) {
+  std::FILE* file = std::fopen(path.c_str(), "wx");
+  const bool written =
+      file != nullptr && std::fwrite(text.data(), 1, text.size(), file) == text.size();
+  if ((file != nullptr && std::fclose(file) != 0) || !written) {
+    throw InputError(
+        fmt::format("cannot write {}: {}", printable(path.string()), std::strerror(errno)));
+  }
+}
+
+void write_new_folder(const fs::path& folder, const Texts& files) {
+  std::error_code error;
+  if (fs::exists(fs::symlink_status(folder, error))) {
+    throw InputError(fmt::format("{} already exists, and is left as it is; choose another name",
+                                 printable(folder.string())));
+  }
+  if (!fs::create_directories(folder, error)) {
+    throw InputError(
+        fmt::format("cannot create {}: {}", printable(folder.string()), error.message()));
+  }
+  try {
+    for (const auto& [name, text] : files) write_new_file(folder / name, text);
+  } catch (const InputError&) {
+    // Half a plugin would stand in the way of trying again.
+    for (const auto& file : files) fs::remove(folder / file.first, error);
+    fs::remove(folder, error);
+    throw;
+  }
+}
+
+// As a word that can be pasted into a shell.
+std::string pasteable(const fs::path& path) {
+  const std::string text = printable(path.string());
+  const bool plain = text.find_first_of(" !\"#$&'()*;<>?[\\]^`{|}~") == std::string::npos;
+  return plain ? text : "'" + fill_in(text, {{"'", "'\\''"}}) + "'";
+}
+
+Exit write_plugin(const Arguments& arguments) {
+  fs::path folder = arguments.operands.front();
+  if (!folder.has_filename()) folder = folder.parent_path();
+  const std::string name = folder.filename().string();
+  if (!is_plugin_name(name)) {
+    throw InputError(fmt::format(
+        "\"{}\" cannot name a plugin: use ASCII letters, digits, '_' and, after the first, '-'",
+        printable(name)));
+  }
+  const std::string extension = arguments.has("cpu") ? ".cpp" : ".cu";
+  write_new_folder(folder, files_of(name, extension));
+  fmt::print(
+      "Wrote {}. Next:\n\n  gpuhost build {}\n  gpuhost run {}\n  gpuhost check plugins/{}.so\n",
+      printable((folder / "").string()), pasteable(folder / (name + extension)),
+      pasteable(folder / (name + ".toml")), name);
+  return Exit::ok;
+}
+
+}  // namespace
+
+Command new_command() {
+  return {.name = "new",
+          .operands = "NAME",
+          .min_operands = 1,
+          .max_operands = 1,
+          .summary = "Write the folder NAME, with a working plugin and its scenario",
+          .options = {{"cpu", "", "write plain C++, which needs no CUDA"}},
+          .examples = {"gpuhost new saxpy", "gpuhost new saxpy --cpu"},
+          .run = write_plugin};
+}
+
+}  // namespace gpuhost

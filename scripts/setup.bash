@@ -1,0 +1,73 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: installs what is missing, configures and builds. All that it prints
+# goes to standard error.
+#
+#   GPUHOST_BUILD_DIR    the build folder (default: build/ in the checkout)
+#   GPUHOST_CMAKE_FLAGS  more options for CMake, separated by spaces
+
+root=$(cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd)
+build=$(realpath -m -- "${GPUHOST_BUILD_DIR:-$root/build}")
+
+say() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }
+
+has_program() { command -v "$1" >/dev/null; }
+
+has_header() {
+  printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | "${CXX:-c++}" -E -x c++ - &>/dev/null
+}
+
+# Whether a Debian package is installed, or what we want of it came some other way.
+is_present() {
+  [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed ]] && return
+  case $1 in
+    g++) has_program c++ ;;
+    ninja-build) has_program ninja ;;
+    libboost-program-options-dev) [[ $(c++ -print-file-name=libboost_program_options.a) == /* ]] ;;
+    libtomlplusplus-dev) has_header toml++/toml.h ;;
+    nlohmann-json3-dev) has_header nlohmann/json.hpp ;;
+    libfmt-dev) has_header fmt/format.h ;;
+    doctest-dev) has_header doctest/doctest.h ;;
+    *) has_program "$1" ;;
+  esac 2>/dev/null
+}
+
+# need PACKAGE...
+need() {
+  local package missing=() as_root=(env DEBIAN_FRONTEND=noninteractive)
+  for package; do is_present "$package" || missing+=("$package"); done
+  ((${#missing[@]})) || return 0
+  if ((EUID != 0)); then as_root=(sudo "${as_root[@]}"); fi
+
+  if has_program apt-get && has_program "${as_root[0]}"; then
+    say "installing ${missing[*]}"
+    # One broken source fails the update, though the packages may still be there to install.
+    "${as_root[@]}" apt-get update -qq >&2 </dev/null || true
+    "${as_root[@]}" apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2 </dev/null &&
+      return
+  fi
+  say "cannot install ${missing[*]} (Debian's names); going on in case they are elsewhere"
+}
+
+need_build_packages() {
+  need g++ cmake ninja-build libboost-program-options-dev libtomlplusplus-dev nlohmann-json3-dev \
+    libfmt-dev doctest-dev
+}
+
+configure() {
+  local flags
+  read -ra flags <<<"${GPUHOST_CMAKE_FLAGS:-}"
+  # A folder that plain CMake configured keeps its generator.
+  if [[ ! -f $build/CMakeCache.txt ]] && has_program ninja; then flags+=(-G Ninja); fi
+  cmake -S "$root" -B "$build" --log-level=NOTICE "${flags[@]}" "$@" >&2 </dev/null
+}
+
+# build_target TARGET [CMAKE_OPTION...]. Scripts started together take turns.
+build_target() {
+  mkdir -p -- "$build"
+  {
+    flock 9 || true # some network file systems have no locks
+    configure "${@:2}"
+    cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$1" \
+      >&2 </dev/null
+  } 9>"$build/.lock"
+}
