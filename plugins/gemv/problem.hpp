@@ -1,0 +1,25 @@
+// What every variant of the matrix-vector product is given.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+#include "gpuhost/plugin.hpp"
+
+namespace gemv {
+
+// y = A x. Element (row, col) of A is a[row * row_step + col * col_step].
+template <class T>
+struct Problem {
+  const T* a;
+  const T* x;
+  T* y;
+  std::size_t rows, cols;
+  std::size_t row_step, col_step;
+  bool row_major;
+};
+
+// A variant is a function object that takes (Setup&, Problem<T>), prepares, and returns this.
+using Launch = std::function<void(gpuhost::Stream)>;
+
+}  // namespace gemv
