@@ -17,6 +17,7 @@ struct WorkDone {
   double bytes = 0;
   double flops = 0;
   double items = 0;
+  double threads = 0;  // of the longest kernel; 0 if unknown
   double median_ns = 0;
 };
 
