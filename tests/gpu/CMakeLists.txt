@@ -1,1 +1,1 @@
-gpuhost_test(gpu)
+gpuhost_test(gpu trust_either_device)

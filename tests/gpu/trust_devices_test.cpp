@@ -1,13 +1,97 @@
-// Choosing a GPU.
+// Choosing a GPU, and resuming on one.
 #include <doctest/doctest.h>
 
-#include "support/cases.hpp"
+#include <set>
+
+#include "trust/trials.hpp"
 
 using namespace testing;
 
-TEST_CASE("devices lists the CPU and each GPU") {
-  const Finished listed = run_gpuhost({"devices"});
-  CHECK(listed.code == 0);
-  CHECK(contains(listed.out, "cpu"));
-  CHECK(contains(listed.out, "GPU-"));
+namespace {
+
+std::string both_variants() {
+  return "[measure]\n" + few_launches() +
+         "[[bench]]\nname = 'b'\nplugin = 'wrong'\nparams = { n = [800, 900] }\n";
+}
+
+std::vector<std::string> listed_uuids() {
+  const std::string listed = run_gpuhost({"devices"}).out;
+  constexpr std::size_t uuid_length = 40;
+  std::vector<std::string> uuids;
+  for (auto at = listed.find("GPU-"); at != std::string::npos; at = listed.find("GPU-", at + 1)) {
+    uuids.push_back(listed.substr(at, uuid_length));
+  }
+  return uuids;
+}
+
+std::string uuid_of(const Line& run, const std::string& device) {
+  for (std::size_t i = 0; i < run.count("/devices"); ++i) {
+    const std::string entry = "/devices/" + std::to_string(i);
+    if (run.text(entry + "/id") == device) return run.text(entry + "/uuid");
+  }
+  return "";
+}
+
+}  // namespace
+
+TEST_CASE("--device all runs each GPU case on each GPU, and each CPU case once") {
+  const std::vector<std::string> uuids = listed_uuids();
+  const Ran ran = run_scenario(both_variants(), {"--device", "all"}, with_fixtures());
+  REQUIRE_MESSAGE(ran.code == 0, ran.err);
+  CHECK(ran.cases.size() == 2 * (uuids.size() + 1));
+  CHECK(ran.runs.at(0).text("/together") == "false");
+  std::set<std::string> used;
+  for (const CaseLine& line : ran.cases) {
+    CHECK(line.status == "ok");
+    if (line.text("/variant") == "gpu") used.insert(uuid_of(ran.runs.at(0), line.text("/device")));
+  }
+  CHECK(used == std::set<std::string>(uuids.begin(), uuids.end()));
+}
+
+TEST_CASE("a GPU can be named by its UUID, and CUDA_VISIBLE_DEVICES is honoured") {
+  const std::string uuid = listed_uuids().back();
+  const Ran named = check_trials("wrong", {{}}, {.options = {"--device", uuid}});
+  CHECK(uuid_of(named.runs.at(0), named.cases[0].text("/device")) == uuid);
+
+  const Ran alone = check_trials(
+      "wrong", {{}},
+      {.options = {"--device", "all"}, .environment = {"CUDA_VISIBLE_DEVICES=" + uuid}});
+  CHECK(uuid_of(alone.runs.at(0), "0") == uuid);
+
+  const Ran hidden =
+      run_scenario(both_variants(), {"--device", uuid}, with_fixtures({"CUDA_VISIBLE_DEVICES="}));
+  CHECK(hidden.code == 3);
+  check_says(hidden.err, {"CUDA_VISIBLE_DEVICES"});
+  CHECK(run_scenario(both_variants(), {"--device", "999"}, with_fixtures()).code == 3);
+}
+
+TEST_CASE("--device cpu runs nothing on a GPU that is there") {
+  const Ran ran = run_scenario(both_variants(), {"--device", "cpu"}, with_fixtures());
+  CHECK(ran.code == 0);
+  for (const CaseLine& line : ran.cases) {
+    CHECK((line.status == "ok") == (line.text("/variant") == "cpu"));
+  }
+}
+
+TEST_CASE("a run on every GPU resumes from a torn line") {
+  const TempDir folder;
+  const std::string results = folder.path() / "r.jsonl";
+  const std::vector<std::string> command{
+      "run",     folder.write("s.toml", both_variants()), "--device", "all", "--out", results,
+      "--resume"};
+  const auto finished_cases = [&] {
+    const Finished ran = run_gpuhost(command, with_fixtures());
+    REQUIRE_MESSAGE(ran.code == 0, ran.err);
+    const ResultLines lines = read_result_lines(results);
+    CHECK(lines.ended);
+    std::multiset<std::string> keys;
+    for (const CaseLine& line : lines.cases) keys.insert(line.id + " on " + line.text("/device"));
+    return keys;
+  };
+  const auto unbroken = finished_cases();
+  const std::vector<std::string> lines = lines_of(read_file(results));
+  const std::string kept = lines.at(0) + "\n" + lines.at(1) + "\n" + lines.at(2) + "\n";
+  folder.write("r.jsonl", kept + lines.at(3).substr(0, 50));
+  CHECK(finished_cases() == unbroken);
+  CHECK(read_file(results).starts_with(kept));
 }

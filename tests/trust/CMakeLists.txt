@@ -1,0 +1,8 @@
+# The tests in either_device/ are part of this program, where they run each fixture's `cpu` variant,
+# and of gpu_tests, where they run its `gpu` variant.
+file(GLOB shared_sources CONFIGURE_DEPENDS either_device/*_test.cpp)
+add_library(trust_either_device OBJECT trials.cpp ${shared_sources})
+target_link_libraries(trust_either_device PUBLIC test_support)
+target_compile_options(trust_either_device PRIVATE -O0)
+
+gpuhost_test(trust trust_either_device)

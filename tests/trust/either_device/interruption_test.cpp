@@ -1,0 +1,56 @@
+// Stopping the host while a plugin hangs, and carrying on afterwards.
+#include <doctest/doctest.h>
+
+#include <chrono>
+#include <csignal>
+#include <fstream>
+#include <thread>
+
+#include "trust/trials.hpp"
+
+using namespace testing;
+
+namespace {
+
+template <class Condition>
+bool eventually(const Condition& holds) {
+  for (int tries = 0; tries < 3000 && !holds(); ++tries) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  return holds();
+}
+
+// An orphan stays a zombie in a container whose first process reaps nothing.
+bool is_alive(const std::string& pid) {
+  std::string stat;
+  std::getline(std::ifstream("/proc/" + pid + "/stat"), stat);
+  return !stat.empty() && !contains(stat, ") Z ");
+}
+
+}  // namespace
+
+TEST_CASE("Ctrl-C, SIGTERM and SIGKILL leave readable results and no worker") {
+  for (const int signal : {SIGINT, SIGTERM, SIGKILL}) {
+    CAPTURE(signal);
+    const TempDir folder;
+    const std::string pid_file = folder.path() / "pid";
+    Trials run("faults", between_twins({{"fault = 'hang', pid_file = '" + pid_file + "'"}}));
+    REQUIRE(eventually([&] { return std::filesystem::exists(pid_file); }));
+    const std::string worker = read_file(pid_file);
+    REQUIRE(is_alive(worker));
+    REQUIRE(eventually([&] { return contains(read_file(run.results_path()), "\"ok\""); }));
+
+    kill(run.pid(), signal);
+    const Ran ran = run.wait();
+    CHECK(ran.code == 128 + signal);
+    CHECK(eventually([&] { return !is_alive(worker); }));
+    REQUIRE_MESSAGE(ran.cases.size() == 1, "the interrupted case has no result");
+    CHECK(ran.cases[0].status == "ok");
+    CHECK(!ran.ended);
+    if (signal != SIGKILL) check_says(ran.err, {"--resume"});
+
+    const Finished reported = run_gpuhost({"report", run.results_path()});
+    CHECK(reported.code == 0);
+    check_says(reported.out, {"trial0"});
+  }
+}

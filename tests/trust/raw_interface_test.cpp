@@ -1,0 +1,47 @@
+// Plugins that use the C interface directly, and badly.
+#include <doctest/doctest.h>
+
+#include "trust/trials.hpp"
+
+using namespace testing;
+
+TEST_CASE("an exception that crosses the interface is a crash, in any callback") {
+  std::vector<Trial> trials;
+  for (const std::string callback : {"setup", "launch", "verify", "teardown"}) {
+    trials.push_back(
+        {"fault = 'throws_in_" + callback + "'", "crashed", {callback, "thrown on purpose"}});
+  }
+  check_trials("raw", between_twins(trials));
+}
+
+TEST_CASE("a callback that fails is named, with its reason if it gave one") {
+  const Ran ran = check_trials(
+      "raw", between_twins({{"fault = 'fails'", "error", {"launch", "the library refused"}},
+                            {"fault = 'fails_silently'", "error", {"launch"}},
+                            {"fault = 'unknown_status'", "error", {"launch", "42"}},
+                            {"fault = 'skips'", "skipped", {"not today"}},
+                            {"fault = 'accepts_anything'", "error", {"verify", "poison"}},
+                            {"fault = 'rejects_silently'", "wrong", {"verify", "launch 1"}},
+                            {"fault = 'rejects_garbled'", "wrong", {"bad "}}}));
+  CHECK(!contains(ran.out + ran.err, "\x1b"));
+}
+
+TEST_CASE("a misused service makes the case an error, even if the plugin carries on") {
+  check_trials("raw", between_twins({{"fault = 'undeclared_parameter'", "error", {"missing"}},
+                                     {"fault = 'mistyped_parameter'", "error", {"fault"}},
+                                     {"fault = 'unknown_type'", "error", {"type", "99"}},
+                                     {"fault = 'unknown_role'", "error", {"role", "99"}},
+                                     {"fault = 'overflowing_size'", "skipped", {"y"}},
+                                     {"fault = 'borrows_twice'", "error", {"y"}},
+                                     {"fault = 'borrows_in_launch'", "error", {"setup"}}}));
+}
+
+TEST_CASE("--sanitize finds a read past an odd size, which the slack hides from a timed run") {
+  check_trials("wrong", {{"fault = 'reads_after'"}});
+  check_trials("wrong",
+               between_twins({{"fault = 'reads_after'", "wrong", {"x", "past"}},
+                              {"fault = 'reads_after', type = 'u8'", "wrong", {"x", "past"}},
+                              {"fault = 'writes_after'", "wrong", {"y", "past"}},
+                              {"fault = 'swapped'", "wrong", {"y[700]"}}}),
+               {.options = {"--sanitize"}});
+}
