@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace gpuhost::scenario {
+
+// Valid UTF-8 with no byte-order mark, from UTF-8 or from UTF-16 with a mark. Throws Mistake.
+std::string decode_text(std::string_view bytes);
+
+}  // namespace gpuhost::scenario

@@ -1,0 +1,36 @@
+// A bench's parameters: each of its points, crossed with each of its lists.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "plugins/descriptor.hpp"
+#include "scenario/document.hpp"
+#include "scenario/values.hpp"
+
+namespace gpuhost::scenario {
+
+using Point = std::vector<Param>;
+
+struct Axis {
+  std::string name;
+  std::vector<Value> values;
+};
+
+struct Grid {
+  std::vector<Point> points{Point{}};
+  std::vector<Axis> axes;
+};
+
+const ParamInfo* find_param(const PluginInfo& plugin, std::string_view name);
+
+// From the bench's `points` and `params`.
+Grid read_grid(const Node& bench, const PluginInfo& plugin, SweepAllowance& allowance,
+               Problems& problems);
+
+// Gives a parameter other values, keeping its place in the ids. Throws Mistake.
+void replace_values(Grid& grid, const Axis& replacement);
+
+double count_combinations(const Grid& grid);
+
+}  // namespace gpuhost::scenario

@@ -1,0 +1,161 @@
+#include "scenario/reader.hpp"
+
+#include <fmt/core.h>
+
+#include "scenario/encoding.hpp"
+#include "scenario/fields.hpp"
+#include "scenario/keys.hpp"
+#include "scenario/source.hpp"
+#include "scenario/variants.hpp"
+#include "text/hash.hpp"
+#include "text/input_error.hpp"
+#include "text/strings.hpp"
+
+namespace gpuhost::scenario {
+namespace {
+
+namespace fs = std::filesystem;
+
+const std::string& read_nonempty(const Node& node) {
+  if (read_text(node).empty()) refuse(node, "is empty");
+  return read_text(node);
+}
+
+std::string read_path(const Node& node, const fs::path& folder) {
+  const fs::path path = folder / read_nonempty(node);
+  std::error_code error;
+  const fs::path tidy = fs::weakly_canonical(path, error);
+  return error ? path : tidy;
+}
+
+const std::string& read_name(const Node& node) {
+  const std::string& name = read_nonempty(node);
+  if (name.find('/') != std::string::npos) refuse(node, "holds a /, which divides a case's id");
+  if (printable(name) != name) refuse(node, "holds a control character");
+  if (name.size() > max_text_bytes) {
+    refuse(node, fmt::format("is longer than the limit of {} bytes", max_text_bytes));
+  }
+  return name;
+}
+
+// The rest of a newer file is not judged, since its keys may be right.
+void check_format(const Node& root, Problems& problems) {
+  std::int64_t format = scenario_format;
+  read_key(root, "format", problems, [&](const Node& node) {
+    format = read_integer(node);
+    if (format < 1) refuse(node, "is out of range; the first format is 1");
+  });
+  if (format <= scenario_format) return;
+  refuse(*root.find("format"),
+         fmt::format("needs a newer gpuhost; this one reads format {}", scenario_format));
+}
+
+}  // namespace
+
+FileRecord Reader::read_file(const std::string& path) {
+  FileRecord record{.name = path == "-" ? "stdin" : fs::path(path).stem().string(), .path = path};
+  problems_.enter(path == "-" ? "<stdin>" : path);
+  plugins_.clear();
+  const bool read_through = problems_.attempt([&] {
+    const Source source = read_source(path);
+    record.hash = hash_text(source.bytes);
+    read_document(parse_document(decode_text(source.bytes)), {.folder = source.folder}, record);
+  });
+  if (!read_through) knows_all_plugins_ = false;
+  return record;
+}
+
+void Reader::read_document(const Node& root, Context context, FileRecord& record) {
+  check_format(root, problems_);
+  check_keys(root, scenario_keys, "a scenario", problems_);
+  read_key(root, "title", problems_, [&](const Node& node) {
+    if (!read_text(node).empty()) record.name = read_text(node);
+  });
+  read_key(root, "plugin_dirs", problems_, [&](const Node& node) {
+    for (const Node& element : read_list(node)) {
+      problems_.attempt([&] { context.plugin_dirs.push_back(read_path(element, context.folder)); });
+    }
+  });
+  read_key(root, "measure", problems_,
+           [&](const Node& node) { context.measure = read_measure(node, {}, problems_); });
+
+  const Node* benches = root.find("bench");
+  if (benches == nullptr) {
+    throw Mistake({1, 1}, "the scenario has nothing to run; add a [[bench]] that names a plugin");
+  }
+  const std::span<const Node> tables = read_tables(*benches, "bench");
+  if (drafts_.size() + tables.size() > max_benches) {
+    throw Mistake(tables[max_benches - drafts_.size()].at,
+                  fmt::format("over the limit of {} benches in a run", max_benches));
+  }
+  for (const Node& table : tables) problems_.attempt([&] { read_bench(table, context); });
+}
+
+void Reader::read_bench(const Node& table, const Context& context) {
+  read_table(table);
+  Draft draft{.place = problems_.place(table.at), .measure = context.measure};
+  Bench& bench = draft.bench;
+  if (table.find("plugin") == nullptr) {
+    problems_.add(table.at,
+                  R"(this bench names no plugin; add plugin = "NAME" (see gpuhost list))");
+  }
+  read_key(table, "plugin", problems_,
+           [&](const Node& node) { bench.plugin = read_plugin(node, context); });
+  bench.record.plugin = bench.plugin.name;
+  check_bench_keys(table, bench.plugin);
+  problems_.attempt([&] { name_bench(table, draft); });
+  read_key(table, "note", problems_,
+           [&](const Node& node) { bench.record.note = read_text(node); });
+  read_key(table, "measure", problems_, [&](const Node& node) {
+    draft.measure = read_measure(node, context.measure, problems_);
+  });
+  read_key(table, "bounds", problems_,
+           [&](const Node& node) { bench.bounds = read_bounds(node, problems_); });
+  if (bench.plugin.name.empty()) {
+    knows_all_plugins_ = false;
+  } else {
+    read_variant_keys(table, draft, drafts_, problems_);
+    draft.grid = read_grid(table, bench.plugin, allowance_, problems_);
+  }
+  drafts_.push_back(std::move(draft));
+}
+
+void Reader::check_bench_keys(const Node& table, const PluginInfo& plugin) {
+  for (const Node& entry : table.children) {
+    if (holds(bench_keys, entry.key)) continue;
+    const std::string advice = find_param(plugin, entry.key) != nullptr
+                                   ? "; parameters belong under [bench.params]"
+                                   : key_advice(entry.key, as_strings(bench_keys));
+    problems_.add(entry.key_at, "[[bench]] has no key " + in_quotes(entry.key) + advice);
+  }
+}
+
+const PluginInfo& Reader::read_plugin(const Node& node, const Context& context) {
+  std::string name = read_nonempty(node);
+  if (name.find('/') != std::string::npos || name.ends_with(".so")) {
+    name = read_path(node, context.folder);
+  }
+  const auto [entry, is_new] = plugins_.try_emplace(name);
+  try {
+    if (is_new) entry->second = find_plugin_(name, context.plugin_dirs);
+  } catch (const InputError& error) {
+    entry->second = std::string(error.what());
+  }
+  if (const auto* cause = std::get_if<std::string>(&entry->second)) throw Mistake(node.at, *cause);
+  return std::get<PluginInfo>(entry->second);
+}
+
+void Reader::name_bench(const Node& table, Draft& draft) {
+  const Node* given = table.find("name");
+  std::string& name = draft.bench.record.name;
+  name = given != nullptr ? read_name(*given) : draft.bench.plugin.name;
+  if (name.empty()) return;
+  const Position at = given != nullptr ? given->at : table.at;
+  const auto [first, is_new] = places_.emplace(name, problems_.place(at));
+  if (is_new) return;
+  throw Mistake(at, fmt::format("duplicate bench name {}, first used at {}; give each bench of a "
+                                "run its own name",
+                                in_quotes(name), first->second));
+}
+
+}  // namespace gpuhost::scenario

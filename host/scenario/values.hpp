@@ -1,0 +1,25 @@
+// The values that a scenario gives to one parameter: a single one, a list, or a sweep.
+#pragma once
+
+#include <vector>
+
+#include "plugins/descriptor.hpp"
+#include "scenario/document.hpp"
+#include "scenario/limits.hpp"
+
+namespace gpuhost::scenario {
+
+// What a run's sweeps may still produce. A sum of lengths is about their product at most, so only a
+// run that is far over the limit on cases uses it up.
+struct SweepAllowance {
+  std::size_t values = 2 * max_cases;
+};
+
+// One value of the parameter's type, in its range. Throws Mistake.
+Value read_value(const Node& node, const ParamInfo& param);
+
+// The good values, in order, each once. Throws Mistake.
+std::vector<Value> read_values(const Node& node, const ParamInfo& param, SweepAllowance& allowance,
+                               Problems& problems);
+
+}  // namespace gpuhost::scenario
