@@ -11,20 +11,6 @@
 namespace gpuhost {
 namespace {
 
-// The standard deviation of medians between fresh processes: a fixed time and a share, in
-// quadrature.
-struct Floor {
-  double fixed_ns;
-  double share;
-};
-
-// With repeats the floor only guards against a few medians that agree by luck, so it is what a
-// quiet machine shows. Without them it is all that there is, and must cover a worse one.
-Floor floor_for(DeviceKind kind, Basis basis) {
-  if (kind == DeviceKind::cpu) return basis == Basis::repeats ? Floor{20, 0.01} : Floor{100, 0.05};
-  return basis == Basis::repeats ? Floor{70, 0.001} : Floor{100, 0.004};
-}
-
 // Times here are logarithms, so that differences are ratios and spreads are shares.
 struct Summary {
   double before = 0;
@@ -100,6 +86,13 @@ Shift shift_of(double change, double error, Margins margins, double threshold) {
 }
 
 }  // namespace
+
+// With repeats the floor only guards against a few medians that agree by luck, so it is what a
+// quiet machine shows. Without them it is all that there is, and must cover a worse one.
+Floor floor_for(DeviceKind kind, Basis basis) {
+  if (kind == DeviceKind::cpu) return basis == Basis::repeats ? Floor{20, 0.01} : Floor{100, 0.05};
+  return basis == Basis::repeats ? Floor{70, 0.001} : Floor{100, 0.004};
+}
 
 std::vector<Ratio> estimate_ratios(const std::vector<Medians>& cases, double threshold) {
   std::vector<Summary> summaries(cases.size());

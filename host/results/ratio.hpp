@@ -20,6 +20,15 @@ enum class Basis { repeats, floor };  // what the spread between processes was t
 template <>
 inline constexpr auto names_of<Basis> = std::to_array<std::string_view>({"repeats", "floor"});
 
+// The standard deviation of medians between fresh processes: a fixed time and a share, in
+// quadrature.
+struct Floor {
+  double fixed_ns;
+  double share;
+};
+
+Floor floor_for(DeviceKind kind, Basis basis);
+
 enum class Shift { slower, faster, same, inconclusive };
 
 struct Ratio {

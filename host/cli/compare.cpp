@@ -1,0 +1,92 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <charconv>
+
+#include "cli/command.hpp"
+#include "cli/output_file.hpp"
+#include "report/comparison.hpp"
+#include "results/file.hpp"
+#include "text/input_error.hpp"
+#include "text/strings.hpp"
+
+namespace gpuhost {
+namespace {
+
+enum class Format { text, markdown, json };
+
+}  // namespace
+
+template <>
+inline constexpr auto names_of<Format> =
+    std::to_array<std::string_view>({"text", "markdown", "json"});
+
+namespace {
+
+double parse_threshold(const std::string& text) {
+  constexpr double most_percent = 1e6;
+  const char* const last = text.data() + text.size();
+  double percent = 0;
+  const auto [end, error] = std::from_chars(text.data(), last, percent);
+  const std::string_view unit(end, last);
+  if (error != std::errc() || !(percent >= 0 && percent <= most_percent) ||
+      !(unit.empty() || unit == "%" || unit == " %")) {
+    throw InputError(fmt::format(
+        "--threshold takes a percentage of 0 or more, such as 2%, not \"{}\"", printable(text)));
+  }
+  return percent / 100;
+}
+
+Format choose_format(const std::optional<std::string>& asked, const std::string& output) {
+  if (!asked) {
+    if (output.ends_with(".json")) return Format::json;
+    return output.ends_with(".md") ? Format::markdown : Format::text;
+  }
+  if (const auto format = named<Format>(*asked)) return *format;
+  throw InputError(
+      fmt::format("there is no format \"{}\"{}", printable(*asked),
+                  suggestion(*asked, {names_of<Format>.begin(), names_of<Format>.end()})));
+}
+
+std::string render(const Comparison& comparison, Format format, const std::string& output) {
+  if (format == Format::json) return comparison_json(comparison);
+  if (format == Format::markdown) return comparison_markdown(comparison);
+  return comparison_text(comparison, output == "-" ? style_for(STDOUT_FILENO) : TextStyle());
+}
+
+Exit compare_files(const Arguments& arguments) {
+  const double threshold = parse_threshold(arguments.value("threshold").value_or("2%"));
+  const std::string output = arguments.value("out").value_or("-");
+  const Format format = choose_format(arguments.value("format"), output);
+  protect_results(output);
+  if (arguments.operands[0] == "-" && arguments.operands[1] == "-") {
+    throw InputError("only one of OLD and NEW can be standard input");
+  }
+
+  const Results before = read_results(arguments.operands[0], Samples::drop);
+  const Results after = read_results(arguments.operands[1], Samples::drop);
+  const Comparison comparison = compare(before, after, threshold);
+  for (const std::string& warning : comparison.warnings) warn(warning);
+  write_output(output, render(comparison, format, output));
+  return comparison.regressions() == 0 ? Exit::ok : Exit::unexpected;
+}
+
+}  // namespace
+
+Command compare_command() {
+  return {
+      .name = "compare",
+      .operands = "OLD NEW",
+      .min_operands = 2,
+      .max_operands = 2,
+      .summary = "Compare two results files, and exit 1 if a case is slower, broken or missing",
+      .options = {{"threshold", "PERCENT", "the least slowdown that counts; 2% by default"},
+                  {"format", "F", "text, markdown, json; by default as FILE's name says, or text"},
+                  {"out,o", "FILE", "write to FILE instead of standard output"}},
+      .examples = {"gpuhost compare main.jsonl branch.jsonl",
+                   "gpuhost compare main.jsonl branch.jsonl --threshold 5% -o comment.md"},
+      .run = compare_files,
+  };
+}
+
+}  // namespace gpuhost

@@ -1,0 +1,130 @@
+#include "results/comparison.hpp"
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+
+#include "records.hpp"
+#include "support/program.hpp"
+#include "text/strings.hpp"
+
+using namespace gpuhost;
+using testing::contains;
+using testing::failed_case;
+using testing::timed_case;
+
+namespace {
+
+Results results_of(std::vector<CaseRecord> cases) {
+  return {.runs = {testing::plain_run()}, .cases = std::move(cases)};
+}
+
+// One case on each host's card, as merge leaves them.
+Results fleet(const std::vector<std::pair<std::string, double>>& medians) {
+  Results results;
+  for (const auto& [host, median_ns] : medians) {
+    results.cases.push_back(timed_case("copy/tuned", median_ns));
+    results.cases.back().run = results.runs.size();
+    results.runs.push_back(testing::plain_run(host));
+  }
+  return results;
+}
+
+std::string verdicts(const Results& before, const Results& after) {
+  std::vector<std::string> words;
+  for (const ComparedCase& compared : compare(before, after, 0.02).cases) {
+    words.push_back((compared.device.empty() ? compared.id : compared.device) + ' ' +
+                    name_of(compared.verdict));
+  }
+  return join(words, ", ");
+}
+
+std::string warnings(const Results& before, const Results& after) {
+  return join(compare(before, after, 0.02).warnings, "\n");
+}
+
+}  // namespace
+
+TEST_CASE("each case gets a verdict, and regressions come first") {
+  const Results before = results_of(
+      {timed_case("a", 1e6), timed_case("b", 1e6), timed_case("c", 1e6), timed_case("d", 1e6),
+       timed_case("e", 1e6), timed_case("f", 2000), failed_case("g", Status::wrong),
+       failed_case("h", Status::wrong), timed_case("i", 1e6), timed_case("j", 1e6)});
+  const Results after =
+      results_of({timed_case("a", 1.001e6), timed_case("b", 1.1e6), timed_case("c", 0.5e6),
+                  failed_case("d", Status::crashed), timed_case("f", 2100), timed_case("g", 1e6),
+                  failed_case("h", Status::crashed), failed_case("i", Status::skipped),
+                  timed_case("j", 2e6), timed_case("k", 1e6)});
+  CHECK(verdicts(before, after) ==
+        "d broken, i broken, e missing, j slower, b slower, c faster, g fixed, k added, "
+        "f inconclusive, a same, h untimed");
+  CHECK(compare(before, after, 0.02).regressions() == 5);
+  CHECK(warnings(before, after).empty());
+}
+
+TEST_CASE("one failed repeat breaks a case") {
+  CaseRecord unlucky = failed_case("a", Status::wrong);
+  unlucky.repeat = 1;
+  CHECK(verdicts(results_of({timed_case("a", 1e6)}),
+                 results_of({timed_case("a", 1e6), unlucky, timed_case("a", 1e6, 2)})) ==
+        "a broken");
+}
+
+TEST_CASE("a median that its own run was unsure of proves no change") {
+  Results after = results_of({timed_case("a", 1.1e6)});
+  after.cases[0].time->ci95_ns = {0.9e6, 1.3e6};
+  CHECK(verdicts(results_of({timed_case("a", 1e6)}), after) == "a inconclusive");
+}
+
+TEST_CASE("a file is the same as itself, with a warning") {
+  const Results results = results_of({timed_case("a", 2000)});
+  CHECK(verdicts(results, results) == "a same");
+  CHECK(contains(warnings(results, results), "very same measurements"));
+}
+
+TEST_CASE("several devices are compared card by card") {
+  const Results before = fleet({{"a", 1e6}, {"b", 2e6}, {"c", 1e6}});
+  CHECK(verdicts(before, fleet({{"c", 1.2e6}, {"b", 2.001e6}, {"a", 1.001e6}})) ==
+        "c:0 slower, a:0 same, b:0 same");
+  CHECK(verdicts(before, fleet({{"c", 1.001e6}, {"a", 1.001e6}})) ==
+        "b:0 missing, a:0 same, c:0 same");
+
+  const Results replaced = fleet({{"a", 1.001e6}, {"c", 1.001e6}, {"d", 1e6}, {"e", 1e6}});
+  CHECK(verdicts(before, replaced) == "d:0 faster, e:0 added, a:0 same, c:0 same");
+  CHECK(contains(warnings(before, replaced), "the card differs: was GPU-b, is GPU-d"));
+}
+
+TEST_CASE("joined runs on one card, and repeats resumed on another, are one series") {
+  const Results joined = fleet({{"a", 1e6}, {"a", 1.001e6}});
+  Results moved = fleet({{"a", 1e6}, {"b", 1.002e6}});
+  moved.cases[1].repeat = 1;
+  const Comparison comparison = compare(joined, moved, 0.02);
+  REQUIRE(comparison.cases.size() == 1);
+  CHECK(comparison.cases[0].ratio->basis == Basis::repeats);
+  CHECK(contains(warnings(joined, moved), "the host differs: was a, is b"));
+}
+
+TEST_CASE("differences of hardware and method are warned of, once each") {
+  const Results before = results_of({timed_case("a", 1e6), timed_case("b", 1e6)});
+  Results after = results_of({timed_case("a", 1.001e6), timed_case("b", 1.001e6)});
+  after.runs[0].devices[0].name = "Other GPU";
+  after.runs[0].devices[0].ecc = false;
+  after.runs[0].driver = "590";
+  after.runs[0].seed = 2;
+  after.cases[1].timer = Timer::events;
+  after.cases[1].defaults = {{"block", std::int64_t{64}}};
+  after.cases[1].findings = {{.code = "throttled"}};
+  after.warnings = {"it was cut off"};
+  const std::string all = warnings(before, after);
+  CHECK(testing::lines_of(all).size() == 8);
+  CHECK(contains(all, "the hardware differs: was Big GPU, is Other GPU (a and 1 more)"));
+  CHECK(contains(all, "the timer differs: was trace, is events (b)"));
+  for (const char* part : {"ECC off", "is 590", "the seed", "block=64", "throttled", "cut off"}) {
+    CHECK_MESSAGE(contains(all, part), part);
+  }
+}
+
+TEST_CASE("files with no time in common are warned of") {
+  const Results skipped = results_of({failed_case("a", Status::skipped)});
+  CHECK(warnings(skipped, skipped) == "no case has a time in both files");
+}

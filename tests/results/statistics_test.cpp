@@ -1,0 +1,98 @@
+#include "results/statistics.hpp"
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+
+#include "records.hpp"
+#include "results/rates.hpp"
+
+using namespace gpuhost;
+
+TEST_CASE("medians and quantiles interpolate between neighbours") {
+  CHECK(median({}) == 0);
+  CHECK(median({7}) == 7);
+  CHECK(median({9, 1, 5}) == 5);
+  CHECK(median({9, 1, 5, 2}) == 3.5);
+  CHECK(quantile({40, 10, 30, 20, 50}, 0) == 10);
+  CHECK(quantile({40, 10, 30, 20, 50}, 1) == 50);
+  CHECK(quantile({40, 10, 30, 20, 50}, 0.125) == 15);
+  CHECK(quantile_of_sorted({10, 20, 30, 40, 50}, 0.875) == 45);
+}
+
+TEST_CASE("the interval is the narrowest pair of ranks that covers 95%") {
+  std::mt19937_64 random(1);
+  std::vector<double> chance{1};  // of each number of heads: a row of Pascal's triangle, halved
+  for (std::size_t count = 1; count <= 300; ++count) {
+    chance.push_back(0);
+    for (std::size_t k = count; k > 0; --k) chance[k] = (chance[k] + chance[k - 1]) / 2;
+    chance[0] /= 2;
+    std::size_t outside = 0;
+    for (double tail = chance[0] + chance[1]; tail <= 0.025; tail += chance[outside + 1]) ++outside;
+
+    std::vector<double> ranks(count);
+    std::iota(ranks.begin(), ranks.end(), 0);
+    std::shuffle(ranks.begin(), ranks.end(), random);
+    const MedianInterval interval = median_interval(ranks);
+    CAPTURE(count);
+    CHECK(interval.median == static_cast<double>(count - 1) / 2);
+    CHECK(interval.low == outside);
+    CHECK(interval.high == count - 1 - outside);
+  }
+}
+
+TEST_CASE("the interval covers the true median of a skewed distribution 95 times in 100") {
+  std::mt19937_64 random(2);
+  std::lognormal_distribution<double> skewed(0, 1);  // whose median is 1
+  for (const std::size_t count : {10, 37, 200}) {
+    int covered = 0;
+    for (int trial = 0; trial < 2000; ++trial) {
+      std::vector<double> samples(count);
+      for (double& sample : samples) sample = skewed(random);
+      const MedianInterval interval = median_interval(samples);
+      if (interval.low <= 1 && 1 <= interval.high) ++covered;
+    }
+    CHECK(covered >= 1880);
+    CHECK(covered <= 1980);
+  }
+}
+
+TEST_CASE("rates follow from the declared work and the median") {
+  CaseRecord record = testing::timed_case("dot/tuned/n=4", 1000);
+  const DeviceRecord gpu = testing::big_gpu();
+  CHECK_FALSE(gbps(record));
+  record.bytes = 1'500'000;
+  record.flops = 15'000'000;
+  CHECK(gbps(record) == 1500);
+  CHECK(gflops(record) == 15000);
+  CHECK(peak_share(record, gpu) == 0.5);
+  CHECK_FALSE(peak_share(record, DeviceRecord{}));
+  CHECK_FALSE(flop_peak_share(record, gpu));
+
+  record.flop_type = "f32";
+  CHECK(flop_peak_share(record, gpu) == 0.25);
+  record.conditions = Conditions{.sm_mhz_before = 900, .sm_mhz_after = 1000};
+  CHECK(flop_peak_share(record, gpu) == 0.5);
+
+  record.host_memory = true;
+  CHECK_FALSE(peak_share(record, gpu));
+  record.time.reset();
+  CHECK_FALSE(gbps(record));
+}
+
+TEST_CASE("a point is the id after the bench and the variant") {
+  CHECK(point_of(testing::timed_case("dot/cub/n=4/cache=warm", 1)) == "n=4/cache=warm");
+  CHECK(point_of(testing::timed_case("dot/cub", 1)).empty());
+  CHECK(point_of(testing::timed_case("dot", 1)).empty());
+}
+
+TEST_CASE("a case's device is looked up in its own run") {
+  const Results results{.runs = {testing::plain_run("a"), testing::plain_run("b")}};
+  CaseRecord record = testing::timed_case("dot/cub", 1);
+  record.run = 1;
+  CHECK(device_of(results, record)->uuid == "GPU-b");
+  record.device = "7";
+  CHECK(device_of(results, record) == nullptr);
+}
