@@ -1,0 +1,45 @@
+#include "results/merge.hpp"
+
+#include <fmt/core.h>
+
+#include <cstdint>
+
+#include "cli/command.hpp"
+#include "text/input_error.hpp"
+#include "text/strings.hpp"
+
+namespace gpuhost {
+namespace {
+
+std::string counted(std::size_t count, const char* noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+Exit merge(const Arguments& arguments) {
+  const std::string output = arguments.value("out").value_or("");
+  if (output.empty() || output == "-") throw InputError("name the file to write, with -o FILE");
+  const MergeSummary summary = merge_results(arguments.operands, output, arguments.has("force"));
+  for (const std::string& warning : summary.warnings) warn(warning);
+  fmt::print(stderr, "Merged {} from {} and {} into {}\n", counted(summary.cases, "case"),
+             counted(arguments.operands.size(), "file"), counted(summary.hosts, "host"),
+             printable(output));
+  return arguments.has("strict") && !summary.complete ? Exit::unexpected : Exit::ok;
+}
+
+}  // namespace
+
+Command merge_command() {
+  return {.name = "merge",
+          .operands = "RESULTS...",
+          .min_operands = 1,
+          .max_operands = SIZE_MAX,
+          .summary = "Join the results of several shards or nodes into one file",
+          .options = {{"out,o", "FILE", "the file to write"},
+                      {"force", "", "replace that file if it exists"},
+                      {"strict", "", "exit with 1 if a shard is missing or a run is incomplete"}},
+          .examples = {"gpuhost merge sweep-*.jsonl -o sweep.jsonl",
+                       "gpuhost merge --strict nodes/*.jsonl -o fleet.jsonl"},
+          .run = merge};
+}
+
+}  // namespace gpuhost
