@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
+#include <cstring>
 #include <string>
 #include <type_traits>
 #include <vector>
@@ -111,6 +112,28 @@ class Check : public Host {
     });
     ++checks_;
     return conclude(name, got.size(), tallies);
+  }
+
+  // Like each, for an output too large to hold twice. expected(first, count, values) fills in one
+  // piece of the reference, usually with the help of an input's copy().
+  template <class T, class Reference>
+  Errors each_piece(const Buffer<T>& output, const Reference& expected,
+                    Tolerance tolerance = ulps(4)) {
+    constexpr std::size_t grain = (1 << 20) / sizeof(T);
+    std::vector<detail::Tally<T>> tallies(output.size() / grain + 1);
+    parallel_for(output.size(), grain, [&](std::size_t first, std::size_t last) {
+      std::vector<T> got(last - first), wanted(last - first);
+      output.copy(first, got.size(), got.data());
+      expected(first, wanted.size(), wanted.data());
+      if (std::memcmp(got.data(), wanted.data(), got.size() * sizeof(T)) == 0) return;
+      detail::Tally<T> tally;
+      for (std::size_t i = 0; i < got.size(); ++i) {
+        tally.compare(first + i, got[i], wanted[i], tolerance);
+      }
+      tallies[first / grain] = std::move(tally);
+    });
+    ++checks_;
+    return conclude(output.name(), output.size(), tallies);
   }
 
   // For a property that no element-wise comparison expresses.
