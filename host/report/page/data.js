@@ -1,0 +1,67 @@
+"use strict";
+// What page_data.cpp wrote, and how its numbers are shown.
+//
+//   report:  {heading: [section], verdict, benches: [section], summary: [section],
+//             machine: [section], models: [{name, gbps, f32, f64}], texts}
+//   section: {title, facts, note, items?, footnotes, columns: [{title, key, right}], rows, plugin?}
+//   row:     {cells, remarks?, starts?}; in a bench also {id, variant, unexpected?, findings?,
+//             items?}; if timed also {time: [median, low, high], numbers, metrics?, bytes?, flops?,
+//             flopType?, model?, bins?: [start, step, heights, caption]}
+//
+// Each cell, remark, footnote and line of an item is an index into `texts`, whose strings begin
+// with a digit for their tone. Times are in nanoseconds.
+const report = JSON.parse(document.getElementById("data").textContent);
+
+const TONES = ["plain", "faint", "strong", "good", "warning", "bad"];
+const textOf = (index) => report.texts[index].slice(1);
+const toneOf = (index) => TONES[report.texts[index][0]];
+
+function showNumber(value, digits = 3) {
+  const rounded = Number(value.toPrecision(Math.abs(value) >= 1000 ? Math.max(digits, 4) : digits));
+  const plain = rounded === 0 || (Math.abs(rounded) >= 1e-3 && Math.abs(rounded) < 1e7);
+  return plain ? String(rounded) : rounded.toExponential();
+}
+
+function showDuration(nanoseconds, digits = 3) {
+  const [scale, unit] =
+    [[1e9, "s"], [1e6, "ms"], [1e3, "µs"]].find(([size]) => nanoseconds >= size) ?? [1, "ns"];
+  return `${showNumber(nanoseconds / scale, digits)} ${unit}`;
+}
+
+function showCount(value) {
+  const [scale, suffix] = [[2 ** 40, "Ti"], [2 ** 30, "Gi"], [2 ** 20, "Mi"], [2 ** 10, "Ki"]].find(
+    ([size]) => value >= size && Number.isInteger(Math.log2(value)),
+  ) ?? [1, ""];
+  return showNumber(value / scale, 6) + suffix;
+}
+
+// A map from each key to its members, in the order met.
+function groupBy(members, keyOf) {
+  const groups = new Map();
+  for (const member of members) {
+    const key = keyOf(member);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key).push(member);
+  }
+  return groups;
+}
+
+function extent(values) {
+  return values.reduce(
+    ([least, most], value) => [Math.min(least, value), Math.max(most, value)],
+    [Infinity, -Infinity],
+  );
+}
+
+// The columns that tell a bench's rows apart: `who` ran, and `where` in the sweep.
+function keysOf(bench) {
+  const keys = bench.columns.map((column, index) => ({ ...column, index })).filter((c) => c.key);
+  const variant = keys.findLastIndex((column) => column.title === "variant");
+  return variant < 0
+    ? { where: keys, who: [] }
+    : { where: keys.slice(0, variant), who: keys.slice(variant) };
+}
+
+const valuesIn = (row, columns) => columns.map((c) => textOf(row.cells[c.index])).join(", ");
+const settingsIn = (row, columns) =>
+  columns.map((c) => `${c.title}=${textOf(row.cells[c.index])}`).join(" ");

@@ -1,0 +1,42 @@
+// Each case that declares both bytes and FLOPs, under its GPU's two ceilings.
+
+function rooflineFigure(model, cases) {
+  const intensity = ({ row }) => row.flops / row.bytes;
+  const rate = ({ row }) => row.flops / row.time[0];
+  const types = ["f32", "f64"].filter((type) => model[type] > 0);
+  const ridges = types.map((type) => model[type] / model.gbps);
+  const across = [...cases.map(intensity), ...ridges.map((ridge) => 8 * ridge)];
+  const [least] = extent(across);
+  const up = [...cases.map(rate), least * model.gbps, ...types.map((type) => 1.5 * model[type])];
+  const frame = plot(
+    { values: [least / 1.5, ...across], title: "FLOPs for each byte", show: showNumber },
+    { values: [least * model.gbps * 0.4, ...up], title: "GFLOP/s", show: showNumber },
+    1040,
+    400,
+  );
+  types.forEach((type, i) => {
+    const start = Math.max(frame.x.least, frame.y.least / model.gbps);
+    const roof = [[start, start * model.gbps], [ridges[i], model[type]], [frame.x.most, model[type]]];
+    frame.picture.append(ceiling(frame, roof, `${type}, ${showNumber(model[type] / 1000)} TFLOP/s`));
+  });
+  const entries = [...groupBy(cases, ({ plugin }) => plugin)].map(([plugin, members], index) => {
+    // One dot stands for all that would cover it.
+    const spot = (one) => [frame.x.at(intensity(one)) >> 2, frame.y.at(rate(one)) >> 2].join();
+    const dots = [...groupBy(members, spot).values()].map(([one]) =>
+      dot(frame, intensity(one), rate(one), `${one.row.id}\n${showNumber(rate(one))} GFLOP/s`),
+    );
+    frame.picture.append(svg("g", { style: colour(index) }, dots));
+    return [plugin, index];
+  });
+  const caption = `${model.name}; the slope is its memory's ${showNumber(model.gbps)} GB/s`;
+  return html("figure", { class: "roofline" }, html("figcaption", {}, caption), frame.picture, legend(entries));
+}
+
+function rooflineFigures() {
+  const cases = report.benches.flatMap(({ plugin, rows }) =>
+    rows.filter((row) => row.bytes && row.flops).map((row) => ({ plugin, row })),
+  );
+  return [...groupBy(cases, ({ row }) => report.models[row.model])]
+    .filter(([model]) => model?.gbps > 0 && model.f32 > 0)
+    .map(([model, members]) => rooflineFigure(model, members));
+}

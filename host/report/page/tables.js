@@ -1,0 +1,60 @@
+// Tables and lists, as the report's sections hold them.
+
+function itemList(items) {
+  const list = html("ul", { class: "items" });
+  const entry = ([title, ...lines]) =>
+    html("li", { class: `on-${toneOf(title)}` }, toned("b", title), lines.map((line) => toned("p", line)));
+  return [list, inPages(list, items, 30, "entries", entry)];
+}
+
+const spanningRow = (columns, name, ...children) =>
+  html("tr", { class: name }, html("td", { colspan: columns.length + 1 }, ...children));
+
+// Opens and closes a case's findings, kernels and samples.
+function detailsButton(columns, row) {
+  let details = null;
+  function click() {
+    const samples = row.bins && histogram(row);
+    details ??= spanningRow(columns, "details", html("code", {}, row.id), samples, ...itemList(row.items ?? []));
+    if (details.isConnected) details.remove();
+    else button.closest("tr").after(details);
+    button.ariaExpanded = details.isConnected;
+  }
+  const name = row.findings ? `${row.findings} finding${row.findings > 1 ? "s" : ""}` : "details";
+  const button = html("button", { type: "button", "aria-expanded": false, click }, name);
+  return button;
+}
+
+function tableRows(columns, row) {
+  const cell = (index, i) =>
+    html("td", { class: `${toneOf(index)} ${columns[i].right ? "right" : ""}` }, textOf(index));
+  const opener = (row.bins || row.items) && detailsButton(columns, row);
+  const cells = [...row.cells.map(cell), html("td", { class: "right" }, opener)];
+  const remarks = row.remarks?.map((remark) => toned("p", remark));
+  return [
+    html("tr", { class: row.starts ? "starts" : "" }, cells),
+    remarks && spanningRow(columns, "remarks", remarks),
+  ];
+}
+
+function table(columns, rows) {
+  if (rows.length === 0) return [];
+  const title = (column) => html("th", { class: column.right ? "right" : "" }, column.title);
+  const head = html("thead", {}, html("tr", {}, columns.map(title), html("td", {})));
+  const body = html("tbody", {});
+  const more = inPages(body, rows, 50, "rows", (row) => tableRows(columns, row));
+  return [html("div", { class: "scrolls" }, html("table", {}, head, body)), more];
+}
+
+function sectionCard(section, rows = section.rows, figures = []) {
+  return html(
+    "section",
+    {},
+    html("h2", {}, section.title, " ", html("small", {}, section.facts)),
+    section.note && html("p", { class: "note" }, section.note),
+    figures.length > 0 && html("div", { class: "figures" }, figures),
+    section.items && itemList(section.items),
+    table(section.columns, rows),
+    section.footnotes.map((footnote) => html("p", { class: "footnote" }, textOf(footnote))),
+  );
+}

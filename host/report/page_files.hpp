@@ -1,0 +1,11 @@
+// The files of page/, which embed.cmake compiles in.
+#pragma once
+
+#include <string_view>
+
+namespace gpuhost {
+
+extern const std::string_view page_style;
+extern const std::string_view page_script;
+
+}  // namespace gpuhost

@@ -1,0 +1,53 @@
+// The lines of a report: cases with their repeats folded, and set against their baselines. All
+// point into the Results that they were made from.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "results/record.hpp"
+
+namespace gpuhost {
+
+struct Figures {
+  double median_ns = 0;
+  double low_ns = 0;  // one record's 95% interval; or else the least and greatest of the medians
+  double high_ns = 0;
+  std::size_t medians = 1;  // that it is the median of
+  std::optional<double> gbps, gflops, peak_share, flop_peak_share, speed_up;
+};
+
+struct Row {
+  std::vector<const CaseRecord*> records;
+  // Stands for them all: one that failed, if any did, or else the one of median time.
+  const CaseRecord* record = nullptr;
+  const RunRecord* run = nullptr;
+  const DeviceRecord* device = nullptr;  // null if the run does not describe it
+  std::size_t devices = 1;
+  bool as_expected = true;      // in every record
+  std::optional<Figures> time;  // absent if any record failed
+};
+
+struct BenchRows {
+  BenchRecord bench;
+  std::vector<Row> rows;  // those of one point are neighbours, as are those of one id
+};
+
+// A row for each case on each device.
+std::vector<BenchRows> rows_by_bench(const Results& results);
+BenchRows rows_of_bench(const Results& results, const std::string& bench);
+
+// The rows of a table: none that was skipped, and one for all the devices of a model that had the
+// same outcome, if there are too many to list.
+std::vector<Row> table_rows(const Results& results, const BenchRows& bench);
+
+// The id of a bench's row; and its device, if the case ran on several.
+std::string unique_name(const BenchRows& bench, std::size_t row, bool with_host);
+
+bool failed(const CaseRecord& record);
+
+// What the id asks for, which may not be what was used.
+Timer timer_asked(const CaseRecord& record);
+
+}  // namespace gpuhost

@@ -1,0 +1,49 @@
+// How devices of one model differ, and which of them stand out. docs/reports.md has the rules.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "results/record.hpp"
+
+namespace gpuhost {
+
+// One case across the devices that timed it, each by the median of its repeats.
+struct Spread {
+  std::string id;
+  std::size_t devices = 0;
+  double fastest_ns = 0;
+  double median_ns = 0;
+  double slowest_ns = 0;
+};
+
+// A ratio is the device's time over the median of its model's.
+struct Outlier {
+  std::string host;
+  DeviceRecord device;
+  std::size_t cases = 0;      // that it could be judged on
+  std::size_t cases_off = 0;  // those that stand out by themselves
+  double ratio = 1;           // the median over `cases`
+  std::string worst_id;       // empty if only its failures stand out
+  double worst_ratio = 1;
+  std::vector<std::string> failed_ids;  // not as expected here, and ok on most of its peers
+  std::vector<std::string> evidence;    // how its conditions differ from its peers'
+};
+
+// Two or more devices of one model that ran the same cases.
+struct Fleet {
+  std::string model;
+  std::size_t devices = 0;
+  std::vector<Spread> spreads;    // the widest first
+  std::vector<Outlier> outliers;  // the worst first; it takes three devices to have one
+};
+
+std::vector<Fleet> compare_devices(const Results& results);
+
+// Equal for the cases of one physical device, whatever ordinal each run knew it by.
+std::string device_identity(const Results& results, const CaseRecord& record);
+
+// Equal for the cases of devices that should perform alike.
+std::string model_identity(const Results& results, const CaseRecord& record);
+
+}  // namespace gpuhost
