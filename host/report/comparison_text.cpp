@@ -5,6 +5,7 @@
 
 #include "report/comparison.hpp"
 #include "report/escape.hpp"
+#include "report/markdown.hpp"
 #include "report/terminal.hpp"
 #include "report/words.hpp"
 #include "results/statistics.hpp"
@@ -112,25 +113,12 @@ std::vector<std::string> method_notes(const Comparison& comparison) {
   return notes;
 }
 
-std::string markdown_table(const Table& table) {
-  std::string titles, rules, rows;
-  for (const Column& column : table.columns) {
-    titles += "| " + column.title + " ";
-    rules += column.right_aligned ? "| ---: " : "| --- ";
-  }
-  for (const TableRow& row : table.rows) {
-    for (const Text& cell : row.cells) rows += "| " + escape_markdown(cell.text) + " ";
-    for (const Text& remark : row.remarks) rows += "<br>" + escape_markdown(remark.text) + " ";
-    rows += "|\n";
-  }
-  return titles + "|\n" + rules + "|\n" + rows;
-}
-
 // GitHub takes a comment of at most 65,536 characters.
-std::string markdown_cases(Cases cases) {
+std::string markdown_cases(const std::string& title, Cases cases) {
   constexpr std::size_t most_rows = 200, most_bytes = 28'000;
   for (std::size_t shown = std::min(cases.size(), most_rows);; shown /= 2) {
-    std::string out = markdown_table(table_of(cases.first(shown))) + '\n';
+    std::string out =
+        markdown_section({.title = title, .table = table_of(cases.first(shown))}, "####");
     if (out.size() > most_bytes && shown > 1) continue;
     if (shown < cases.size()) out += fmt::format("And {} more.\n\n", cases.size() - shown);
     return out;
@@ -156,10 +144,11 @@ std::string comparison_markdown(const Comparison& comparison) {
   const auto unchanged =
       std::ranges::lower_bound(comparison.cases, Verdict::inconclusive, {}, &ComparedCase::verdict);
   const Cases changed(comparison.cases.begin(), unchanged), rest(unchanged, comparison.cases.end());
-  if (!changed.empty()) out += markdown_cases(changed);
+  if (!changed.empty()) out += markdown_cases("Changes", changed);
   if (!rest.empty()) {
-    out += fmt::format("<details><summary>{} with no change found</summary>\n\n{}</details>\n\n",
-                       counted(rest.size(), "case"), markdown_cases(rest));
+    out += fmt::format("<details><summary>{}</summary>\n\n{}</details>\n\n",
+                       counted(rest.size(), changed.empty() ? "case" : "other case"),
+                       markdown_cases("No change found", rest));
   }
   for (const std::string& note : method_notes(comparison)) out += escape_markdown(note) + "\n\n";
   out.pop_back();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "results/differences.hpp"
 #include "results/pairing.hpp"
@@ -62,10 +63,16 @@ bool is_one_measurement(const Results& before, const Results& after, const Pair&
   });
 }
 
-bool comes_first(const ComparedCase& a, const ComparedCase& b) {
-  if (a.verdict != b.verdict) return a.verdict < b.verdict;
-  if (a.verdict == Verdict::slower) return a.ratio->estimate > b.ratio->estimate;
-  return a.verdict == Verdict::faster && a.ratio->estimate < b.ratio->estimate;
+void sort_by_importance(std::vector<ComparedCase>& cases) {
+  std::multimap<std::pair<Verdict, double>, ComparedCase> sorted;  // equals stay in their order
+  for (ComparedCase& compared : cases) {
+    const Verdict verdict = compared.verdict;
+    const bool moved = verdict == Verdict::slower || verdict == Verdict::faster;
+    const double size = moved ? std::fabs(std::log(compared.ratio->estimate)) : 0;
+    sorted.emplace(std::pair(verdict, -size), std::move(compared));
+  }
+  cases.clear();
+  for (auto& [order, compared] : sorted) cases.push_back(std::move(compared));
 }
 
 }  // namespace
@@ -117,7 +124,7 @@ Comparison compare(const Results& before, const Results& after, double threshold
   } else if (copies == ratios.size()) {
     comparison.warnings.emplace_back("the two files hold the very same measurements");
   }
-  std::ranges::stable_sort(comparison.cases, comes_first);
+  sort_by_importance(comparison.cases);
   return comparison;
 }
 

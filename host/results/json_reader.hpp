@@ -1,5 +1,5 @@
 // Reads JSON text straight into the caller's variables. A large results file holds tens of millions
-// of numbers, and building a tree of them first takes many times longer.
+// of numbers, and building a tree of them first takes several times as long.
 #pragma once
 
 #include <cstdint>

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <tuple>
 #include <unordered_map>
 
 #include "results/rates.hpp"
@@ -42,7 +43,7 @@ std::vector<OnDevice> by_device(const Results& results, const Series& lines) {
   for (auto& [identity, series] : by_identity) {
     devices.push_back({identity, label_of(results, *series[0]), std::move(series)});
   }
-  std::ranges::stable_sort(devices, {}, &OnDevice::label);
+  std::ranges::sort(devices, {}, [](const OnDevice& d) { return std::tie(d.label, d.identity); });
   return devices;
 }
 

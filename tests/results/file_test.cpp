@@ -69,10 +69,9 @@ TEST_CASE("samples can be left out of memory") {
 
 TEST_CASE("a byte order mark, CRLF, blank lines and unknown kinds do no harm") {
   std::string text = "\xef\xbb\xbf";
-  for (const char c : run + "\n  \n" +
-                          R"({"kind":"later","id":[]})"
-                          "\n" +
-                          one_case + end) {
+  const std::string unknown = R"({"kind":"later","id":[]})";
+  const std::string plain = run + "\n  \n" + unknown + "\n" + one_case + end;
+  for (const char c : plain) {
     text += c == '\n' ? "\r\n" : std::string(1, c);
   }
   const Results results = read_text(text);
