@@ -59,7 +59,7 @@ void require_source(const fs::path& source) {
 
 fs::path output_of(const Arguments& arguments, const fs::path& source) {
   const fs::path output =
-      arguments.value("output").value_or("plugins/" + source.stem().string() + ".so");
+      arguments.value("out").value_or("plugins/" + source.stem().string() + ".so");
   if (output.extension() != ".so") {
     throw InputError(fmt::format("cannot write {}: a plugin's name ends in .so", shown(output)));
   }
@@ -109,7 +109,7 @@ Command build_command() {
           .min_operands = 1,
           .max_operands = 1,
           .summary = "Compile one .cu, .cpp or .c file into a plugin",
-          .options = {{"output,o", "FILE", "where to write it (default: plugins/NAME.so)"},
+          .options = {{"out,o", "FILE", "where to write it (default: plugins/NAME.so)"},
                       {"verbose,v", "", "print the compiler's command line"}},
           .examples = {"gpuhost build saxpy/saxpy.cu", "gpuhost build gemm.cu -- -lcublas",
                        "gpuhost build saxpy.cu -o old/saxpy.so -- -arch=sm_90a"},
