@@ -59,8 +59,8 @@ void Problems::throw_if_any() const {
 
 std::string Problems::listing() const {
   std::vector<Problem> sorted = found_;
-  std::ranges::stable_sort(sorted, {}, [](const Problem& problem) {
-    return std::tuple(problem.origin, problem.at.line, problem.at.column);
+  std::ranges::sort(sorted, {}, [](const Problem& problem) {
+    return std::tie(problem.origin, problem.at.line, problem.at.column, problem.line);
   });
   std::string text;
   for (const Problem& problem : sorted) text += (text.empty() ? "" : "\n") + problem.line;
