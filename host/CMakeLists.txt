@@ -13,6 +13,38 @@ target_include_directories(gpuhost_text SYSTEM PUBLIC ${FMT_INCLUDE_DIR})
 
 gpuhost_library(results gpuhost_text nlohmann_json::nlohmann_json Boost::headers)
 gpuhost_library(report gpuhost_results)
+include(report/embed.cmake)
 gpuhost_library(plugins gpuhost_results gpuhost::sdk ${CMAKE_DL_LIBS})
 gpuhost_library(scenario gpuhost_results gpuhost::sdk)
 target_include_directories(gpuhost_scenario SYSTEM PRIVATE ${TOML_INCLUDE_DIR})
+
+gpuhost_library(device gpuhost_results gpuhost::sdk Threads::Threads ${CMAKE_DL_LIBS})
+file(GLOB cpu_sources CONFIGURE_DEPENDS device/cpu/*.cpp)
+target_sources(gpuhost_device PRIVATE ${cpu_sources})
+# Fills must round as the GPU's do, and these loops pass over gigabytes.
+set_source_files_properties(device/cpu/host_memory.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=off")
+if(GPUHOST_HAS_CUDA)
+  include(device/cuda/kernels.cmake)
+else()
+  target_sources(gpuhost_device PRIVATE device/cuda/not_built.cpp)
+endif()
+
+gpuhost_library(worker gpuhost_device gpuhost_plugins)
+gpuhost_library(runner gpuhost_worker gpuhost_scenario)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(gpuhost ${cli_sources})
+target_link_libraries(gpuhost PRIVATE gpuhost_runner gpuhost_report Boost::program_options)
+target_compile_definitions(gpuhost PRIVATE GPUHOST_VERSION="${PROJECT_VERSION}")
+set_target_properties(gpuhost PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+include(cli/embed.cmake)
+
+# A build folder finds the shipped scenarios and the SDK beside its executable.
+foreach(link scenarios=scenarios sdk=plugin_api)
+  string(REPLACE "=" ";" link ${link})
+  list(GET link 0 name)
+  list(GET link 1 folder)
+  if(NOT EXISTS ${PROJECT_BINARY_DIR}/${name})
+    file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/${name} SYMBOLIC)
+  endif()
+endforeach()

@@ -50,8 +50,13 @@ Arguments parse_arguments(const Command& command, const std::vector<std::string>
 
 std::string help_text(const Command& command);
 
+// Writes to standard output at once. Throws InputError if it cannot.
+void print(const std::string& text);
+
 // Prints "gpuhost: warning: ..." to standard error, with any control characters made harmless.
 void warn(const std::string& message);
+
+Option plugin_dir_option();
 
 Command run_command();
 Command list_command();

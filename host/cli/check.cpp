@@ -1,0 +1,104 @@
+#include <fmt/core.h>
+
+#include "cli/command.hpp"
+#include "plugins/elf.hpp"
+#include "runner/catalog.hpp"
+#include "runner/conformance.hpp"
+#include "runner/signals.hpp"
+#include "runner/targets.hpp"
+#include "text/strings.hpp"
+
+namespace gpuhost {
+namespace {
+
+struct Tally {
+  int passed = 0, failed = 0, unchecked = 0;
+};
+
+void say(const std::string& verdict, const std::string& subject, const std::string& detail) {
+  print(fmt::format("  {:8}{}: {}\n", verdict, subject, printable(detail)));
+}
+
+// Only a warning, since each plugin has a process of its own.
+void check_exports(const PluginInfo& plugin) {
+  std::vector<std::string> others = exported_symbols(plugin.path);
+  std::erase(others, "gpuhost_describe");
+  if (others.empty()) return say("ok", "exports", "gpuhost_describe alone");
+  say("warning", "exports",
+      fmt::format(
+          "{} more than gpuhost_describe, such as {}; they may clash with another library's, "
+          "so build with `gpuhost build` or gpuhost_add_plugin()",
+          others.size(), others[0]));
+}
+
+std::string why_unchecked(const VariantInfo& variant, const Targets& targets) {
+  if (variant.faulty) return "marked as faulty on purpose";
+  if (!variant.built) return "not built";
+  return variant.device == DeviceKind::cuda && targets.gpus.empty() ? targets.why_no_gpu : "";
+}
+
+void tell(const VariantInfo& variant, const Conformance& result, Tally& tally) {
+  if (!result.problems.empty()) {
+    ++tally.failed;
+    for (const std::string& problem : result.problems) say("FAILED", variant.name, problem);
+  } else if (result.passed == 0) {
+    ++tally.unchecked;
+    say("skipped", variant.name, result.skip_reason);
+  } else {
+    ++tally.passed;
+    say("ok", variant.name,
+        fmt::format(
+            "{} cases{}{}", result.passed,
+            result.skipped != 0 ? fmt::format(", and {} that it skipped", result.skipped) : "",
+            result.over_reads_sought ? "" : "; with no compute-sanitizer, over-reads may hide"));
+  }
+}
+
+Exit check(const Arguments& arguments) {
+  const std::optional<std::string> choice = arguments.value("device");
+  if (choice) validate_device_choice(*choice);
+  Request base{.seed = arguments.number("seed", 1, 0, INT64_MAX)};
+  Crew crew({.sanitizer_tools = {"memcheck"}});
+  crew.begin_inventory(choice != "cpu");
+  const PluginInfo plugin =
+      Catalog(arguments.values("plugin-dir"), warn).find(arguments.operands[0]);
+  const Targets targets = choose_gpus(crew.inventory(), choice);
+  stop_on_signals();
+
+  print(fmt::format("{} ({})\n", plugin.name, printable(plugin.path)));
+  check_exports(plugin);
+  say("ok", "descriptor",
+      fmt::format("variants: {}, parameters: {}", plugin.variants.size(), plugin.params.size()));
+  Tally tally;
+  for (const VariantInfo& variant : plugin.variants) {
+    const std::string reason = why_unchecked(variant, targets);
+    if (!reason.empty()) {
+      tell(variant, {.skip_reason = reason}, tally);
+      continue;
+    }
+    base.device = variant.device == DeviceKind::cpu ? "cpu" : targets.gpus[0].id;
+    tell(variant, test_variant(crew, plugin, variant, base), tally);
+  }
+  print(fmt::format("\nVariants: {} passed, {} failed, {} skipped.\n", tally.passed, tally.failed,
+                    tally.unchecked));
+  return tally.failed != 0 ? Exit::unexpected : tally.passed == 0 ? Exit::nothing_ran : Exit::ok;
+}
+
+}  // namespace
+
+Command check_command() {
+  return {"check",
+          "PLUGIN.so",
+          1,
+          1,
+          "Test that a plugin is fit to ship. Each variant runs repeatedly at its defaults, and at "
+          "small and odd sizes; leaks and over-reads are sought; and its outputs are damaged, to "
+          "see that verify notices.",
+          {{"device", "DEVICE", "cpu, or the GPU to use, by number or UUID (default 0)"},
+           {"seed", "N", "for the inputs and the damage (default 1)"},
+           plugin_dir_option()},
+          {"gpuhost check plugins/saxpy.so", "gpuhost check gemv --device cpu"},
+          check};
+}
+
+}  // namespace gpuhost

@@ -1,0 +1,134 @@
+#include "cli/command.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <boost/program_options/options_description.hpp>
+#include <boost/program_options/parsers.hpp>
+#include <cerrno>
+#include <charconv>
+#include <cstdio>
+#include <cstring>
+
+#include "report/wrap.hpp"
+#include "text/input_error.hpp"
+#include "text/strings.hpp"
+
+namespace gpuhost {
+namespace {
+namespace po = boost::program_options;
+
+std::string long_name(const Option& option) { return split(option.name, ',')[0]; }
+
+std::vector<po::option> parse_words(const Command& command, const std::vector<std::string>& words) {
+  po::options_description known;
+  std::vector<std::string> names;
+  for (const Option& option : command.options) {
+    known.add_options()(option.name.c_str(), new po::untyped_value(option.value.empty()), "");
+    names.push_back("--" + long_name(option));
+  }
+  constexpr int style = po::command_line_style::unix_style ^ po::command_line_style::allow_guessing;
+  try {
+    return po::command_line_parser(words).options(known).style(style).run().options;
+  } catch (const po::unknown_option& error) {
+    const std::string name = split(error.get_option_name(), '=')[0];
+    throw InputError(
+        fmt::format("{} has no option {}{}", command.name, name, suggestion(name, names)));
+  } catch (const po::error& error) {
+    throw InputError(error.what());
+  }
+}
+
+void add_option(Arguments& arguments, const Option& option, const po::option& given) {
+  const std::string value = given.value.empty() ? "" : given.value[0];
+  // The library takes the next word for the value even when that is another option.
+  const bool swallowed = given.original_tokens.size() > 1 && value.starts_with("--");
+  if (!option.value.empty() && (value.empty() || swallowed)) {
+    throw InputError(fmt::format("--{0} needs a value: --{0} {1}", given.string_key, option.value));
+  }
+  std::vector<std::string>& values = arguments.options[given.string_key];
+  if (!values.empty() && !option.repeatable) {
+    throw InputError(fmt::format("--{} is given twice", given.string_key));
+  }
+  values.push_back(value);
+}
+
+}  // namespace
+
+std::optional<std::string> Arguments::value(const std::string& name) const {
+  return has(name) ? std::optional(options.at(name).back()) : std::nullopt;
+}
+
+std::vector<std::string> Arguments::values(const std::string& name) const {
+  return has(name) ? options.at(name) : std::vector<std::string>();
+}
+
+std::uint64_t Arguments::number(const std::string& name, std::uint64_t fallback, std::uint64_t min,
+                                std::uint64_t max) const {
+  if (!has(name)) return fallback;
+  const std::string_view text = options.at(name).back();
+  std::uint64_t parsed = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), parsed);
+  if (error != std::errc() || end != text.end() || parsed < min || parsed > max) {
+    throw InputError(
+        fmt::format("--{} {}: give a whole number from {} to {}", name, text, min, max));
+  }
+  return parsed;
+}
+
+Arguments parse_arguments(const Command& command, const std::vector<std::string>& words) {
+  Arguments arguments;
+  const auto end = command.passes_on ? std::ranges::find(words, "--") : words.end();
+  if (end != words.end()) arguments.passed_on.assign(end + 1, words.end());
+  for (const po::option& given : parse_words(command, {words.begin(), end})) {
+    if (given.position_key >= 0) {
+      arguments.operands.push_back(given.value.at(0));
+    } else {
+      add_option(arguments, *std::ranges::find(command.options, given.string_key, long_name),
+                 given);
+    }
+  }
+  const std::string usage =
+      fmt::format("usage: gpuhost {0} {1}{2}(see gpuhost {0} --help)", command.name,
+                  command.operands, command.operands.empty() ? "" : " ");
+  if (arguments.operands.size() < command.min_operands) throw InputError(usage);
+  if (arguments.operands.size() > command.max_operands) {
+    throw InputError(fmt::format("\"{}\" is one argument too many; {}",
+                                 arguments.operands[command.max_operands], usage));
+  }
+  return arguments;
+}
+
+std::string help_text(const Command& command) {
+  constexpr std::size_t width = 100, column = 26;
+  std::string text = fmt::format("Usage: gpuhost {}{}{}{}\n\n{}\n", command.name,
+                                 command.operands.empty() ? "" : " ", command.operands,
+                                 command.options.empty() ? "" : " [OPTION...]",
+                                 join(wrap(command.summary, width), "\n"));
+  if (!command.options.empty()) text += "\nOptions:\n";
+  for (const Option& option : command.options) {
+    const std::vector<std::string> names = split(option.name, ',');
+    const std::string form = fmt::format(
+        "  {}--{} {}", names.size() > 1 ? "-" + names[1] + ", " : "", names[0], option.value);
+    const std::string help = option.help + (option.repeatable ? " (repeatable)" : "");
+    text += fmt::format("{:{}} {}\n", form, column - 1,
+                        join(wrap(help, width - column), "\n" + std::string(column, ' ')));
+  }
+  return text + "\nExamples:\n  " + join(command.examples, "\n  ") + "\n";
+}
+
+void print(const std::string& text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw InputError(fmt::format("cannot write to standard output: {}", std::strerror(errno)));
+  }
+}
+
+void warn(const std::string& message) {
+  std::fputs(("gpuhost: warning: " + printable(message) + "\n").c_str(), stderr);
+}
+
+Option plugin_dir_option() {
+  return {"plugin-dir", "DIR", "search this folder for plugins first", true};
+}
+
+}  // namespace gpuhost

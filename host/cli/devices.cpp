@@ -1,0 +1,49 @@
+#include <fmt/core.h>
+
+#include "cli/command.hpp"
+#include "runner/crew.hpp"
+#include "text/strings.hpp"
+#include "text/units.hpp"
+
+namespace gpuhost {
+namespace {
+
+std::string describe(const DeviceRecord& device) {
+  const std::string head = fmt::format("{:5}{}", device.id, printable(device.name));
+  if (device.kind == DeviceKind::cpu) {
+    return fmt::format("{}\n     {} threads, {} of memory, {} of last-level cache\n", head,
+                       device.multiprocessors, show_bytes(device.memory_bytes),
+                       show_bytes(device.l2_bytes));
+  }
+  return fmt::format(
+      "{}  {}\n"
+      "     compute capability {}.{}, {} multiprocessors at up to {} MHz, {} of L2\n"
+      "     {} of memory at {} MHz, ECC {}\n"
+      "     peak {} GB/s, {} TFLOP/s in f32, {} TFLOP/s in f64\n",
+      head, device.uuid, device.compute_capability / 10, device.compute_capability % 10,
+      device.multiprocessors, device.sm_mhz, show_bytes(device.l2_bytes),
+      show_bytes(device.memory_bytes), device.memory_mhz, device.ecc ? "on" : "off",
+      show_number(device.peak_bytes_per_second / 1e9), show_number(device.peak_f32_flops / 1e12),
+      show_number(device.peak_f64_flops / 1e12));
+}
+
+Exit devices(const Arguments&) {
+  Crew crew;
+  crew.begin_inventory(true);
+  const Inventory inventory = crew.inventory();
+  for (const DeviceRecord& device : inventory.devices) print(describe(device));
+  print(inventory.why_no_gpu.empty()
+            ? fmt::format("\nDriver {}\n", inventory.driver)
+            : fmt::format("\nNo GPU: {}.\n", printable(inventory.why_no_gpu)));
+  return Exit::ok;
+}
+
+}  // namespace
+
+Command devices_command() {
+  return {
+      "devices",           "",     0, 0, "List the CPU and the visible GPUs, with their peaks.", {},
+      {"gpuhost devices"}, devices};
+}
+
+}  // namespace gpuhost

@@ -1,0 +1,107 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+
+#include "cli/command.hpp"
+#include "device/device.hpp"
+#include "runner/signals.hpp"
+#include "text/input_error.hpp"
+#include "text/strings.hpp"
+#include "worker/board.hpp"
+#include "worker/worker.hpp"
+
+namespace gpuhost {
+namespace {
+
+std::string overview(const std::vector<Command>& commands) {
+  std::string text =
+      "gpuhost times GPU kernels, and checks every launch that it times.\n\n"
+      "Usage: gpuhost COMMAND [ARGUMENT...]\n\nCommands:\n";
+  for (const Command& command : commands) {
+    const std::string first_sentence = command.summary.substr(0, command.summary.find(". "));
+    text += fmt::format("  {:9}{}{}\n", command.name, first_sentence,
+                        first_sentence.ends_with('.') ? "" : ".");
+  }
+  return text +
+         "\nOptions:\n"
+         "  -h, --help  show this, or after a command, its options\n"
+         "  --version   show the version\n"
+         "\nExamples:\n"
+         "  gpuhost run fermi\n"
+         "  gpuhost new saxpy && gpuhost build saxpy/saxpy.cu && gpuhost run saxpy/saxpy.toml\n"
+         "  gpuhost compare old.jsonl new.jsonl\n";
+}
+
+std::string version_text() {
+  const std::string toolkit = toolkit_version();
+  return fmt::format("gpuhost {} (plugin ABI {}, results format {}, {})\n", GPUHOST_VERSION,
+                     GPUHOST_ABI_VERSION, results_format,
+                     toolkit.empty() ? "built without CUDA" : "built with CUDA " + toolkit);
+}
+
+bool is_help(const std::string& word) { return word == "--help" || word == "-h"; }
+
+Exit dispatch(const std::vector<std::string>& line) {
+  const std::vector<Command> commands = {run_command(),    list_command(),    devices_command(),
+                                         new_command(),    build_command(),   check_command(),
+                                         report_command(), compare_command(), merge_command()};
+  std::vector<std::string> words(line.begin() + 1, line.end());
+  if (words.empty()) {
+    std::fputs(overview(commands).c_str(), stderr);
+    return Exit::bad_input;
+  }
+  if (words[0] == "help" && words.size() > 1) words = {words[1], "--help"};
+  if (words[0] == "--version" || words[0] == "help" || is_help(words[0])) {
+    print(words[0] == "--version" ? version_text() : overview(commands));
+    return Exit::ok;
+  }
+
+  const auto command = std::ranges::find(commands, words[0], &Command::name);
+  if (command == commands.end()) {
+    std::vector<std::string> names(commands.size());
+    std::ranges::transform(commands, names.begin(), &Command::name);
+    throw InputError(
+        fmt::format("there is no command \"{}\"{}", words[0], suggestion(words[0], names)));
+  }
+  words.erase(words.begin());
+  if (std::any_of(words.begin(), std::ranges::find(words, "--"), is_help)) {
+    print(help_text(*command));
+    return Exit::ok;
+  }
+  Arguments arguments = parse_arguments(*command, words);
+  arguments.command_line = line;
+  return command->run(arguments);
+}
+
+int complain(const std::exception& error, Exit exit) {
+  const std::string message = printable_lines(error.what());
+  // "file:line:column: ..." is left as editors expect it.
+  const std::vector<std::string> fields = split(message, ':');
+  const bool located = fields.size() > 2 && !fields[1].empty() &&
+                       fields[1].find_first_not_of("0123456789") == std::string::npos;
+  std::fputs(((located ? "" : "gpuhost: ") + message + "\n").c_str(), stderr);
+  return static_cast<int>(exit);
+}
+
+}  // namespace
+}  // namespace gpuhost
+
+// NOLINTNEXTLINE(bugprone-exception-escape): a plugin's exception is meant to end its worker
+int main(int argc, char** argv) {
+  using namespace gpuhost;
+  const std::vector<std::string> line(argv, argv + argc);
+  if (argc == 2 && line[1] == worker_command) serve_as_worker();
+  std::signal(SIGXFSZ, SIG_IGN);  // so that a size limit is reported like a full disk
+  std::signal(SIGCHLD, SIG_DFL);  // if it came ignored, no worker's end could be seen
+  try {
+    return static_cast<int>(dispatch(line));
+  } catch (const Stopped& stop) {
+    return 128 + stop.signal;
+  } catch (const InputError& error) {
+    return complain(error, Exit::bad_input);
+  } catch (const std::exception& error) {
+    return complain(error, Exit::nothing_ran);
+  }
+}

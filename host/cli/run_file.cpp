@@ -1,0 +1,143 @@
+#include "cli/run_file.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <ctime>
+#include <filesystem>
+#include <fstream>
+#include <set>
+#include <sstream>
+#include <tuple>
+
+#include "results/resume.hpp"
+#include "text/hash.hpp"
+#include "text/input_error.hpp"
+#include "text/strings.hpp"
+
+namespace gpuhost {
+namespace {
+namespace fs = std::filesystem;
+
+std::string utc_now(const char* format) {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  char text[32] = "";
+  std::strftime(text, sizeof text, format, gmtime_r(&now, &parts));
+  return text;
+}
+
+std::string host_name() {
+  char name[256] = "";
+  gethostname(name, sizeof name - 1);
+  return name;
+}
+
+std::string hash_file(const std::string& path) {
+  std::ostringstream bytes;
+  bytes << std::ifstream(path, std::ios::binary).rdbuf();
+  return hash_text(bytes.view());
+}
+
+std::string expand_placeholders(const std::string& pattern, const RunRecord& run) {
+  const std::map<std::string, std::string> values = {{"{shard}", std::to_string(run.shard.index)},
+                                                     {"{shards}", std::to_string(run.shard.count)},
+                                                     {"{host}", run.host}};
+  std::string path;
+  for (std::size_t at = 0; at < pattern.size();) {
+    const std::size_t close = pattern[at] == '{' ? pattern.find('}', at) : std::string::npos;
+    if (close == std::string::npos) {
+      path += pattern[at++];
+      continue;
+    }
+    const std::string name = pattern.substr(at, close + 1 - at);
+    if (!values.contains(name)) {
+      throw InputError(fmt::format("--out has no placeholder {}{}", name,
+                                   suggestion(name, {"{shard}", "{shards}", "{host}"})));
+    }
+    path += values.at(name);
+    at = close + 1;
+  }
+  return path;
+}
+
+RunFile create_unnamed(const RunRecord& run) {
+  std::string stem = fs::path(run.scenarios.at(0).path).stem();
+  if (stem.starts_with('-')) stem = "run";
+  const std::string base = fmt::format("gpuhost-results/{}-{}", stem, utc_now("%Y%m%d-%H%M%S"));
+  for (int attempt = 1;; ++attempt) {
+    const std::string path = base + (attempt == 1 ? "" : fmt::format("-{}", attempt)) + ".jsonl";
+    try {
+      return {path, ResultsWriter::create(path, false)};
+    } catch (const InputError&) {
+      std::error_code ignored;
+      if (!fs::exists(path, ignored)) throw;  // or else another run took the name this second
+    }
+  }
+}
+
+void refuse_inputs(const std::string& path, const RunRecord& run) {
+  for (const std::vector<FileRecord>* files : {&run.scenarios, &run.plugins}) {
+    for (const FileRecord& file : *files) {
+      std::error_code ignored;
+      if (fs::is_regular_file(path, ignored) && fs::equivalent(path, file.path, ignored)) {
+        throw InputError(fmt::format("--out {}: that is one of the run's own inputs", path));
+      }
+    }
+  }
+}
+
+}  // namespace
+
+std::string plan_hash(const Plan& plan) {
+  std::string ids;
+  for (const Case& planned : plan.cases) ids.append(planned.id).push_back('\n');
+  return hash_text(ids);
+}
+
+void describe_run(RunRecord& run, const Plan& plan, const Inventory& inventory,
+                  const Targets& targets) {
+  run.version = GPUHOST_VERSION;
+  run.driver = inventory.driver;
+  run.toolkit = toolkit_version();
+  run.host = host_name();
+  run.started = utc_now("%Y-%m-%dT%H:%M:%SZ");
+  run.devices = targets.gpus;
+  run.devices.push_back(inventory.devices.at(0));
+  run.scenarios = plan.scenarios;
+  for (const Bench& bench : plan.benches) {
+    run.benches.push_back(bench.record);
+    const PluginInfo& plugin = bench.plugin;
+    if (std::ranges::count(run.plugins, plugin.path, &FileRecord::path) == 0) {
+      run.plugins.push_back({plugin.name, plugin.path, hash_file(plugin.path), plugin.version});
+    }
+  }
+}
+
+RunFile open_run_file(const Arguments& arguments, const RunRecord& run) {
+  if (!arguments.has("out")) return create_unnamed(run);
+  const std::string path = expand_placeholders(*arguments.value("out"), run);
+  refuse_inputs(path, run);
+  if (!arguments.has("resume")) return {path, ResultsWriter::create(path, arguments.has("force"))};
+
+  RunFile file{path, ResultsWriter::resume(path)};
+  for (const RunRecord& before : file.writer.earlier().runs) {
+    const std::vector<std::string> conflicts = resume_conflicts(before, run);
+    if (conflicts.empty()) continue;
+    throw InputError(fmt::format("cannot resume {}:\n  {}\nGive another --out to start afresh.",
+                                 path, join(conflicts, "\n  ")));
+  }
+  return file;
+}
+
+void drop_finished(std::vector<Job>& jobs, const Results& earlier) {
+  std::set<std::tuple<std::string_view, std::string_view, int>> finished;
+  for (const CaseRecord& record : earlier.cases)
+    finished.emplace(record.id, record.device, record.repeat);
+  std::erase_if(jobs, [&](const Job& job) {
+    return finished.contains({job.planned->id, job.device, job.repeat});
+  });
+}
+
+}  // namespace gpuhost

@@ -1,0 +1,119 @@
+#include "device/cpu/host_memory.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+
+#include "device/cpu/machine.hpp"
+
+namespace gpuhost {
+namespace {
+
+constexpr std::uint64_t chunk_bytes = 1 << 20;
+
+template <class Word>
+void generate_words(const Fill fill, std::uint64_t first, std::uint64_t count, void* destination) {
+  auto* words = static_cast<Word*>(destination);
+  for (std::uint64_t i = 0; i < count; ++i)
+    words[i] = static_cast<Word>(fill_bits(fill, first + i));
+}
+
+// `first` is a multiple of 8.
+std::uint64_t digest_part(const std::byte* data, std::uint64_t first, std::uint64_t last) {
+  std::uint64_t sum = 0, word = 0;
+  for (; first + 8 <= last; first += 8) {
+    std::memcpy(&word, data + first, 8);
+    sum += digest_word(word, first);
+  }
+  if (first == last) return sum;
+  word = 0;
+  std::memcpy(&word, data + first, last - first);
+  return sum + digest_word(word, first);
+}
+
+}  // namespace
+
+void generate(const Fill& fill, std::uint64_t first, std::uint64_t count, void* destination) {
+  switch (element_bytes(fill.type)) {
+    case 1:
+      return generate_words<std::uint8_t>(fill, first, count, destination);
+    case 2:
+      return generate_words<std::uint16_t>(fill, first, count, destination);
+    case 4:
+      return generate_words<std::uint32_t>(fill, first, count, destination);
+    default:
+      return generate_words<std::uint64_t>(fill, first, count, destination);
+  }
+}
+
+std::uint64_t HostMemory::available_bytes() const { return available_host_bytes(); }
+
+Allocation HostMemory::allocate(std::uint64_t bytes, Placement placement) {
+  // The kernel would grant any size, and kill the process when it came to be used.
+  if (bytes > chunk_bytes && bytes > available_bytes()) return {};
+  const std::uint64_t padded =
+      placement == Placement::exact ? bytes : round_up(bytes, buffer_alignment);
+  const std::uint64_t mapped = round_up(padded + buffer_alignment, sysconf(_SC_PAGESIZE));
+  const std::uint64_t reserved = mapped + 2 * host_guard_bytes;
+  void* base = mmap(nullptr, reserved, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (base == MAP_FAILED) return {};
+  std::shared_ptr<void> owner(base, [reserved](void* start) { munmap(start, reserved); });
+
+  const Region mapping{static_cast<std::byte*>(base) + host_guard_bytes, mapped};
+  if (mprotect(mapping.data, mapped, PROT_READ | PROT_WRITE) != 0) return {};
+  madvise(mapping.data, mapped, MADV_HUGEPAGE);
+  return {{mapping.end() - padded, bytes}, mapping, std::move(owner)};
+}
+
+void HostMemory::fill(Region region, const Fill& fill) {
+  const std::uint64_t size = element_bytes(fill.type);
+  pool_.run_chunks(region.bytes, chunk_bytes, [&](std::uint64_t first, std::uint64_t last) {
+    generate(fill, first / size, (last - first) / size, region.data + first);
+  });
+}
+
+void HostMemory::paint(Region region, std::uint64_t pattern) {
+  const unsigned phase = reinterpret_cast<std::uintptr_t>(region.data) % 8 * 8;
+  const std::uint64_t word = phase == 0 ? pattern : pattern >> phase | pattern << (64 - phase);
+  pool_.run_chunks(region.bytes, chunk_bytes, [=](std::uint64_t first, std::uint64_t last) {
+    const std::uint64_t value = word;
+    std::byte* const data = region.data;
+    for (; first + 8 <= last; first += 8) std::memcpy(data + first, &value, 8);
+    std::memcpy(data + first, &value, last - first);
+  });
+}
+
+void HostMemory::upload(Region to, const void* from) {
+  pool_.run_chunks(to.bytes, chunk_bytes, [&](std::uint64_t first, std::uint64_t last) {
+    std::memcpy(to.data + first, static_cast<const std::byte*>(from) + first, last - first);
+  });
+}
+
+void HostMemory::download(void* to, Region from) {
+  if (from.bytes != 0) std::memcpy(to, from.data, from.bytes);
+}
+
+void HostMemory::touch(Region region) {
+  pool_.run_chunks(region.bytes, chunk_bytes, [&](std::uint64_t first, std::uint64_t last) {
+    const volatile std::byte* data = region.data;
+    for (; first < last; first += 64) [[maybe_unused]]
+      const std::byte seen = data[first];
+  });
+}
+
+std::vector<std::uint64_t> HostMemory::digest(const std::vector<Region>& regions) {
+  std::vector<std::uint64_t> digests;
+  for (const Region& region : regions) {
+    std::atomic<std::uint64_t> sum = 0;
+    pool_.run_chunks(region.bytes, chunk_bytes, [&](std::uint64_t first, std::uint64_t last) {
+      sum += digest_part(region.data, first, last);
+    });
+    digests.push_back(sum);
+  }
+  return digests;
+}
+
+}  // namespace gpuhost

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "device/cpu/thread_pool.hpp"
+#include "device/memory.hpp"
+
+namespace gpuhost {
+
+// The unmapped span on each side of a host allocation.
+inline constexpr std::uint64_t host_guard_bytes = 2 << 20;
+
+// Writes `count` elements of a fill, from index `first`, on the calling thread.
+void generate(const Fill& fill, std::uint64_t first, std::uint64_t count, void* destination);
+
+// Ordinary memory, worked on by all cores.
+class HostMemory : public Memory {
+ public:
+  explicit HostMemory(ThreadPool& pool) : pool_(pool) {}
+
+  bool on_host() const override { return true; }
+  std::uint64_t available_bytes() const override;
+  Allocation allocate(std::uint64_t bytes, Placement placement) override;
+  void fill(Region region, const Fill& fill) override;
+  void paint(Region region, std::uint64_t pattern) override;
+  void copy(Region to, const std::byte* from) override { upload(to, from); }
+  void upload(Region to, const void* from) override;
+  void download(void* to, Region from) override;
+  void touch(Region region) override;
+  std::vector<std::uint64_t> digest(const std::vector<Region>& regions) override;
+
+ private:
+  ThreadPool& pool_;
+};
+
+}  // namespace gpuhost

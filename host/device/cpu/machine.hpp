@@ -1,0 +1,16 @@
+// What Linux says about the processor and its memory.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace gpuhost {
+
+std::string cpu_name();
+std::uint64_t last_level_cache_bytes();
+std::uint64_t total_host_bytes();
+
+// Free for this process to use, within the limits of its control groups.
+std::uint64_t available_host_bytes();
+
+}  // namespace gpuhost

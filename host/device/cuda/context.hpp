@@ -1,0 +1,35 @@
+// A GPU's primary context, with the host's streams and kernels. It lasts as long as the process.
+#pragma once
+
+#include <cstdint>
+
+#include "device/cuda/driver.hpp"
+#include "device/cuda/kernels.hpp"
+
+namespace gpuhost {
+
+struct Context {
+  explicit Context(int ordinal);
+
+  template <class... Arguments>
+  void launch(CUfunction kernel, CUstream on, unsigned blocks, unsigned threads,
+              Arguments... arguments) const {
+    void* pointers[] = {static_cast<void*>(&arguments)..., nullptr};
+    require(cu.cuLaunchKernel(kernel, blocks, 1, 1, threads, 1, 1, 0, on, pointers, nullptr));
+  }
+
+  // For all work, on every stream.
+  void wait() const { require(cu.cuCtxSynchronize()); }
+
+  const Driver& cu = driver();
+  CUdevice device = 0;
+  CUcontext handle = nullptr;
+  // The plugin's. It is a blocking stream, so that the gate also holds work on the default stream.
+  CUstream stream = nullptr;
+  // The host's own, which runs even while the gate is shut.
+  CUstream chores = nullptr;
+  volatile Mailbox* mailbox = nullptr;
+  CUfunction fill{}, paint{}, touch{}, digest{}, gate{}, close{}, clock{}, empty{};
+};
+
+}  // namespace gpuhost

@@ -1,0 +1,239 @@
+#include "device/cuda/counters.hpp"
+
+#include "device/cuda/cupti.hpp"
+
+#if __has_include(<cupti_range_profiler.h>)
+#include <cupti_profiler_host.h>
+#include <cupti_profiler_target.h>
+#include <cupti_range_profiler.h>
+#include <cupti_target.h>
+
+#include <cmath>
+
+// A parameter struct of CUPTI's, zeroed but for its size.
+#define GPUHOST_PARAMS(Name) \
+  CUpti_##Name##_Params { CUpti_##Name##_Params_STRUCT_SIZE }
+
+namespace gpuhost {
+namespace {
+
+struct Standard {
+  const char* name;
+  const char* unit;
+  const char* metric;
+  const char* divisor = nullptr;
+};
+
+constexpr Standard standard[] = {
+    {"sectors_per_request", "", "l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum",
+     "l1tex__t_requests_pipe_lsu_mem_global_op_ld.sum"},
+    {"dram_bytes", "B", "dram__bytes.sum"},
+    {"l2_hit_rate", "%", "lts__t_sector_hit_rate.pct"},
+    {"bank_conflicts", "", "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum"},
+    {"shared_wavefronts", "", "l1tex__data_pipe_lsu_wavefronts_mem_shared.sum"},
+    {"achieved_occupancy", "%", "sm__warps_active.avg.pct_of_peak_sustained_active"},
+};
+
+}  // namespace
+
+struct Counters::Profiler {
+  const Context& context;
+  std::vector<std::string> named{}, unknown{};
+  std::vector<const char*> metrics{};
+  std::vector<std::uint8_t> configuration{};
+  CUpti_Profiler_Host_Object* catalog = nullptr;
+
+  Library library = open_cupti();
+  GPUHOST_IMPORT(cuptiProfilerInitialize);
+  GPUHOST_IMPORT(cuptiDeviceGetChipName);
+  GPUHOST_IMPORT(cuptiProfilerGetCounterAvailability);
+  GPUHOST_IMPORT(cuptiProfilerHostInitialize);
+  GPUHOST_IMPORT(cuptiProfilerHostConfigAddMetrics);
+  GPUHOST_IMPORT(cuptiProfilerHostGetConfigImageSize);
+  GPUHOST_IMPORT(cuptiProfilerHostGetConfigImage);
+  GPUHOST_IMPORT(cuptiProfilerHostEvaluateToGpuValues);
+  GPUHOST_IMPORT(cuptiRangeProfilerEnable);
+  GPUHOST_IMPORT(cuptiRangeProfilerDisable);
+  GPUHOST_IMPORT(cuptiRangeProfilerGetCounterDataSize);
+  GPUHOST_IMPORT(cuptiRangeProfilerCounterDataImageInitialize);
+  GPUHOST_IMPORT(cuptiRangeProfilerSetConfig);
+  GPUHOST_IMPORT(cuptiRangeProfilerStart);
+  GPUHOST_IMPORT(cuptiRangeProfilerStop);
+  GPUHOST_IMPORT(cuptiRangeProfilerPushRange);
+  GPUHOST_IMPORT(cuptiRangeProfilerPopRange);
+  GPUHOST_IMPORT(cuptiRangeProfilerDecodeData);
+
+  void need(CUptiResult result) const { require_cupti(library, result); }
+
+  // Most calls take only the session.
+  template <class Params>
+  Params call(CUptiResult (*function)(Params*), Params params,
+              CUpti_RangeProfiler_Object* session) const {
+    params.pRangeProfilerObject = session;
+    need(function(&params));
+    return params;
+  }
+
+  void open_catalog() {
+    auto start = GPUHOST_PARAMS(Profiler_Initialize);
+    need(cuptiProfilerInitialize(&start));
+    auto chip = GPUHOST_PARAMS(Device_GetChipName);
+    chip.deviceIndex = context.device;
+    need(cuptiDeviceGetChipName(&chip));
+    auto available = GPUHOST_PARAMS(Profiler_GetCounterAvailability);
+    available.ctx = context.handle;
+    need(cuptiProfilerGetCounterAvailability(&available));
+    std::vector<std::uint8_t> image(available.counterAvailabilityImageSize);
+    available.pCounterAvailabilityImage = image.data();
+    need(cuptiProfilerGetCounterAvailability(&available));
+    auto host = GPUHOST_PARAMS(Profiler_Host_Initialize);
+    host.profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER;
+    host.pChipName = chip.pChipName;
+    host.pCounterAvailabilityImage = image.data();
+    need(cuptiProfilerHostInitialize(&host));
+    catalog = host.pHostObject;
+  }
+
+  bool add(const char* metric) {
+    auto params = GPUHOST_PARAMS(Profiler_Host_ConfigAddMetrics);
+    params.pHostObject = catalog;
+    params.ppMetricNames = &metric;
+    params.numMetrics = 1;
+    if (cuptiProfilerHostConfigAddMetrics(&params) != CUPTI_SUCCESS) return false;
+    metrics.push_back(metric);
+    return true;
+  }
+
+  void configure() {
+    auto size = GPUHOST_PARAMS(Profiler_Host_GetConfigImageSize);
+    size.pHostObject = catalog;
+    need(cuptiProfilerHostGetConfigImageSize(&size));
+    configuration.resize(size.configImageSize);
+    auto image = GPUHOST_PARAMS(Profiler_Host_GetConfigImage);
+    image.pHostObject = catalog;
+    image.configImageSize = configuration.size();
+    image.pConfigImage = configuration.data();
+    need(cuptiProfilerHostGetConfigImage(&image));
+  }
+
+  std::shared_ptr<CUpti_RangeProfiler_Object> open_session() const {
+    auto enable = GPUHOST_PARAMS(RangeProfiler_Enable);
+    enable.ctx = context.handle;
+    need(cuptiRangeProfilerEnable(&enable));
+    return {enable.pRangeProfilerObject, [this](CUpti_RangeProfiler_Object* session) {
+              auto disable = GPUHOST_PARAMS(RangeProfiler_Disable);
+              disable.pRangeProfilerObject = session;
+              cuptiRangeProfilerDisable(&disable);
+            }};
+  }
+
+  std::vector<std::uint8_t> blank_data(CUpti_RangeProfiler_Object* session) {
+    auto size = GPUHOST_PARAMS(RangeProfiler_GetCounterDataSize);
+    size.pMetricNames = metrics.data();
+    size.numMetrics = metrics.size();
+    size.maxNumOfRanges = size.maxNumRangeTreeNodes = 1;
+    std::vector<std::uint8_t> data(
+        call(cuptiRangeProfilerGetCounterDataSize, size, session).counterDataSize);
+    auto blank = GPUHOST_PARAMS(RangeProfiler_CounterDataImage_Initialize);
+    blank.counterDataSize = data.size();
+    blank.pCounterData = data.data();
+    call(cuptiRangeProfilerCounterDataImageInitialize, blank, session);
+    return data;
+  }
+
+  std::vector<std::uint8_t> collect(const Round& round) {
+    const auto owner = open_session();
+    CUpti_RangeProfiler_Object* session = owner.get();
+    std::vector<std::uint8_t> data = blank_data(session);
+    auto config = GPUHOST_PARAMS(RangeProfiler_SetConfig);
+    config.configSize = configuration.size();
+    config.pConfig = configuration.data();
+    config.counterDataImageSize = data.size();
+    config.pCounterDataImage = data.data();
+    config.range = CUPTI_UserRange;
+    config.replayMode = CUPTI_UserReplay;
+    config.maxRangesPerPass = 1;
+    config.numNestingLevels = config.minNestingLevel = config.targetNestingLevel = 1;
+    call(cuptiRangeProfilerSetConfig, config, session);
+
+    auto push = GPUHOST_PARAMS(RangeProfiler_PushRange);
+    push.pRangeName = "launch";
+    for (bool done = false; !done;) {
+      call(cuptiRangeProfilerStart, GPUHOST_PARAMS(RangeProfiler_Start), session);
+      round.prepare();
+      call(cuptiRangeProfilerPushRange, push, session);
+      round.launch();
+      context.wait();
+      call(cuptiRangeProfilerPopRange, GPUHOST_PARAMS(RangeProfiler_PopRange), session);
+      done = call(cuptiRangeProfilerStop, GPUHOST_PARAMS(RangeProfiler_Stop), session)
+                 .isAllPassSubmitted != 0;
+      context.wait();
+      round.check();
+    }
+    call(cuptiRangeProfilerDecodeData, GPUHOST_PARAMS(RangeProfiler_DecodeData), session);
+    return data;
+  }
+
+  // NaN if the card did not count it.
+  double evaluate(const std::vector<std::uint8_t>& data, const char* metric) const {
+    double value = 0;
+    auto params = GPUHOST_PARAMS(Profiler_Host_EvaluateToGpuValues);
+    params.pHostObject = catalog;
+    params.pCounterDataImage = data.data();
+    params.counterDataImageSize = data.size();
+    params.ppMetricNames = &metric;
+    params.numMetrics = 1;
+    params.pMetricValues = &value;
+    return cuptiProfilerHostEvaluateToGpuValues(&params) == CUPTI_SUCCESS ? value : NAN;
+  }
+};
+
+Counters::Counters(const Context& context, const std::vector<std::string>& named)
+    : profiler_(new Profiler{context, named}) {
+  profiler_->open_catalog();
+  for (const Standard& counter : standard) {
+    if (profiler_->add(counter.metric) && counter.divisor != nullptr)
+      profiler_->add(counter.divisor);
+  }
+  for (const std::string& name : profiler_->named) {
+    if (!profiler_->add(name.c_str())) profiler_->unknown.push_back(name);
+  }
+  profiler_->configure();
+}
+
+std::vector<Metric> Counters::read(const Round& round) {
+  const std::vector<std::uint8_t> data = profiler_->collect(round);
+  std::vector<Metric> values;
+  for (const Standard& counter : standard) {
+    double value = profiler_->evaluate(data, counter.metric);
+    if (counter.divisor != nullptr) value /= profiler_->evaluate(data, counter.divisor);
+    values.push_back({counter.name, value, counter.unit});
+  }
+  for (const std::string& name : profiler_->named) {
+    values.push_back({name, profiler_->evaluate(data, name.c_str()), ""});
+  }
+  std::erase_if(values, [](const Metric& metric) { return !std::isfinite(metric.value); });
+  return values;
+}
+
+#else
+
+namespace gpuhost {
+
+struct Counters::Profiler {
+  std::vector<std::string> unknown;
+};
+
+Counters::Counters(const Context&, const std::vector<std::string>&) {
+  throw Unavailable("this gpuhost was built with a toolkit older than CUDA 12.6");
+}
+
+std::vector<Metric> Counters::read(const Round&) { return {}; }
+
+#endif
+
+Counters::~Counters() = default;
+
+const std::vector<std::string>& Counters::unknown() const { return profiler_->unknown; }
+
+}  // namespace gpuhost

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "device/cuda/context.hpp"
+#include "device/device.hpp"
+
+namespace gpuhost {
+
+// Hardware counters, through CUPTI's range profiler. A card can count only a few at once, so each
+// reading takes several checked rounds. Throws Unavailable.
+class Counters {
+ public:
+  // `named` are metrics as ncu names them, read beside the standard ones.
+  Counters(const Context& context, const std::vector<std::string>& named);
+  ~Counters();
+
+  std::vector<Metric> read(const Round& round);
+  // Those of `named` that this card does not have.
+  const std::vector<std::string>& unknown() const;
+
+ private:
+  struct Profiler;
+  std::unique_ptr<Profiler> profiler_;
+};
+
+}  // namespace gpuhost

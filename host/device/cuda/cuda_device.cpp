@@ -1,0 +1,206 @@
+#include "device/cuda/cuda_device.hpp"
+
+#include <fmt/core.h>
+#include <nvtx3/nvToolsExt.h>
+
+#include <cmath>
+#include <future>
+#include <map>
+#include <utility>
+
+#include "device/cuda/counters.hpp"
+#include "device/cuda/gpu_memory.hpp"
+#include "device/cuda/inventory.hpp"
+#include "device/cuda/monitor.hpp"
+#include "device/cuda/stopwatches.hpp"
+#include "device/failure.hpp"
+#include "results/statistics.hpp"
+
+namespace gpuhost {
+namespace {
+
+class CudaDevice : public Device {
+ public:
+  CudaDevice(int ordinal, ThreadPool& pool)
+      : record_(describe_gpu(ordinal)),
+        starting_monitor_(std::async(
+            std::launch::async, [uuid = record_.uuid] { return std::make_unique<Monitor>(uuid); })),
+        context_(ordinal),
+        memory_(context_, record_.multiprocessors),
+        pinned_(pool),
+        pageable_(pool),
+        ballast_(memory_.allocate(2 * record_.l2_bytes, Placement::exact)) {
+    if (!ballast_.owner) throw CaseFailure(Status::error, "the GPU's memory is full");
+    // Varied, so that no compression can shrink it in the cache.
+    memory_.fill(ballast_.region, {GPUHOST_U64, GPUHOST_FILL_BITS});
+  }
+
+  const DeviceRecord& record() const override { return record_; }
+  void* stream() const override { return context_.stream; }
+  void wait() override { context_.wait(); }
+
+  Memory& memory(std::uint32_t space) override {
+    if (space == GPUHOST_SPACE_DEVICE) return memory_;
+    return space == GPUHOST_SPACE_PINNED ? pinned_ : pageable_;
+  }
+
+  void prepare_cache(Cache cache, const std::vector<Region>& buffers) override {
+    if (cache == Cache::cold) {
+      memory_.touch(ballast_.region);
+    } else if (cache == Cache::dirty) {
+      memory_.fill({ballast_.region.data, record_.l2_bytes}, {GPUHOST_U64, GPUHOST_FILL_BITS});
+    } else {
+      for (const Region& buffer : buffers) memory_.touch(buffer);
+    }
+  }
+
+  std::unique_ptr<Stopwatch> stopwatch(Timer timer, Cache cache) override {
+    if (timer == Timer::graph && cache != Cache::warm) {
+      throw CaseFailure(
+          Status::skipped,
+          "the graph timer replays launches back to back, so it needs cache = \"warm\"");
+    }
+    if (trace() == nullptr && timer == Timer::trace) timer = Timer::events;
+    const double floor = floor_ns(timer, cache);
+    return make_stopwatch(timer, context_, trace(), [this, floor](Timing& timing) {
+      timing.floor_ns = floor;
+      timing.tick_ns = tick_ns_ / timing.batch;
+    });
+  }
+
+  // Keeps the card busy until its clock is at its highest, or has stopped rising.
+  void warm_up() override {
+    constexpr double near = 0.99, steady_ns = 25e6, longest_ns = 500e6;
+    const double start = now_ns();
+    double risen = start, highest = 0;
+    while ((mhz_before_ = measure_mhz()) < near * settled_mhz_) {
+      if (near * mhz_before_ > highest) {
+        highest = mhz_before_;
+        risen = now_ns();
+      }
+      if (now_ns() - risen > steady_ns || now_ns() - start > longest_ns) break;
+      for (int i = 0; i < 10; ++i) memory_.touch(ballast_.region);
+    }
+    settled_mhz_ = mhz_before_;
+  }
+
+  std::optional<Conditions> conditions() override {
+    Conditions conditions{mhz_before_, measure_mhz()};
+    try {
+      if (starting_monitor_.valid()) monitor_ = starting_monitor_.get();
+    } catch (const Unavailable& reason) {
+      warnings_.push_back(
+          fmt::format("throttling and other processes cannot be seen: {}", reason.what()));
+    }
+    if (monitor_) monitor_->read(conditions);
+    return conditions;
+  }
+
+  std::vector<Metric> count(const Round& round, const std::vector<std::string>& named) override {
+    if (counters_refused_) return {};
+    try {
+      if (trace_) trace_->record(false);
+      if (!counters_) {
+        counters_ = std::make_unique<Counters>(context_, named);
+        for (const std::string& name : counters_->unknown()) {
+          warnings_.push_back(fmt::format(
+              "this GPU has no counter \"{}\"; give a full name, such as dram__bytes_read.sum",
+              name));
+        }
+      }
+      return counters_->read(round);
+    } catch (const Unavailable& reason) {
+      counters_refused_ = true;
+      warnings_.push_back(fmt::format("timing goes on without counters: {}", reason.what()));
+      return {};
+    }
+  }
+
+  void profile(const Action& launch) override {
+    context_.cu.cuProfilerStart();
+    nvtxRangePushA("gpuhost");
+    launch();
+    wait();
+    nvtxRangePop();
+    context_.cu.cuProfilerStop();
+  }
+
+  // The trace sees every byte. The card's free memory moves in steps, and with other processes.
+  std::int64_t allocated_bytes() override {
+    wait();
+    if (trace() != nullptr) return trace_->allocated_bytes();
+    return -static_cast<std::int64_t>(memory_.available_bytes());
+  }
+
+  std::vector<std::string> take_warnings() override { return std::exchange(warnings_, {}); }
+
+ private:
+  // Started at first need, since CUPTI and an outside profiler or sanitizer exclude each other.
+  Trace* trace() {
+    if (!std::exchange(tried_trace_, true)) {
+      try {
+        trace_ = std::make_unique<Trace>();
+      } catch (const Unavailable& reason) {
+        warnings_.push_back(fmt::format(
+            "CUPTI is unavailable ({}), so events stand in for the trace and read a few "
+            "microseconds high; GPUHOST_CUPTI can name the library",
+            reason.what()));
+      }
+    }
+    return trace_.get();
+  }
+
+  double measure_mhz() {
+    context_.launch(context_.clock, context_.chores, 1, 1, context_.mailbox, std::uint64_t{50000});
+    wait();
+    const volatile Mailbox& reading = *context_.mailbox;
+    tick_ns_ = static_cast<double>(reading.tick_ns);
+    return std::round(1e3 * static_cast<double>(reading.cycles) /
+                      static_cast<double>(reading.nanoseconds));
+  }
+
+  // What this timer reads for an empty kernel.
+  double floor_ns(Timer timer, Cache cache) {
+    double& floor = floors_[{timer, cache}];
+    if (floor != 0) return floor;
+    warm_up();
+    const Round round{.prepare =
+                          [&] {
+                            prepare_cache(cache, {});
+                            wait();
+                          },
+                      .launch = [&] { context_.launch(context_.empty, context_.stream, 1, 1); },
+                      .check = [] {},
+                      .digest_outputs = [] { return std::uint64_t{0}; }};
+    const auto watch = make_stopwatch(timer, context_, trace(), {});
+    watch->rehearse(round.launch);
+    watch->vet(round, watch->rehearse(round.launch));
+    for (int taken = 0; taken < 15; taken = watch->time(round.launch) ? taken + 1 : 0) {
+      round.prepare();
+    }
+    return floor = median(watch->samples());
+  }
+
+  DeviceRecord record_;
+  std::future<std::unique_ptr<Monitor>> starting_monitor_;  // while the context is made
+  Context context_;
+  GpuMemory memory_;
+  PinnedMemory pinned_;
+  HostMemory pageable_;
+  Allocation ballast_;  // twice the size of L2
+  std::unique_ptr<Monitor> monitor_;
+  std::unique_ptr<Trace> trace_;
+  std::unique_ptr<Counters> counters_;
+  bool tried_trace_ = false, counters_refused_ = false;
+  std::map<std::pair<Timer, Cache>, double> floors_;
+  double settled_mhz_ = record_.sm_mhz, mhz_before_ = 0, tick_ns_ = 0;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> open_gpu(int ordinal, ThreadPool& pool) {
+  return std::make_unique<CudaDevice>(ordinal, pool);
+}
+
+}  // namespace gpuhost

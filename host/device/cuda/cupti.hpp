@@ -1,0 +1,16 @@
+// CUPTI, the library behind the trace and the counters.
+#pragma once
+
+#include <cupti_result.h>
+
+#include "device/cuda/library.hpp"
+
+namespace gpuhost {
+
+// The file that GPUHOST_CUPTI names, or else the toolkit's. Throws Unavailable.
+Library open_cupti();
+
+// Throws Unavailable, with CUPTI's name for the error.
+void require_cupti(const Library& library, CUptiResult result);
+
+}  // namespace gpuhost

@@ -1,0 +1,161 @@
+#include "device/cuda/gpu_memory.hpp"
+
+#include <algorithm>
+
+namespace gpuhost {
+namespace {
+
+std::byte* pointer_to(CUdeviceptr address) { return reinterpret_cast<std::byte*>(address); }
+
+bool had_room(CUresult result) {
+  if (result == CUDA_ERROR_OUT_OF_MEMORY) return false;
+  require(result);
+  return true;
+}
+
+// An address range, of which only the middle is mapped.
+struct Reservation {
+  CUdeviceptr base = 0, start = 0;
+  std::size_t reserved = 0, mapped = 0;
+
+  ~Reservation() {
+    if (mapped != 0) cu.cuMemUnmap(start, mapped);
+    if (base != 0) cu.cuMemAddressFree(base, reserved);
+  }
+  const Driver& cu = driver();
+};
+
+}  // namespace
+
+GpuMemory::GpuMemory(const Context& context, int multiprocessors)
+    : context_(context), full_grid_(8 * multiprocessors) {
+  properties_.type = CU_MEM_ALLOCATION_TYPE_PINNED;
+  properties_.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
+  properties_.location.id = context.device;
+  if (context.cu.cuMemGetAllocationGranularity(&granule_, &properties_,
+                                               CU_MEM_ALLOC_GRANULARITY_MINIMUM) != CUDA_SUCCESS) {
+    granule_ = 0;
+  }
+}
+
+std::uint64_t GpuMemory::available_bytes() const {
+  std::size_t free = 0, total = 0;
+  require(context_.cu.cuMemGetInfo(&free, &total));
+  return free;
+}
+
+Allocation GpuMemory::allocate_plain(std::uint64_t bytes) {
+  const Driver& cu = context_.cu;
+  CUdeviceptr address = 0;
+  if (!had_room(cu.cuMemAlloc(&address, std::max<std::uint64_t>(bytes, 1)))) return {};
+  const Region region{pointer_to(address), bytes};
+  return {region, region, {region.data, [&cu, address](void*) { cu.cuMemFree(address); }}};
+}
+
+Allocation GpuMemory::allocate(std::uint64_t bytes, Placement placement) {
+  if (bytes > (1U << 30) && bytes > available_bytes()) return {};
+  if (placement == Placement::exact) return allocate_plain(bytes);
+  const std::uint64_t padded = round_up(bytes, buffer_alignment);
+  if (granule_ == 0) {
+    Allocation allocation = allocate_plain(padded + 2 * buffer_alignment);
+    if (allocation.owner) allocation.region = {allocation.mapping.data + buffer_alignment, bytes};
+    return allocation;
+  }
+
+  const Driver& cu = context_.cu;
+  const std::uint64_t mapped = round_up(padded + buffer_alignment, granule_);
+  const auto range = std::make_shared<Reservation>();
+  range->reserved = mapped + 2 * granule_;
+  if (!had_room(cu.cuMemAddressReserve(&range->base, range->reserved, 0, 0, 0))) return {};
+  range->start = range->base + granule_;
+  CUmemGenericAllocationHandle pages = 0;
+  if (!had_room(cu.cuMemCreate(&pages, mapped, &properties_, 0))) return {};
+  const CUresult result = cu.cuMemMap(range->start, mapped, 0, pages, 0);
+  cu.cuMemRelease(pages);  // the mapping keeps them
+  if (!had_room(result)) return {};
+  range->mapped = mapped;
+  const CUmemAccessDesc access{properties_.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+  if (!had_room(cu.cuMemSetAccess(range->start, mapped, &access, 1))) return {};
+
+  const Region mapping{pointer_to(range->start), mapped};
+  return {{mapping.end() - padded, bytes}, mapping, range};
+}
+
+unsigned GpuMemory::blocks_for(std::uint64_t bytes) const {
+  constexpr std::uint64_t bytes_a_block = kernel_threads * 64;
+  return static_cast<unsigned>(std::min<std::uint64_t>(bytes / bytes_a_block + 1, full_grid_));
+}
+
+void GpuMemory::fill(Region region, const Fill& fill) {
+  context_.launch(context_.fill, context_.chores, blocks_for(region.bytes), kernel_threads,
+                  region.data, region.bytes, fill);
+}
+
+void GpuMemory::paint(Region region, std::uint64_t pattern) {
+  if (region.bytes == 0) return;
+  context_.launch(context_.paint, context_.chores, blocks_for(region.bytes), kernel_threads,
+                  region.data, region.bytes, pattern);
+}
+
+void GpuMemory::touch(Region region) {
+  context_.launch(context_.touch, context_.chores, blocks_for(region.bytes), kernel_threads,
+                  region.data, region.bytes, static_cast<std::uint64_t*>(nullptr));
+}
+
+void GpuMemory::copy(Region to, const std::byte* from) {
+  require(context_.cu.cuMemcpyDtoDAsync(address_of(to.data), address_of(from), to.bytes,
+                                        context_.chores));
+}
+
+void GpuMemory::upload(Region to, const void* from) {
+  require(context_.cu.cuMemcpyHtoDAsync(address_of(to.data), from, to.bytes, context_.chores));
+  require(context_.cu.cuStreamSynchronize(context_.chores));
+}
+
+void GpuMemory::download(void* to, Region from) {
+  require(context_.cu.cuCtxSetCurrent(context_.handle));
+  require(context_.cu.cuMemcpyDtoHAsync(to, address_of(from.data), from.bytes, context_.chores));
+  require(context_.cu.cuStreamSynchronize(context_.chores));
+}
+
+std::vector<std::uint64_t> GpuMemory::digest(const std::vector<Region>& regions) {
+  std::vector<std::uint64_t> digests(regions.size());
+  volatile std::uint64_t* partials = context_.mailbox->partial_digests;
+  for (std::size_t first = 0; first < regions.size(); first += most_digests) {
+    const std::size_t count = std::min<std::size_t>(most_digests, regions.size() - first);
+    DigestJob job{};
+    for (std::size_t i = 0; i < count; ++i) {
+      const Region& region = regions[first + i];
+      job.data[i] = reinterpret_cast<const unsigned char*>(region.data);
+      job.bytes[i] = region.bytes;
+      job.first_block[i + 1] =
+          job.first_block[i] + std::min(blocks_for(region.bytes / 2), most_digest_blocks);
+    }
+    context_.launch(context_.digest, context_.chores, job.first_block[count], kernel_threads, job,
+                    const_cast<std::uint64_t*>(partials));
+    require(context_.cu.cuStreamSynchronize(context_.chores));
+    for (std::size_t i = 0; i < count; ++i) {
+      for (unsigned block = job.first_block[i]; block < job.first_block[i + 1]; ++block) {
+        digests[first + i] += partials[block];
+      }
+    }
+  }
+  return digests;
+}
+
+Allocation PinnedMemory::allocate(std::uint64_t bytes, Placement) {
+  Allocation allocation = HostMemory::allocate(bytes, Placement::guarded);
+  if (!allocation.owner) return {};
+  const Driver& cu = driver();
+  const Region mapping = allocation.mapping;
+  paint(mapping, 0);  // faults the pages in on all cores, which pinning would do on one
+  if (!had_room(cu.cuMemHostRegister(mapping.data, mapping.bytes, CU_MEMHOSTREGISTER_DEVICEMAP))) {
+    return {};
+  }
+  allocation.owner = {mapping.data, [&cu, pages = allocation.owner](void* start) {
+                        cu.cuMemHostUnregister(start);
+                      }};
+  return allocation;
+}
+
+}  // namespace gpuhost

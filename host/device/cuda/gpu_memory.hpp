@@ -1,0 +1,41 @@
+#pragma once
+
+#include "device/cpu/host_memory.hpp"
+#include "device/cuda/context.hpp"
+
+namespace gpuhost {
+
+// The GPU's own memory, worked on by the host's kernels.
+class GpuMemory : public Memory {
+ public:
+  GpuMemory(const Context& context, int multiprocessors);
+
+  bool on_host() const override { return false; }
+  std::uint64_t available_bytes() const override;
+  Allocation allocate(std::uint64_t bytes, Placement placement) override;
+  void fill(Region region, const Fill& fill) override;
+  void paint(Region region, std::uint64_t pattern) override;
+  void copy(Region to, const std::byte* from) override;
+  void upload(Region to, const void* from) override;
+  void download(void* to, Region from) override;
+  void touch(Region region) override;
+  std::vector<std::uint64_t> digest(const std::vector<Region>& regions) override;
+
+ private:
+  Allocation allocate_plain(std::uint64_t bytes);
+  unsigned blocks_for(std::uint64_t bytes) const;
+
+  const Context& context_;
+  unsigned full_grid_;
+  CUmemAllocationProp properties_{};
+  std::size_t granule_ = 0;  // 0 if the card cannot map memory itself, and so has no guard pages
+};
+
+// Host memory that the GPU can reach directly.
+class PinnedMemory : public HostMemory {
+ public:
+  using HostMemory::HostMemory;
+  Allocation allocate(std::uint64_t bytes, Placement placement) override;
+};
+
+}  // namespace gpuhost

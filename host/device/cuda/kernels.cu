@@ -1,0 +1,137 @@
+// The host's own kernels. The trace tells them from a plugin's by the prefix gpuhost_.
+#include "../patterns.hpp"
+#include "kernels.hpp"
+
+using std::uint64_t;
+
+namespace {
+
+__device__ uint64_t thread_index() { return uint64_t{blockIdx.x} * blockDim.x + threadIdx.x; }
+__device__ uint64_t thread_count() { return uint64_t{gridDim.x} * blockDim.x; }
+
+__device__ uint64_t global_ns() {
+  uint64_t now = 0;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+  return now;
+}
+
+__device__ uint64_t next_tick() {
+  const uint64_t before = global_ns();
+  uint64_t now = before;
+  while (now == before) now = global_ns();
+  return now;
+}
+
+// The 16-byte words of a region. Only slack starts unaligned, and that is short.
+__device__ uint64_t whole_words(const void* data, uint64_t bytes) {
+  return reinterpret_cast<std::uintptr_t>(data) % 16 == 0 ? bytes / 16 : 0;
+}
+
+template <class Word>
+__device__ void fill_words(void* data, uint64_t count, const gpuhost::Fill& fill) {
+  for (uint64_t i = thread_index(); i < count; i += thread_count()) {
+    static_cast<Word*>(data)[i] = static_cast<Word>(gpuhost::fill_bits(fill, i));
+  }
+}
+
+}  // namespace
+
+extern "C" {
+
+__global__ void gpuhost_fill(void* data, uint64_t bytes, gpuhost::Fill fill) {
+  const uint64_t size = gpuhost::element_bytes(fill.type);
+  if (size == 1) fill_words<std::uint8_t>(data, bytes, fill);
+  if (size == 2) fill_words<std::uint16_t>(data, bytes / 2, fill);
+  if (size == 4) fill_words<std::uint32_t>(data, bytes / 4, fill);
+  if (size == 8) fill_words<uint64_t>(data, bytes / 8, fill);
+}
+
+__global__ void gpuhost_paint(unsigned char* data, uint64_t bytes, uint64_t pattern) {
+  const uint64_t words = whole_words(data, bytes);
+  for (uint64_t i = thread_index(); i < words; i += thread_count()) {
+    reinterpret_cast<ulonglong2*>(data)[i] = {pattern, pattern};
+  }
+  for (uint64_t i = words * 16 + thread_index(); i < bytes; i += thread_count()) {
+    data[i] =
+        static_cast<unsigned char>(pattern >> reinterpret_cast<std::uintptr_t>(data + i) % 8 * 8);
+  }
+}
+
+// `sink` is null, which the compiler cannot know, so it keeps the loads.
+__global__ void gpuhost_touch(const unsigned char* data, uint64_t bytes, uint64_t* sink) {
+  const uint64_t words = whole_words(data, bytes);
+  uint64_t sum = 0;
+#pragma unroll 4
+  for (uint64_t i = thread_index(); i < words; i += thread_count()) {
+    const ulonglong2 word = reinterpret_cast<const ulonglong2*>(data)[i];
+    sum += word.x ^ word.y;
+  }
+  for (uint64_t i = words * 16 + thread_index(); i < bytes; i += thread_count()) sum += data[i];
+  if (sum == ~reinterpret_cast<std::uintptr_t>(sink) && sink != nullptr) *sink = sum;
+}
+
+// Each region has a run of blocks, and each block reports its own part of that region's digest.
+__global__ void gpuhost_digest(const __grid_constant__ gpuhost::DigestJob job, uint64_t* partials) {
+  int region = 0;
+  while (blockIdx.x >= job.first_block[region + 1]) ++region;
+  const unsigned char* data = job.data[region];
+  const uint64_t bytes = job.bytes[region], words = whole_words(data, bytes);
+  const uint64_t start = uint64_t{blockIdx.x - job.first_block[region]} * blockDim.x + threadIdx.x;
+  const uint64_t step =
+      uint64_t{job.first_block[region + 1] - job.first_block[region]} * blockDim.x;
+
+  unsigned long long sum = 0;
+#pragma unroll 4
+  for (uint64_t i = start; i < words; i += step) {
+    const ulonglong2 word = reinterpret_cast<const ulonglong2*>(data)[i];
+    sum += gpuhost::digest_word(word.x, 16 * i) + gpuhost::digest_word(word.y, 16 * i + 8);
+  }
+  for (uint64_t i = words * 16 + start; i < bytes; i += step)
+    sum += gpuhost::digest_word(data[i], i);
+
+  __shared__ unsigned long long warp_sums[gpuhost::kernel_threads / 32];
+  for (int distance = 16; distance > 0; distance /= 2) sum += __shfl_down_sync(~0U, sum, distance);
+  if (threadIdx.x % 32 == 0) warp_sums[threadIdx.x / 32] = sum;
+  __syncthreads();
+  if (threadIdx.x != 0) return;
+  sum = 0;
+  for (const unsigned long long part : warp_sums) sum += part;
+  partials[blockIdx.x] = sum;
+}
+
+// Holds its stream until the host has queued a launch behind it. A launch that waits for the device
+// would never let the host get that far, so the gate's patience is limited.
+__global__ void gpuhost_gate(volatile gpuhost::Mailbox* mailbox, uint64_t ticket,
+                             uint64_t patience_ns) {
+  const uint64_t start = global_ns();
+  while (mailbox->released < ticket) {
+    if (global_ns() - start > patience_ns) {
+      mailbox->gave_up = ticket;
+      return;
+    }
+  }
+}
+
+// Marks, in the trace, the end of what belongs to a launch.
+__global__ void gpuhost_close() {}
+
+// Counts cycles between two edges of the nanosecond timer.
+__global__ void gpuhost_clock(volatile gpuhost::Mailbox* mailbox, uint64_t span_ns) {
+  next_tick();
+  const uint64_t start = next_tick();
+  const long long first_cycle = clock64();
+  uint64_t now = start, tick = ~uint64_t{0};
+  while (now - start < span_ns) {
+    const uint64_t next = next_tick();
+    if (next - now < tick) tick = next - now;
+    now = next;
+  }
+  mailbox->cycles = clock64() - first_cycle;
+  mailbox->nanoseconds = now - start;
+  mailbox->tick_ns = tick;
+}
+
+// Timed like a plugin's kernel, to find the timer's floor.
+__global__ void empty_kernel() {}
+
+}  // extern "C"

@@ -1,0 +1,26 @@
+// What the host's own kernels share with the code that launches them.
+#pragma once
+
+#include <cstdint>
+
+namespace gpuhost {
+
+inline constexpr unsigned kernel_threads = 256;
+inline constexpr int most_digests = 32;               // regions in one launch
+inline constexpr unsigned most_digest_blocks = 1024;  // for each region
+
+struct DigestJob {
+  const unsigned char* data[most_digests];
+  std::uint64_t bytes[most_digests];
+  unsigned first_block[most_digests + 1];
+};
+
+// In pinned memory, which both sides read and write.
+struct Mailbox {
+  std::uint64_t released;  // the newest gate that may open
+  std::uint64_t gave_up;   // the newest gate that ran out of patience
+  std::uint64_t cycles, nanoseconds, tick_ns;
+  std::uint64_t partial_digests[most_digests * most_digest_blocks];
+};
+
+}  // namespace gpuhost

@@ -1,0 +1,37 @@
+// NVIDIA's libraries are opened at run time, so that the host starts without them.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace gpuhost {
+
+// A library, or a feature of it, cannot be used. The message says why.
+class Unavailable : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Never closed: unloading corrupts CUDA's state.
+class Library {
+ public:
+  // Opens the first that loads. Throws Unavailable, as does a missing symbol.
+  explicit Library(const std::vector<std::string>& candidates);
+  void* symbol(const char* name) const;
+
+ private:
+  void* handle_ = nullptr;
+  std::string name_;
+};
+
+}  // namespace gpuhost
+
+#define GPUHOST_QUOTE(name) #name
+
+// A member that points to the function `name` of the member `library`. The extra expansion lets
+// cuda.h turn cuMemAlloc into cuMemAlloc_v2, here as at each call.
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is a declarator
+#define GPUHOST_IMPORT(name) \
+  decltype(&::name) name = reinterpret_cast<decltype(&::name)>(library.symbol(GPUHOST_QUOTE(name)))
+// NOLINTEND(bugprone-macro-parentheses)

@@ -1,0 +1,259 @@
+#include "device/cuda/stopwatches.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <thread>
+
+#include "device/cuda/gate.hpp"
+#include "device/failure.hpp"
+
+namespace gpuhost {
+namespace {
+
+// Long enough for a host thread that loses its core, and all that a launch that waits will lose.
+constexpr double gate_patience_ns = 100e6;
+
+const TracedLaunch& require_work(const TracedLaunch& launch) {
+  if (launch.operations.empty()) {
+    throw CaseFailure(Status::error,
+                      "the launch enqueued nothing on the GPU (if it was refused, only the "
+                      "plugin's own cudaGetLastError can tell)");
+  }
+  return launch;
+}
+
+class GpuStopwatch : public Stopwatch {
+ public:
+  GpuStopwatch(Timer timer, const Context& context, Trace* trace,
+               std::function<void(Timing&)> finish)
+      : timer_(timer), context_(context), trace_(trace), finish_(std::move(finish)) {
+    if (trace_ != nullptr) trace_->record(true);
+  }
+
+  HostTimes rehearse(const Action& launch) override {
+    const Gate mark(context_, 0);
+    const double start = now_ns();
+    launch();
+    const double enqueued = now_ns();
+    context_.wait();
+    const HostTimes times{enqueued - start, now_ns() - start};
+    if (trace_ != nullptr) {
+      close();
+      last_launch();
+    }
+    return times;
+  }
+
+  void describe(Outcome& outcome) override {
+    outcome.timer = timer_;
+    outcome.time->gated = gated_;
+    outcome.activity = activity_;
+    finish_(*outcome.time);
+  }
+
+ protected:
+  // Runs `enqueue` behind the gate, and waits. False the first time that the gate gives up.
+  bool behind_gate(const Action& enqueue) {
+    Gate gate(context_, gated_ ? gate_patience_ns : 0);
+    enqueue();
+    gate.release();
+    context_.wait();
+    if (gate.held()) return true;
+    gated_ = false;
+    samples_.clear();
+    return false;
+  }
+
+  void close() const { context_.launch(context_.close, context_.stream, 1, 1); }
+
+  std::vector<TracedLaunch> collect() {
+    context_.wait();
+    return trace_->collect();
+  }
+
+  TracedLaunch last_launch() {
+    const std::vector<TracedLaunch> launches = collect();
+    if (launches.empty()) throw CaseFailure(Status::error, "the trace missed a launch");
+    return require_work(launches.back());
+  }
+
+  Timer timer_;
+  const Context& context_;
+  Trace* trace_;
+  std::function<void(Timing&)> finish_;
+  bool gated_ = true;
+  std::vector<double> samples_;
+  std::optional<Activity> activity_;
+};
+
+class TraceStopwatch : public GpuStopwatch {
+ public:
+  using GpuStopwatch::GpuStopwatch;
+
+  bool time(const Action& launch) override {
+    const bool kept = behind_gate(launch);
+    close();
+    ++unread_;
+    if (!kept) {
+      collect();
+      unread_ = 0;
+    }
+    return kept;
+  }
+
+  const std::vector<double>& samples() override {
+    if (unread_ == 0) return samples_;
+    const std::vector<TracedLaunch> launches = collect();
+    if (launches.size() != unread_) throw CaseFailure(Status::error, "the trace missed a launch");
+    unread_ = 0;
+    std::vector<std::pair<double, const TracedLaunch*>> by_span;
+    for (const TracedLaunch& launch : launches) {
+      samples_.push_back(require_work(launch).span_ns());
+      by_span.emplace_back(samples_.back(), &launch);
+    }
+    std::ranges::sort(by_span);
+    activity_ = by_span[by_span.size() / 2].second->summary();
+    return samples_;
+  }
+
+ private:
+  std::size_t unread_ = 0;
+};
+
+class EventStopwatch : public GpuStopwatch {
+ public:
+  using GpuStopwatch::GpuStopwatch;
+
+  // Events see only their own stream. So one launch is made with the gate kept shut for long enough
+  // to run it: work that runs meanwhile, or outlasts the stream, has left it.
+  void vet(const Round& round, const HostTimes& typical) override {
+    round.prepare();
+    const double pause_ns = 2 * typical.wall_ns + 200e3;
+    const auto untouched = round.digest_outputs();
+    Gate gate(context_, gate_patience_ns + pause_ns);
+    round.launch();
+    close();
+    std::this_thread::sleep_for(std::chrono::duration<double, std::nano>(pause_ns));
+    const bool ran_early = round.digest_outputs() != untouched;
+    gate.release();
+    require(context_.cu.cuStreamSynchronize(context_.stream));
+    const auto at_stream_end = round.digest_outputs();
+    context_.wait();
+    gated_ = gate.held();
+    bool left = (gated_ && ran_early) || round.digest_outputs() != at_stream_end;
+    if (trace_ != nullptr) {
+      const TracedLaunch launch = last_launch();
+      left = left || !launch.stayed_in_stream();
+      activity_ = launch.summary();
+      trace_->record(false);  // tracing would add to what the events read
+    }
+    round.check();
+    if (left) {
+      throw CaseFailure(Status::skipped,
+                        fmt::format("its work runs on another stream, which the {} timer cannot "
+                                    "see; the trace timer can",
+                                    name_of(timer_)));
+    }
+  }
+
+  bool time(const Action& launch) override { return time_batch(launch, 1); }
+  const std::vector<double>& samples() override { return samples_; }
+
+ protected:
+  bool time_batch(const Action& enqueue, int launches) {
+    const Driver& cu = context_.cu;
+    const bool kept = behind_gate([&] {
+      require(cu.cuEventRecord(start_.get(), context_.stream));
+      enqueue();
+      require(cu.cuEventRecord(stop_.get(), context_.stream));
+    });
+    if (!kept) return false;
+    float milliseconds = 0;
+    require(cu.cuEventElapsedTime(&milliseconds, start_.get(), stop_.get()));
+    samples_.push_back(std::round(milliseconds * 1e6 / launches));
+    return true;
+  }
+
+ private:
+  std::shared_ptr<CUevent_st> make_event() const {
+    CUevent event = nullptr;
+    require(context_.cu.cuEventCreate(&event, CU_EVENT_DEFAULT));
+    return {event, context_.cu.cuEventDestroy};
+  }
+
+  std::shared_ptr<CUevent_st> start_ = make_event(), stop_ = make_event();
+};
+
+class GraphStopwatch : public EventStopwatch {
+ public:
+  using EventStopwatch::EventStopwatch;
+
+  void vet(const Round& round, const HostTimes& typical) override {
+    if (!round.repeatable) {
+      throw CaseFailure(Status::skipped,
+                        "the graph timer cannot restore in-place data between its launches");
+    }
+    EventStopwatch::vet(round, typical);
+    if (!gated_) {
+      throw CaseFailure(Status::skipped, "its launch synchronizes, so no graph can capture it");
+    }
+    constexpr double replay_ns = 2e6;
+    batch_ = static_cast<int>(std::clamp(replay_ns / typical.wall_ns, 1.0, 100.0));
+    capture(round.launch);
+  }
+
+  bool time(const Action&) override {
+    return time_batch(
+        [this] { require(context_.cu.cuGraphLaunch(replay_.get(), context_.stream)); }, batch_);
+  }
+
+  void describe(Outcome& outcome) override {
+    outcome.time->batch = batch_;
+    if (outcome.checked == Checked::every_launch) outcome.checked = Checked::replay_end;
+    EventStopwatch::describe(outcome);
+  }
+
+ private:
+  void capture(const Action& launch) {
+    const Driver& cu = context_.cu;
+    require(cu.cuStreamBeginCapture(context_.stream, CU_STREAM_CAPTURE_MODE_RELAXED));
+    std::string refusal;
+    try {
+      for (int i = 0; i < batch_; ++i) launch();
+    } catch (const CaseFailure& failure) {
+      refusal = failure.what();
+    }
+    CUgraph graph = nullptr;
+    CUgraphExec replay = nullptr;
+    CUresult result = cu.cuStreamEndCapture(context_.stream, &graph);
+    if (result == CUDA_SUCCESS) {
+      result = cu.cuGraphInstantiateWithFlags(&replay, graph, 0);
+      cu.cuGraphDestroy(graph);
+    }
+    if (result == CUDA_SUCCESS) replay_ = {replay, cu.cuGraphExecDestroy};
+    if (refusal.empty() && result != CUDA_SUCCESS) refusal = explain(result);
+    if (!refusal.empty()) {
+      throw CaseFailure(Status::skipped, "no graph can capture its launch: " + refusal);
+    }
+  }
+
+  int batch_ = 1;
+  std::shared_ptr<CUgraphExec_st> replay_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stopwatch> make_stopwatch(Timer timer, const Context& context, Trace* trace,
+                                          std::function<void(Timing&)> finish) {
+  if (timer == Timer::trace) {
+    return std::make_unique<TraceStopwatch>(timer, context, trace, std::move(finish));
+  }
+  if (timer == Timer::events) {
+    return std::make_unique<EventStopwatch>(timer, context, trace, std::move(finish));
+  }
+  return std::make_unique<GraphStopwatch>(timer, context, trace, std::move(finish));
+}
+
+}  // namespace gpuhost

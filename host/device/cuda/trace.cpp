@@ -1,0 +1,168 @@
+#include "device/cuda/trace.hpp"
+
+#include <cupti_activity.h>
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <string_view>
+
+#include "device/cuda/cupti.hpp"
+#include "device/failure.hpp"
+
+namespace gpuhost {
+namespace {
+
+constexpr std::size_t buffer_bytes = 1 << 20;
+constexpr CUpti_ActivityKind timed_kinds[] = {
+    CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
+    CUPTI_ACTIVITY_KIND_MEMSET};
+
+// CUPTI's callbacks take no argument of ours, and may come on a thread of its own.
+struct Inbox {
+  std::mutex mutex;
+  decltype(&cuptiActivityGetNextRecord) next_record = nullptr;
+  std::vector<Operation> operations;
+  std::map<std::uint64_t, std::uint64_t> allocations;
+} inbox;
+
+// Within a major version, later forms of each record only append to the ones read here.
+template <class Record>
+Operation read_operation(const CUpti_Activity* activity) {
+  const auto& record = *reinterpret_cast<const Record*>(activity);
+  return {record.start, record.end, record.correlationId, record.streamId};
+}
+
+Operation read_kernel(const CUpti_Activity* activity) {
+  const auto& record = *reinterpret_cast<const CUpti_ActivityKernel9*>(activity);
+  Operation kernel = read_operation<CUpti_ActivityKernel9>(activity);
+  kernel.kernel = record.name != nullptr ? record.name : "";
+  kernel.grid = {record.gridX, record.gridY, record.gridZ};
+  kernel.block = {record.blockX, record.blockY, record.blockZ};
+  kernel.registers = record.registersPerThread;
+  kernel.shared_bytes = record.staticSharedMemory + record.dynamicSharedMemory;
+  kernel.local_bytes = record.localMemoryPerThread;
+  return kernel;
+}
+
+void read_allocation(const CUpti_Activity* activity) {
+  const auto& record = *reinterpret_cast<const CUpti_ActivityMemory3*>(activity);
+  const std::uint64_t address = record.address;
+  if (record.memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION) {
+    inbox.allocations[address] = record.bytes;
+  } else {
+    inbox.allocations.erase(address);
+  }
+}
+
+void CUPTIAPI lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
+  *buffer = new std::uint8_t[buffer_bytes];
+  *size = buffer_bytes;
+  *most_records = 0;
+}
+
+void CUPTIAPI take_buffer(CUcontext, std::uint32_t, std::uint8_t* buffer, std::size_t,
+                          std::size_t used) {
+  const std::unique_ptr<std::uint8_t[]> owner(buffer);
+  const std::lock_guard lock(inbox.mutex);
+  CUpti_Activity* activity = nullptr;
+  while (inbox.next_record(buffer, used, &activity) == CUPTI_SUCCESS) {
+    if (activity->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
+      inbox.operations.push_back(read_kernel(activity));
+    } else if (activity->kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
+      inbox.operations.push_back(read_operation<CUpti_ActivityMemcpy5>(activity));
+    } else if (activity->kind == CUPTI_ACTIVITY_KIND_MEMCPY2) {
+      inbox.operations.push_back(read_operation<CUpti_ActivityMemcpyPtoP4>(activity));
+    } else if (activity->kind == CUPTI_ACTIVITY_KIND_MEMSET) {
+      inbox.operations.push_back(read_operation<CUpti_ActivityMemset4>(activity));
+    } else if (activity->kind == CUPTI_ACTIVITY_KIND_MEMORY2) {
+      read_allocation(activity);
+    }
+  }
+}
+
+bool is_kernel(const Operation& operation, std::string_view name) {
+  return operation.kernel != nullptr && operation.kernel == name;
+}
+
+}  // namespace
+
+struct Trace::Api {
+  Library library = open_cupti();
+  GPUHOST_IMPORT(cuptiActivityRegisterCallbacks);
+  GPUHOST_IMPORT(cuptiActivityEnable);
+  GPUHOST_IMPORT(cuptiActivityDisable);
+  GPUHOST_IMPORT(cuptiActivityFlushAll);
+  GPUHOST_IMPORT(cuptiActivityGetNextRecord);
+  GPUHOST_IMPORT(cuptiActivityGetNumDroppedRecords);
+};
+
+Trace::Trace() : api_(std::make_unique<Api>()) {
+  inbox.next_record = api_->cuptiActivityGetNextRecord;
+  require_cupti(api_->library, api_->cuptiActivityRegisterCallbacks(lend_buffer, take_buffer));
+  record(true);
+}
+
+Trace::~Trace() = default;
+
+void Trace::record(bool on) {
+  if (on == recording_) return;
+  for (const CUpti_ActivityKind kind : timed_kinds) {
+    require_cupti(api_->library,
+                  (on ? api_->cuptiActivityEnable : api_->cuptiActivityDisable)(kind));
+  }
+  recording_ = on;
+}
+
+void Trace::flush() {
+  require_cupti(api_->library, api_->cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED));
+  std::size_t dropped = 0;
+  api_->cuptiActivityGetNumDroppedRecords(nullptr, 0, &dropped);
+  if (dropped != 0) {
+    throw CaseFailure(Status::error, "the trace lost records; try timer = \"events\"");
+  }
+}
+
+std::vector<TracedLaunch> Trace::collect() {
+  flush();
+  std::vector<Operation> operations;
+  {
+    const std::lock_guard lock(inbox.mutex);
+    operations.swap(inbox.operations);
+  }
+  std::ranges::stable_sort(operations, {}, &Operation::call);
+
+  std::vector<TracedLaunch> launches;
+  std::optional<TracedLaunch> open;
+  for (const Operation& operation : operations) {
+    if (is_kernel(operation, "gpuhost_gate")) {
+      open = TracedLaunch{.gate = operation};
+    } else if (!open || is_kernel(operation, "gpuhost_digest")) {
+      continue;
+    } else if (is_kernel(operation, "gpuhost_close")) {
+      open->close = operation;
+      launches.push_back(std::move(*open));
+      open.reset();
+    } else if (operation.start == 0 || operation.end < operation.start) {
+      throw CaseFailure(Status::error,
+                        "the trace has a record with no time; try timer = \"events\"");
+    } else {
+      open->operations.push_back(operation);
+    }
+  }
+  return launches;
+}
+
+std::int64_t Trace::allocated_bytes() {
+  if (!watching_memory_) {
+    require_cupti(api_->library, api_->cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMORY2));
+    watching_memory_ = true;
+  }
+  flush();
+  const std::lock_guard lock(inbox.mutex);
+  std::uint64_t total = 0;
+  for (const auto& [address, bytes] : inbox.allocations) total += bytes;
+  return static_cast<std::int64_t>(total);
+}
+
+}  // namespace gpuhost

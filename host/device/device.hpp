@@ -1,0 +1,104 @@
+// The CPU and a CUDA GPU behind one interface. Failures are thrown as CaseFailure.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "device/memory.hpp"
+#include "results/record.hpp"
+
+namespace gpuhost {
+
+class ThreadPool;
+
+using Action = std::function<void()>;
+
+inline double now_ns() {
+  const auto since_boot = std::chrono::steady_clock::now().time_since_epoch();
+  return std::chrono::duration<double, std::nano>(since_boot).count();
+}
+
+// The steps of one launch of a case. The device is idle after prepare, and must be before check.
+struct Round {
+  Action prepare;
+  Action launch;
+  Action check;
+  std::function<std::uint64_t()> digest_outputs;
+  bool repeatable = true;  // whether launches may follow one another with no prepare between
+};
+
+// What a host clock makes of a launch.
+struct HostTimes {
+  double enqueue_ns = 0;
+  double wall_ns = 0;
+};
+
+// Times the launches of one case. The device is idle before and after each call.
+class Stopwatch {
+ public:
+  virtual ~Stopwatch() = default;
+
+  // An untimed launch, with no gate.
+  virtual HostTimes rehearse(const Action& launch) = 0;
+  // Skips the case if this timer would misread it. It may run whole rounds.
+  virtual void vet(const Round& /*round*/, const HostTimes& /*typical*/) {}
+  // Takes one sample. False if it was spoiled and all before it were dropped: start again.
+  virtual bool time(const Action& launch) = 0;
+  // All samples so far. It may be slow.
+  virtual const std::vector<double>& samples() = 0;
+  // Adds what it knows to outcome.time, which is present, and to the rest of the outcome.
+  virtual void describe(Outcome& outcome) = 0;
+};
+
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  virtual const DeviceRecord& record() const = 0;
+  virtual void* stream() const = 0;
+  // `space` is a GPUHOST_SPACE_* constant.
+  virtual Memory& memory(std::uint32_t space) = 0;
+  virtual void wait() = 0;
+
+  // `buffers` are those that the case borrowed in the device's own memory.
+  virtual void prepare_cache(Cache cache, const std::vector<Region>& buffers) = 0;
+  // Skips the case if the combination makes no sense here.
+  virtual std::unique_ptr<Stopwatch> stopwatch(Timer timer, Cache cache) = 0;
+
+  // Called just before and just after sampling.
+  virtual void warm_up() {}
+  virtual std::optional<Conditions> conditions() { return std::nullopt; }
+
+  // The standard hardware counters and the `named` ones, read in rounds of their own.
+  virtual std::vector<Metric> count(const Round& /*round*/,
+                                    const std::vector<std::string>& /*named*/) {
+    return {};
+  }
+  // Runs `launch` to its end, marked for an outside profiler.
+  virtual void profile(const Action& launch) { launch(); }
+  // A total that grows by what the plugin leaks.
+  virtual std::int64_t allocated_bytes() = 0;
+
+  // What the user should know about features that are missing, each said once.
+  virtual std::vector<std::string> take_warnings() { return {}; }
+};
+
+struct Inventory {
+  std::vector<DeviceRecord> devices;  // the CPU, then each visible GPU
+  std::string driver;
+  std::string why_no_gpu;
+};
+
+Inventory list_devices(bool with_gpus);
+
+// The CUDA toolkit that this host was built with; empty if there was none.
+std::string toolkit_version();
+
+// `id` is a DeviceRecord::id.
+std::unique_ptr<Device> open_device(const std::string& id, ThreadPool& pool);
+
+}  // namespace gpuhost

@@ -1,0 +1,66 @@
+// A memory space, and the few things that the host does to buffers in it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "device/patterns.hpp"
+
+namespace gpuhost {
+
+inline constexpr std::uint64_t buffer_alignment = 256;
+
+constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t step) {
+  return (value + step - 1) / step * step;
+}
+
+struct Region {
+  std::byte* data = nullptr;
+  std::uint64_t bytes = 0;
+  std::byte* end() const { return data + bytes; }
+};
+
+enum class Placement {
+  guarded,  // aligned, between unmapped pages, with as little slack after it as alignment allows
+  exact,    // no slack after it: ends at an unmapped page, or is a plain allocation for a sanitizer
+};
+
+struct Allocation {
+  Region region;
+  Region mapping;  // the region with its slack
+  std::shared_ptr<void> owner;
+
+  Region slack_before() const {
+    return {mapping.data, static_cast<std::uint64_t>(region.data - mapping.data)};
+  }
+  Region slack_after() const {
+    return {region.end(), static_cast<std::uint64_t>(mapping.end() - region.end())};
+  }
+};
+
+// Calls take effect in order. Those that return nothing may still be running on a GPU.
+class Memory {
+ public:
+  virtual ~Memory() = default;
+
+  // Whether the CPU can use its addresses.
+  virtual bool on_host() const = 0;
+  virtual std::uint64_t available_bytes() const = 0;
+  // Returns an allocation with no owner if there is no room.
+  virtual Allocation allocate(std::uint64_t bytes, Placement placement) = 0;
+
+  virtual void fill(Region region, const Fill& fill) = 0;
+  // Repeats `pattern`, in step with addresses that are multiples of 8.
+  virtual void paint(Region region, std::uint64_t pattern) = 0;
+  virtual void copy(Region to, const std::byte* from) = 0;
+  virtual void upload(Region to, const void* from) = 0;
+  // Any thread may call it.
+  virtual void download(void* to, Region from) = 0;
+  // Reads the region, to bring it into the cache.
+  virtual void touch(Region region) = 0;
+  virtual std::vector<std::uint64_t> digest(const std::vector<Region>& regions) = 0;
+};
+
+}  // namespace gpuhost

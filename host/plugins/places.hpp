@@ -1,0 +1,15 @@
+// Where the files that ship with gpuhost are. All follow the executable, in a build folder and in
+// an installed tree alike, so either can be moved.
+#pragma once
+
+#include <filesystem>
+
+namespace gpuhost {
+
+std::filesystem::path executable_path();
+std::filesystem::path shipped_plugins_dir();
+std::filesystem::path shipped_scenarios_dir();
+std::filesystem::path shipped_include_dir();
+std::filesystem::path shipped_cmake_dir();
+
+}  // namespace gpuhost

@@ -1,0 +1,137 @@
+// Checks a plugin's descriptor, and copies it into plain values.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "plugins/loader.hpp"
+#include "plugins/sized.hpp"
+#include "text/input_error.hpp"
+
+namespace gpuhost {
+namespace {
+
+constexpr std::uint32_t longest_list = 4096;
+constexpr std::size_t longest_name = 64;
+
+[[noreturn]] void malformed(const std::string& cause) {
+  throw InputError("malformed descriptor: " + cause);
+}
+
+std::string text_of(const char* text) { return text != nullptr ? text : ""; }
+
+std::string checked_name(const char* text, const char* kind, std::set<std::string>& taken) {
+  std::string name = text_of(text);
+  if (name.empty()) malformed(fmt::format("a {} has no name", kind));
+  const auto allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; };
+  if (name.size() > longest_name || !std::ranges::all_of(name, allowed)) {
+    malformed(fmt::format("the {} name \"{}\" must be at most {} letters, digits, '_' or '-'", kind,
+                          name.substr(0, 2 * longest_name), longest_name));
+  }
+  if (!taken.insert(name).second) malformed(fmt::format("two {}s are named \"{}\"", kind, name));
+  return name;
+}
+
+template <class Item>
+std::vector<const Item*> checked_list(const Item* const* items, std::uint32_t count,
+                                      const char* kind) {
+  if (count > longest_list)
+    malformed(fmt::format("{} {}s are more than {}", count, kind, longest_list));
+  if (count != 0 && items == nullptr) malformed(fmt::format("the list of {}s is null", kind));
+  std::vector<const Item*> list(items, items + count);
+  if (std::ranges::count(list, nullptr) != 0) malformed(fmt::format("a {} is null", kind));
+  return list;
+}
+
+template <class Number>
+void set_range(ParamInfo& info, Number fallback, Number min, Number max) {
+  if (!(min <= fallback && fallback <= max) || !std::isfinite(static_cast<double>(fallback))) {
+    malformed(fmt::format("the default of \"{}\", {}, is outside its range, {} to {}", info.name,
+                          fallback, min, max));
+  }
+  info.fallback = fallback;
+  info.min = min;
+  info.max = max;
+}
+
+void set_choices(ParamInfo& info, const gpuhost_param& param) {
+  const auto choices = checked_list(param.choices, param.choice_count, "choice");
+  info.choices.assign(choices.begin(), choices.end());
+  const std::string fallback =
+      text_of(param.text_default == nullptr && !choices.empty() ? choices[0] : param.text_default);
+  if (!choices.empty() && std::ranges::count(info.choices, fallback) == 0) {
+    malformed(fmt::format("the default of \"{}\" is not one of its choices", info.name));
+  }
+  info.fallback = fallback;
+}
+
+ParamInfo read_param(const gpuhost_param& param, std::set<std::string>& taken) {
+  ParamInfo info{checked_name(param.name, "parameter", taken), text_of(param.help)};
+  if (info.name == "cache" || info.name == "timer") {
+    malformed(fmt::format("no parameter may be named \"{}\", which case ids use", info.name));
+  }
+  if (param.type == GPUHOST_PARAM_INTEGER) {
+    set_range(info, param.integer_default, param.integer_min, param.integer_max);
+    info.is_size = (param.flags & GPUHOST_PARAM_SIZE) != 0;
+  } else if (param.type == GPUHOST_PARAM_REAL) {
+    // JSON cannot carry an infinite limit to the parent.
+    constexpr double largest = std::numeric_limits<double>::max();
+    set_range(info, param.real_default, std::max(param.real_min, -largest),
+              std::min(param.real_max, largest));
+  } else if (param.type == GPUHOST_PARAM_BOOLEAN) {
+    info.fallback = param.integer_default != 0;
+  } else if (param.type == GPUHOST_PARAM_TEXT) {
+    set_choices(info, param);
+  } else {
+    malformed(fmt::format("the parameter \"{}\" has the unknown type {}", info.name, param.type));
+  }
+  return info;
+}
+
+VariantInfo read_variant(const gpuhost_variant& variant, std::set<std::string>& taken) {
+  VariantInfo info{checked_name(variant.name, "variant", taken), text_of(variant.summary)};
+  if (variant.device != GPUHOST_DEVICE_CPU && variant.device != GPUHOST_DEVICE_CUDA) {
+    malformed(
+        fmt::format("the variant \"{}\" needs the unknown device {}", info.name, variant.device));
+  }
+  info.device = variant.device == GPUHOST_DEVICE_CPU ? DeviceKind::cpu : DeviceKind::cuda;
+  info.faulty = (variant.flags & GPUHOST_VARIANT_FAULTY) != 0;
+  info.built = (variant.flags & GPUHOST_VARIANT_NOT_BUILT) == 0;
+  const char* missing = variant.setup == nullptr    ? "setup"
+                        : variant.launch == nullptr ? "launch"
+                        : variant.verify == nullptr ? "verify"
+                                                    : nullptr;
+  if (info.built && missing != nullptr) {
+    malformed(fmt::format("the variant \"{}\" has no {} callback", info.name, missing));
+  }
+  return info;
+}
+
+}  // namespace
+
+LoadedPlugin read_descriptor(const gpuhost_plugin* descriptor) {
+  if (descriptor == nullptr) malformed("gpuhost_describe returned null");
+  const gpuhost_plugin plugin = read_sized(descriptor);
+  if (plugin.abi_version > GPUHOST_ABI_VERSION) {
+    throw InputError(fmt::format(
+        "it needs a newer gpuhost: it has plugin ABI version {}, and this host knows version {}",
+        plugin.abi_version, GPUHOST_ABI_VERSION));
+  }
+  if (plugin.abi_version == 0) malformed("its struct_size or abi_version is not set");
+
+  std::set<std::string> own_name, variant_names, param_names;
+  LoadedPlugin loaded{{checked_name(plugin.name, "plugin", own_name), text_of(plugin.summary),
+                       text_of(plugin.version)}};
+  for (const auto* variant : checked_list(plugin.variants, plugin.variant_count, "variant")) {
+    loaded.variants.push_back(read_sized(variant));
+    loaded.info.variants.push_back(read_variant(loaded.variants.back(), variant_names));
+  }
+  if (loaded.variants.empty()) malformed("it has no variants");
+  for (const auto* param : checked_list(plugin.params, plugin.param_count, "parameter")) {
+    loaded.info.params.push_back(read_param(read_sized(param), param_names));
+  }
+  return loaded;
+}
+
+}  // namespace gpuhost

@@ -1,0 +1,111 @@
+#include "plugins/search.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <set>
+
+#include "plugins/places.hpp"
+#include "text/input_error.hpp"
+#include "text/strings.hpp"
+
+namespace gpuhost {
+namespace {
+namespace fs = std::filesystem;
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+fs::path user_folder() {
+  const std::string data = environment("XDG_DATA_HOME"), home = environment("HOME");
+  if (data.starts_with('/')) return fs::path(data) / "gpuhost/plugins";
+  return home.empty() ? fs::path() : fs::path(home) / ".local/share/gpuhost/plugins";
+}
+
+// Why someone else could have put code in the folder; empty if nobody could.
+std::string why_distrusted(const fs::path& folder) {
+  struct stat status{}, executable{};
+  if (stat(folder.c_str(), &status) != 0 || stat("/proc/self/exe", &executable) != 0) return "";
+  if ((status.st_mode & S_IWOTH) != 0) return "anyone can write to it (mend that with chmod o-w)";
+  if (status.st_uid == 0 || status.st_uid == geteuid() || status.st_uid == executable.st_uid) {
+    return "";
+  }
+  return "another user owns it";
+}
+
+class Search {
+ public:
+  void asked(const fs::path& folder, const char* source) {
+    if (!add(folder)) {
+      found.warnings.push_back(
+          fmt::format("{} names {}, which is no folder", source, folder.string()));
+    }
+  }
+
+  void unasked(const fs::path& folder) {
+    std::error_code error;
+    const fs::path real = fs::canonical(folder, error);
+    if (error || !fs::is_directory(real, error) || seen_.contains(real)) return;
+    const std::string reason = why_distrusted(real);
+    if (reason.empty()) {
+      add(real);
+    } else {
+      seen_.insert(real);
+      found.warnings.push_back(fmt::format(
+          "passed over {}: {}; --plugin-dir searches it all the same", real.string(), reason));
+    }
+  }
+
+  bool add(const fs::path& folder) {
+    std::error_code error;
+    const fs::path real = fs::canonical(folder, error);
+    if (error || !fs::is_directory(real, error)) return false;
+    if (!seen_.insert(real).second) return true;
+    found.folders.push_back(real);
+    std::vector<fs::path> files;
+    for (const fs::directory_entry& entry : fs::directory_iterator(real, error)) {
+      const bool hidden = entry.path().filename().string().starts_with('.');
+      if (entry.path().extension() == ".so" && !hidden) files.push_back(entry.path());
+    }
+    if (error) {
+      found.warnings.push_back(fmt::format("cannot read {}: {}", real.string(), error.message()));
+    }
+    std::ranges::sort(files);
+    for (const fs::path& file : files) {
+      const fs::path target = fs::canonical(file, error);
+      if (error || seen_.insert(target).second) found.files.push_back(file);
+    }
+    return true;
+  }
+
+  Candidates found;
+
+ private:
+  std::set<fs::path> seen_;
+};
+
+}  // namespace
+
+Candidates find_candidates(const std::vector<std::string>& options,
+                           const std::vector<std::string>& scenario_folders) {
+  Search search;
+  for (const std::string& folder : options) {
+    if (!search.add(folder))
+      throw InputError(fmt::format("--plugin-dir {}: no such folder", folder));
+  }
+  for (const std::string& folder : split(environment("GPUHOST_PLUGIN_PATH"), ':')) {
+    if (!folder.empty()) search.asked(folder, "GPUHOST_PLUGIN_PATH");
+  }
+  for (const std::string& folder : scenario_folders) search.asked(folder, "plugin_dirs");
+  for (const fs::path& folder : {fs::path("plugins"), user_folder(), shipped_plugins_dir()}) {
+    search.unasked(folder);
+  }
+  return search.found;
+}
+
+}  // namespace gpuhost

@@ -1,0 +1,116 @@
+#include "runner/conformance.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "runner/runner.hpp"
+#include "text/strings.hpp"
+#include "text/units.hpp"
+
+namespace gpuhost {
+namespace {
+
+using Point = std::vector<Param>;
+
+// 1088 floats end exactly at an unmapped page, yet fill no usual block.
+constexpr std::int64_t odd_size = 1001, trial_sizes[] = {1, 3, odd_size, 1088};
+constexpr int lifecycles = 4;
+
+Value clamped(const ParamInfo& param, std::int64_t size) {
+  return std::clamp(size, std::get<std::int64_t>(param.min), std::get<std::int64_t>(param.max));
+}
+
+Point all_sizes_at(const PluginInfo& plugin, std::int64_t size) {
+  Point point;
+  for (const ParamInfo& param : plugin.params) {
+    if (param.is_size) point.push_back({param.name, clamped(param, size)});
+  }
+  return point;
+}
+
+// Each size alone and all together; then each other choice, at an odd size.
+std::vector<Point> points_of(const PluginInfo& plugin) {
+  std::vector<Point> points;
+  const auto add = [&](const Point& point) {
+    if (!point.empty() && std::ranges::count(points, point) == 0) points.push_back(point);
+  };
+  for (const std::int64_t size : trial_sizes) {
+    for (const Param& param : all_sizes_at(plugin, size)) add({param});
+    add(all_sizes_at(plugin, size));
+  }
+  for (const ParamInfo& param : plugin.params) {
+    std::vector<Value> values(param.choices.begin(), param.choices.end());
+    if (std::holds_alternative<bool>(param.fallback)) values = {false, true};
+    for (const Value& value : values) {
+      Point point = all_sizes_at(plugin, odd_size);
+      point.push_back({param.name, value});
+      if (value != param.fallback) add(point);
+    }
+  }
+  return points;
+}
+
+std::string describe(const Point& point) {
+  std::vector<std::string> parts;
+  for (const Param& param : point) parts.push_back(param.name + "=" + show_value(param.value));
+  return parts.empty() ? "the defaults" : join(parts, ", ");
+}
+
+}  // namespace
+
+Conformance test_variant(Crew& crew, const PluginInfo& plugin, const VariantInfo& variant,
+                         Request base) {
+  base.plugin = plugin.path;
+  base.variant = variant.name;
+  Conformance result;
+  std::set<std::string> slips_told;
+  const auto attempt = [&](Task task, const Point& point) {
+    base.task = task;
+    base.params = with_defaults(plugin, point);
+    Reply reply = crew.run(base);
+    const Outcome& outcome = reply.outcome;
+    if (outcome.status == Status::skipped) {
+      if (result.skipped++ == 0) result.skip_reason = outcome.message;
+    } else if (outcome.status != Status::ok) {
+      result.problems.push_back(
+          fmt::format("{} at {}: {}", name_of(outcome.status), describe(point), outcome.message));
+    } else {
+      ++result.passed;
+    }
+    for (const std::string& slip : reply.slips) {
+      if (slips_told.insert(slip.substr(0, slip.rfind('['))).second) {
+        result.problems.push_back(fmt::format("{}, at {}", slip, describe(point)));
+      }
+    }
+    return reply;
+  };
+
+  // The first lifecycle may keep what it made, such as a library's handle. A leak grows every time.
+  std::int64_t allocated = 0, leak = INT64_MAX;
+  for (int i = 0; i < lifecycles; ++i) {
+    const Reply reply = attempt(Task::audit, {});
+    if (reply.outcome.status != Status::ok) {
+      leak = 0;
+      break;
+    }
+    if (i > 0) leak = std::min(leak, reply.allocated_bytes - allocated);
+    allocated = reply.allocated_bytes;
+  }
+  const bool on_cpu = variant.device == DeviceKind::cpu;
+  // On the CPU the count includes the worker's own heap, which wanders a little.
+  if (leak >= (on_cpu ? 1024 : 1)) {
+    result.problems.push_back(fmt::format("it leaks {} of {} memory from setup to teardown",
+                                          show_bytes(leak), on_cpu ? "heap" : "device"));
+  }
+
+  for (const Point& point : points_of(plugin)) attempt(Task::audit, point);
+  result.over_reads_sought = on_cpu || !find_program("compute-sanitizer").empty();
+  if (result.over_reads_sought && result.problems.empty()) {
+    attempt(Task::sanitize, all_sizes_at(plugin, odd_size));
+  }
+  return result;
+}
+
+}  // namespace gpuhost

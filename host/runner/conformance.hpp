@@ -1,0 +1,23 @@
+// The tests that `gpuhost check` puts a variant through.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runner/crew.hpp"
+
+namespace gpuhost {
+
+struct Conformance {
+  int passed = 0;  // cases
+  int skipped = 0;
+  bool over_reads_sought = false;
+  std::vector<std::string> problems;
+  std::string skip_reason;  // of the first that was skipped
+};
+
+// `base` gives the device, the seed and the timeout. Throws Stopped.
+Conformance test_variant(Crew& crew, const PluginInfo& plugin, const VariantInfo& variant,
+                         Request base);
+
+}  // namespace gpuhost

@@ -1,0 +1,113 @@
+#include "runner/runner.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <map>
+#include <mutex>
+
+#include "runner/judge.hpp"
+#include "runner/signals.hpp"
+
+namespace gpuhost {
+namespace {
+
+struct Turns {
+  std::mutex mutex;
+  std::atomic<bool> abandoned = false;
+};
+
+Reply obtain(const Runner& runner, const Request& request, const VariantInfo& variant, Crew& crew) {
+  if (variant.device == DeviceKind::cuda && runner.targets.gpus.empty()) {
+    return failed_reply(
+        Status::skipped,
+        runner.targets.why_no_gpu + (variant.built ? "" : "; GPU variants were not built"));
+  }
+  if (!variant.built) {
+    return failed_reply(Status::skipped, "not built: the plugin was compiled without this variant");
+  }
+  return crew.run(request);
+}
+
+void run_job(const Runner& runner, const Job& job, Crew& crew, Turns& turns) {
+  const Case& planned = *job.planned;
+  const Bench& bench = runner.plan.benches[planned.bench];
+  const VariantInfo& variant = bench.plugin.variants[planned.variant];
+  Request request = runner.shared;
+  request.plugin = bench.plugin.path;
+  request.device = job.device;
+  request.variant = variant.name;
+  request.params = with_defaults(bench.plugin, planned.params);
+  request.cache = planned.cache;
+  request.timer = planned.timer;
+  request.sampling = bench.sampling;
+  Reply reply = obtain(runner, request, variant, crew);
+
+  CaseRecord record{std::move(reply.outcome), planned.id,   bench.record.name,
+                    bench.plugin.name,        variant.name, planned.params};
+  record.defaults.assign(request.params.begin() + std::ssize(planned.params), request.params.end());
+  record.device = job.device;
+  record.cache = planned.cache;
+  record.repeat = job.repeat;
+  if (!record.time) record.timer = planned.timer;
+  if (record.status != Status::ok && record.status != Status::skipped) record.output = reply.output;
+  const auto gpu = std::ranges::find(runner.targets.gpus, job.device, &DeviceRecord::id);
+  const DeviceRecord& device = gpu != runner.targets.gpus.end() ? *gpu : runner.cpu;
+  judge(record, bench, planned, device);
+
+  const std::lock_guard lock(turns.mutex);
+  for (const std::string& warning : reply.warnings) runner.on_warning(warning);
+  runner.on_record(std::move(record), device);
+}
+
+void run_jobs(const Runner& runner, const std::vector<Job>& jobs, Crew& crew, Turns& turns) {
+  for (std::size_t i = 0; i < jobs.size() && !turns.abandoned; ++i) {
+    throw_if_stopped();
+    if (i > 0 && jobs[i].repeat != jobs[i - 1].repeat) crew.release();
+    {
+      const std::lock_guard lock(turns.mutex);
+      runner.on_start(jobs[i]);
+    }
+    run_job(runner, jobs[i], crew, turns);
+  }
+}
+
+}  // namespace
+
+std::vector<Param> with_defaults(const PluginInfo& plugin, std::vector<Param> set) {
+  for (const ParamInfo& param : plugin.params) {
+    if (std::ranges::count(set, param.name, &Param::name) == 0) {
+      set.push_back({param.name, param.fallback});
+    }
+  }
+  return set;
+}
+
+void run_in_turn(const Runner& runner, const std::vector<Job>& jobs, Crew& crew) {
+  Turns turns;
+  run_jobs(runner, jobs, crew, turns);
+}
+
+void run_together(const Runner& runner, const std::vector<Job>& jobs) {
+  std::map<std::string, std::vector<Job>> lanes;
+  for (const Job& job : jobs) lanes[job.device].push_back(job);
+  Turns turns;
+  const auto run_lane = [&](const std::vector<Job>& lane) {
+    try {
+      Crew crew(runner.crew_options);
+      run_jobs(runner, lane, crew, turns);
+    } catch (...) {
+      turns.abandoned = true;
+      throw;
+    }
+  };
+  std::vector<std::future<void>> threads;
+  for (const auto& [device, lane] : lanes) {
+    if (device != "cpu")
+      threads.push_back(std::async(std::launch::async, run_lane, std::cref(lane)));
+  }
+  for (std::future<void>& thread : threads) thread.get();
+  if (lanes.contains("cpu")) run_lane(lanes.at("cpu"));
+}
+
+}  // namespace gpuhost

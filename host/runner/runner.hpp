@@ -1,0 +1,33 @@
+// Turns jobs into records.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "runner/crew.hpp"
+#include "runner/schedule.hpp"
+
+namespace gpuhost {
+
+struct Runner {
+  const Plan& plan;
+  const Targets& targets;
+  DeviceRecord cpu;
+  Request shared;  // the task, the seed and the counters
+  CrewOptions crew_options;
+
+  // Never called at the same time.
+  std::function<void(const Job&)> on_start;
+  std::function<void(CaseRecord, const DeviceRecord&)> on_record;
+  std::function<void(const std::string&)> on_warning;
+};
+
+// Both throw Stopped, and whatever the callbacks throw.
+void run_in_turn(const Runner& runner, const std::vector<Job>& jobs, Crew& crew);
+// Each GPU has a thread. The CPU's cases follow, since the GPUs' workers keep its cores busy.
+void run_together(const Runner& runner, const std::vector<Job>& jobs);
+
+// `set` followed by the defaults of the plugin's other parameters.
+std::vector<Param> with_defaults(const PluginInfo& plugin, std::vector<Param> set);
+
+}  // namespace gpuhost

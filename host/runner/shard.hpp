@@ -1,0 +1,16 @@
+// One part of a plan, for --shard.
+#pragma once
+
+#include <string>
+
+#include "scenario/plan.hpp"
+
+namespace gpuhost {
+
+// "2/8", or "slurm" for the job array's or the task's. Throws InputError.
+Shard parse_shard(const std::string& text);
+
+// Keeps one shard's cases. A point's variants stay together if their bench has a baseline.
+void keep_shard(Plan& plan, Shard shard);
+
+}  // namespace gpuhost

@@ -1,0 +1,17 @@
+// Stopping on request, in good order.
+#pragma once
+
+namespace gpuhost {
+
+// Thrown wherever the host waits for a worker, once a signal has asked it to stop.
+struct Stopped {
+  int signal;
+};
+
+// From now on SIGINT, SIGTERM and SIGHUP (but not under nohup) cause Stopped. A
+// second one ends the process at once.
+void stop_on_signals();
+
+void throw_if_stopped();
+
+}  // namespace gpuhost

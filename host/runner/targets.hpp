@@ -1,0 +1,30 @@
+// Which GPUs --device asks for.
+#pragma once
+
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "device/device.hpp"
+
+namespace gpuhost {
+
+// The device that was asked for is absent: exit code 3.
+class AbsentDevice : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct Targets {
+  std::vector<DeviceRecord> gpus;
+  std::string why_no_gpu;  // if there are none
+};
+
+// Throws InputError unless `choice` is cpu, all, or a comma-separated list of numbers and UUIDs.
+void validate_device_choice(const std::string& choice);
+
+// With no choice, GPU 0 if there is one. Throws AbsentDevice or InputError.
+Targets choose_gpus(const Inventory& inventory, const std::optional<std::string>& choice);
+
+}  // namespace gpuhost

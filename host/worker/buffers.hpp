@@ -1,0 +1,55 @@
+// The buffers of one case: lending them, getting them ready for a launch, and reading them.
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "device/device.hpp"
+#include "worker/board.hpp"
+#include "worker/loan.hpp"
+
+namespace gpuhost {
+
+// Failures are thrown as CaseFailure.
+class Buffers {
+ public:
+  Buffers(Device& device, Board& board, std::uint64_t seed, Placement placement);
+
+  const gpuhost_buffer* lend(const gpuhost_buffer_spec& spec);
+  // Ends setup: what inputs and in-outs hold now is what every launch starts from.
+  void seal();
+  bool sealed() const { return sealed_; }
+
+  // Restores in-outs, and poisons outputs and measurements. Without `poison`, only sparse outputs.
+  void prepare(std::int64_t turn, bool poison);
+  // Poisons in-outs too, for the verify that must fail.
+  void poison_results(std::int64_t turn);
+  // Says that the buffers have changed since they were last viewed.
+  void forget_views();
+
+  Loan& find(const gpuhost_buffer* handle);
+  const std::byte* view(Loan& loan, std::uint32_t when);
+  // Any thread may call it.
+  void copy(const Loan& loan, std::uint32_t when, std::uint64_t first, std::uint64_t count,
+            void* destination);
+
+  std::deque<Loan>& loans() { return loans_; }
+  // Those in the device's own memory.
+  std::vector<Region> on_device() const;
+
+ private:
+  Allocation allocate(Memory& memory, std::uint64_t bytes, Placement placement);
+  Region source(const Loan& loan, std::uint32_t when) const;
+  bool is_constant(const Loan& loan, std::uint32_t when) const;
+  void post(const Loan& loan);
+
+  Device& device_;
+  Board& board_;
+  std::uint64_t seed_;
+  Placement placement_;
+  std::deque<Loan> loans_;
+  std::uint64_t host_bytes_ = 0, device_bytes_ = 0;
+  bool sealed_ = false;
+};
+
+}  // namespace gpuhost

@@ -1,0 +1,54 @@
+// One buffer that a plugin has borrowed.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "device/memory.hpp"
+#include "gpuhost/abi.h"
+
+namespace gpuhost {
+
+struct Loan {
+  gpuhost_buffer handle{};  // what the plugin holds
+  std::string name;
+  std::uint32_t role = 0, flags = 0, space = 0;
+  Memory* memory = nullptr;
+  Allocation storage;
+  Allocation original;         // of an in-out, to restore it from
+  std::optional<Fill> seeded;  // while the original contents are still this fill's
+  std::uint64_t seeded_digest = 0;
+  std::uint64_t slack_pattern = 0;
+
+  // Copies in host memory of what the host cannot reach, made when the plugin asks to view it.
+  Allocation current_copy, original_copy;
+  bool current_is_fresh = false;
+
+  Region region() const { return storage.region; }
+  std::uint64_t element_size() const { return element_bytes(handle.type); }
+  bool is_result() const { return role == GPUHOST_OUTPUT || role == GPUHOST_IN_OUT; }
+  bool is_sparse() const { return role == GPUHOST_OUTPUT && (flags & GPUHOST_BUFFER_SPARSE) != 0; }
+  // "y[5]"
+  std::string element(std::int64_t index) const { return name + "[" + std::to_string(index) + "]"; }
+};
+
+// The bits of an element, in the low bytes of the result.
+std::uint64_t element_bits(const std::byte* data, std::uint64_t size, std::uint64_t index);
+
+// The bits that a float of this type has all set when it is infinite or NaN.
+std::uint64_t exponent_mask(std::uint32_t type);
+
+// Eight bytes of poison. For floats it is a signalling NaN, which any arithmetic changes. For
+// integers no value is impossible, so `turn` alternates between two that differ in every byte.
+std::uint64_t poison_pattern(std::uint32_t type, std::int64_t turn);
+
+// The same for slack, but different for each buffer, so that copying one's to another's shows.
+std::uint64_t slack_pattern(std::uint32_t type, std::size_t buffer_index);
+
+// Throws CaseFailure unless the plugin's request makes sense.
+void validate(const gpuhost_buffer_spec& spec);
+
+// The fill of an input or in-out that is not GPUHOST_FILL_DATA. Throws CaseFailure.
+Fill resolve_fill(const gpuhost_buffer_spec& spec, std::uint64_t seed);
+
+}  // namespace gpuhost

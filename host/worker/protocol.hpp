@@ -1,0 +1,59 @@
+// What a parent and its worker say to each other: a line of JSON each way. Both are the same
+// executable, so this is free to change.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "device/device.hpp"
+#include "plugins/descriptor.hpp"
+#include "results/record.hpp"
+
+namespace gpuhost {
+
+enum class Task {
+  list_devices,
+  describe,  // the plugin
+  open,      // the plugin and the device, for the tasks below
+  time,
+  once,      // a single checked launch, for a profiler or a debugger
+  sanitize,  // a few launches in exact allocations, with no poison
+  audit,     // a few checked launches, and then a test of verify itself
+};
+
+struct Request {
+  Task task = Task::time;
+  std::string plugin;  // its path
+  std::string device;
+  std::string variant;
+  std::vector<Param> params;  // all that the plugin has
+  Cache cache = Cache::cold;
+  Timer timer = Timer::trace;
+  Sampling sampling;
+  std::uint64_t seed = 1;
+  bool counters = false;
+  std::vector<std::string> named_counters;
+};
+
+struct Reply {
+  Outcome outcome;  // for any task: ok, or why not
+  std::vector<std::string> warnings;
+  Inventory inventory;               // of list_devices
+  PluginInfo plugin;                 // of describe
+  std::vector<std::string> slips;    // of audit: the damage that verify accepted
+  std::int64_t allocated_bytes = 0;  // of audit: Device::allocated_bytes after teardown
+  std::string output;                // added by the parent: the last lines that the worker printed
+};
+
+Reply failed_reply(Status status, const std::string& message);
+
+// Each line ends with a line break. The readers throw std::exception for anything else.
+std::string request_line(const Request& request);
+Request read_request(const std::string& line);
+std::string reply_line(const Reply& reply);
+Reply read_reply(const std::string& line);
+
+// False if the other side has gone.
+bool send_all(int socket, const std::string& text);
+
+}  // namespace gpuhost

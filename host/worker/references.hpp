@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <vector>
+
+namespace gpuhost {
+
+// The references that a plugin asked a worker to keep, for the variants that follow.
+class References {
+ public:
+  const std::vector<std::byte>* find(const std::string& key) const {
+    for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
+      if (entry->key == key) return &entry->bytes;
+    }
+    return nullptr;
+  }
+
+  void add(const std::string& key, const void* data, std::uint64_t size) {
+    std::vector<std::byte> bytes;
+    bytes.reserve(size + 1);  // so that an empty one has an address too
+    bytes.assign(static_cast<const std::byte*>(data), static_cast<const std::byte*>(data) + size);
+    entries_.push_back({key, std::move(bytes)});
+    total_ += size;
+  }
+
+  // Between cases. The variants of a point run one after another, so only the newest matter.
+  void trim() {
+    constexpr std::size_t most_entries = 32;
+    constexpr std::uint64_t most_bytes = 1 << 30;
+    while (entries_.size() > most_entries || (total_ > most_bytes && entries_.size() > 1)) {
+      total_ -= entries_.front().bytes.size();
+      entries_.pop_front();
+    }
+  }
+
+ private:
+  struct Entry {
+    std::string key;
+    std::vector<std::byte> bytes;
+  };
+  std::deque<Entry> entries_;
+  std::uint64_t total_ = 0;
+};
+
+}  // namespace gpuhost

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "worker/protocol.hpp"
+#include "worker/session.hpp"
+
+namespace gpuhost {
+
+// Does one of the tasks that follow Task::open.
+Reply run_case(Session& session, const Request& request);
+
+}  // namespace gpuhost

@@ -1,0 +1,88 @@
+#include "worker/sampling.hpp"
+
+#include <algorithm>
+
+#include "results/statistics.hpp"
+
+namespace gpuhost {
+namespace {
+
+HostTimes rehearse(Stopwatch& stopwatch, const Round& round) {
+  round.prepare();
+  const HostTimes times = stopwatch.rehearse(round.launch);
+  round.check();
+  return times;
+}
+
+bool is_known(const Timing& timing, const Sampling& limits) {
+  constexpr std::size_t fewest_for_an_interval = 6;
+  const double reach =
+      std::max(timing.median_ns - timing.ci95_ns[0], timing.ci95_ns[1] - timing.median_ns);
+  // A trace's ticks are rescaled to the host's clock, so neighbours may be 33 ns apart and not 32.
+  return timing.samples_ns.size() >= fewest_for_an_interval &&
+         reach <= std::max(limits.precision * timing.median_ns, timing.tick_ns + 1);
+}
+
+void summarize(Stopwatch& stopwatch, Outcome& outcome) {
+  Timing& timing = *outcome.time;
+  timing.samples_ns = stopwatch.samples();
+  const MedianInterval interval = median_interval(timing.samples_ns);
+  timing.median_ns = interval.median;
+  timing.ci95_ns = {interval.low, interval.high};
+  stopwatch.describe(outcome);
+}
+
+}  // namespace
+
+void take_samples(Device& device, Stopwatch& stopwatch, const Round& round, const Sampling& limits,
+                  Outcome& outcome) {
+  // The first launch loads its module, which would deadlock behind a gate.
+  const HostTimes first = rehearse(stopwatch, round);
+  device.warm_up();
+  const HostTimes typical = rehearse(stopwatch, round);
+  stopwatch.vet(round, typical);
+
+  Timing& timing = outcome.time.emplace();
+  timing.first_enqueue_ns = first.enqueue_ns;
+  timing.first_wall_ns = first.wall_ns;
+  timing.wall_ns = typical.wall_ns;
+
+  std::vector<double> enqueues;
+  const Action launch = [&] {
+    const double start = now_ns();
+    round.launch();
+    enqueues.push_back(now_ns() - start);
+  };
+  const bool on_cpu = device.record().kind == DeviceKind::cpu;
+  const std::int64_t fewest = std::max(limits.min_launches, limits.min_samples);
+  std::int64_t taken = 0, next_look = fewest;
+  double deadline = now_ns() + limits.budget_ns;
+  while (true) {
+    round.prepare();
+    const bool kept = stopwatch.time(on_cpu ? round.launch : launch);
+    round.check();
+    if (!kept) {
+      enqueues.clear();
+      taken = 0;
+      next_look = fewest;
+      deadline = now_ns() + limits.budget_ns;
+      continue;
+    }
+    const bool full = ++taken >= limits.max_samples;
+    const bool spent = taken >= limits.min_samples && now_ns() >= deadline;
+    if (taken < next_look && !full && !spent) continue;
+
+    // Looking is slow, and each look is another chance to stop on a lucky interval.
+    next_look = taken + taken / 4 + 1;
+    summarize(stopwatch, outcome);
+    const bool known = taken >= fewest && is_known(timing, limits);
+    timing.stop = known ? Stop::precision : full ? Stop::max_samples : Stop::budget;
+    if (known || full || spent) break;
+  }
+  timing.enqueue_ns = on_cpu             ? timing.median_ns
+                      : enqueues.empty() ? typical.enqueue_ns
+                                         : median(enqueues);
+  outcome.conditions = device.conditions();
+}
+
+}  // namespace gpuhost

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "device/device.hpp"
+
+namespace gpuhost {
+
+// Takes checked samples until the median is known or a limit is reached, and puts them in
+// outcome.time. Throws CaseFailure.
+void take_samples(Device& device, Stopwatch& stopwatch, const Round& round, const Sampling& limits,
+                  Outcome& outcome);
+
+}  // namespace gpuhost

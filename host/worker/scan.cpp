@@ -1,0 +1,113 @@
+#include "worker/scan.hpp"
+
+#include <fmt/core.h>
+
+#include "device/failure.hpp"
+
+namespace gpuhost {
+namespace {
+
+constexpr std::uint64_t chunk = 1 << 18;
+constexpr std::size_t most_kept = 2048;  // of each chunk
+
+struct Matches {
+  std::vector<std::uint64_t> indices;
+  std::uint64_t count = 0;
+};
+
+template <class Word, class Test>
+void match_words(const std::byte* data, std::uint64_t first, std::uint64_t last, const Test& test,
+                 Matches& matches) {
+  const auto* words = reinterpret_cast<const Word*>(data);
+  for (std::uint64_t i = first; i < last; ++i) {
+    if (test(words[i]) && matches.count++ < most_kept) matches.indices.push_back(i);
+  }
+}
+
+template <class Test>
+Matches match(ThreadPool& pool, const Loan& loan, const std::byte* data, const Test& test) {
+  std::vector<Matches> parts(loan.handle.count / chunk + 1);
+  const std::uint64_t size = loan.element_size();
+  pool.run_chunks(loan.handle.count, chunk, [&](std::uint64_t first, std::uint64_t last) {
+    Matches& part = parts[first / chunk];
+    if (size == 1) match_words<std::uint8_t>(data, first, last, test, part);
+    if (size == 2) match_words<std::uint16_t>(data, first, last, test, part);
+    if (size == 4) match_words<std::uint32_t>(data, first, last, test, part);
+    if (size == 8) match_words<std::uint64_t>(data, first, last, test, part);
+  });
+  Matches all;
+  for (const Matches& part : parts) {
+    all.indices.insert(all.indices.end(), part.indices.begin(), part.indices.end());
+    all.count += part.count;
+  }
+  return all;
+}
+
+std::uint64_t poison_of(const Loan& loan, std::int64_t turn) {
+  return poison_pattern(loan.handle.type, turn) >> (64 - 8 * loan.element_size());
+}
+
+}  // namespace
+
+void Scan::run(std::int64_t launch) {
+  for (Loan& loan : buffers_.loans()) {
+    if (!loan.is_result()) continue;
+    if (is_float(loan.handle.type)) {
+      scan_floats(loan);
+    } else if (loan.role == GPUHOST_OUTPUT && !loan.is_sparse()) {
+      follow_integers(loan, launch);
+    }
+  }
+}
+
+void Scan::scan_floats(Loan& loan) {
+  const std::uint64_t poison = poison_of(loan, 0), exponent = exponent_mask(loan.handle.type);
+  const bool poison_allowed = loan.is_sparse();
+  const bool others_allowed = (loan.flags & GPUHOST_BUFFER_NON_FINITE) != 0;
+  const std::byte* data = buffers_.view(loan, GPUHOST_CURRENT);
+  const Matches bad = match(pool_, loan, data, [=](std::uint64_t bits) {
+    return (bits & exponent) == exponent && !(bits == poison ? poison_allowed : others_allowed);
+  });
+  if (bad.count == 0) return;
+
+  const std::uint64_t bits = element_bits(data, loan.element_size(), bad.indices[0]);
+  const bool is_nan = (bits & (exponent - 1) & ~exponent) != 0;
+  std::string message = fmt::format("{}[{}] {}", loan.name, bad.indices[0],
+                                    bits == poison ? "was never written"
+                                    : is_nan       ? "is NaN"
+                                                   : "is infinite");
+  if (loan.handle.count > 1) {
+    message += fmt::format("; {} of {} are {}", bad.count, loan.handle.count,
+                           bits == poison ? "unwritten" : "not finite");
+  }
+  throw CaseFailure(Status::wrong, message);
+}
+
+void Scan::follow_integers(Loan& loan, std::int64_t launch) {
+  if (launch != 1 && !suspects_.contains(&loan)) return;
+  const std::uint64_t poison = poison_of(loan, launch), size = loan.element_size();
+  const std::byte* data = buffers_.view(loan, GPUHOST_CURRENT);
+  std::vector<std::uint64_t>& suspects = suspects_[&loan];
+  if (launch == 1) {
+    suspects = match(pool_, loan, data, [=](std::uint64_t bits) { return bits == poison; }).indices;
+  } else {
+    std::erase_if(suspects, [&](std::uint64_t i) { return element_bits(data, size, i) != poison; });
+  }
+  if (suspects.empty()) {
+    suspects_.erase(&loan);
+  } else if (launch > 1 && launch * size >= 8) {  // 64 bits do not all match by chance
+    throw CaseFailure(Status::wrong,
+                      fmt::format("{}[{}] was never written", loan.name, suspects[0]));
+  }
+}
+
+std::string Scan::describe_suspects() const {
+  for (const auto& [loan, suspects] : suspects_) {
+    if (loan->element_size() >= 4) {
+      return fmt::format("{}[{}] was never written", loan->name, suspects[0]);
+    }
+  }
+  return "";
+}
+
+}  // namespace gpuhost

@@ -1,0 +1,231 @@
+#include "worker/services.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "plugins/sized.hpp"
+#include "results/statistics.hpp"
+#include "text/strings.hpp"
+
+namespace gpuhost {
+namespace {
+
+constexpr std::size_t longest_reason = 2000, most_metrics = 64;
+
+std::string text_of(const char* text) { return text != nullptr ? text : ""; }
+
+gpuhost_device describe(const DeviceRecord& record, int host_threads) {
+  const bool gpu = record.kind == DeviceKind::cuda;
+  gpuhost_device device{};
+  device.struct_size = sizeof device;
+  device.kind = gpu ? GPUHOST_DEVICE_CUDA : GPUHOST_DEVICE_CPU;
+  device.ordinal = gpu ? std::stoi(record.id) : -1;
+  device.compute_capability = record.compute_capability;
+  device.name = record.name.c_str();
+  device.memory_bytes = record.memory_bytes;
+  device.l2_bytes = record.l2_bytes;
+  device.shared_bytes_per_block = record.shared_bytes_per_block;
+  device.multiprocessors = record.multiprocessors;
+  device.threads_per_multiprocessor = gpu ? record.threads_per_multiprocessor : 1;
+  device.clock_khz = static_cast<std::uint32_t>(record.sm_mhz * 1000);
+  device.host_threads = host_threads;
+  return device;
+}
+
+}  // namespace
+
+// The functions that a plugin calls.
+struct Entry {
+  static Services& of(const gpuhost_host* host) { return *static_cast<Services*>(host->host_data); }
+
+  // No exception may cross into the plugin: a failure is kept for when its callback returns.
+  template <class Result, class Body>
+  static Result serve(const gpuhost_host* host, Result otherwise, const Body& body) {
+    Services& self = of(host);
+    const auto keep = [&self](const CaseFailure& failure) {
+      const std::lock_guard lock(self.mutex_);
+      if (!self.failure_) self.failure_ = failure;
+    };
+    try {
+      return body(self);
+    } catch (const CaseFailure& failure) {
+      keep(failure);
+    } catch (const std::exception& error) {
+      keep({Status::error, error.what()});
+    }
+    return otherwise;
+  }
+
+  static const Value& param(const Services& self, const char* name) {
+    std::vector<std::string> names;
+    for (const Param& one : self.request_.params) {
+      if (name != nullptr && one.name == name) return one.value;
+      names.push_back(one.name);
+    }
+    throw CaseFailure(Status::error,
+                      fmt::format("it asked for the parameter \"{}\", which it does not declare{}",
+                                  text_of(name), suggestion(text_of(name), names)));
+  }
+
+  template <class Type>
+  static const Type& typed(const Services& self, const char* name, const char* wanted) {
+    if (const Type* value = std::get_if<Type>(&param(self, name))) return *value;
+    throw CaseFailure(Status::error, fmt::format("it asked for the parameter \"{}\" as {}, which "
+                                                 "it is not",
+                                                 name, wanted));
+  }
+
+  static void forbid_in_launch(const Services& self) {
+    if (self.session_.board.phase == Phase::launch) {
+      throw CaseFailure(Status::error, "a buffer cannot be read back during the timed launch");
+    }
+  }
+
+  static gpuhost_status fail(const gpuhost_host* host, gpuhost_status status, const char* reason) {
+    const std::lock_guard lock(of(host).mutex_);
+    of(host).reason_ = text_of(reason).substr(0, longest_reason);
+    return status;
+  }
+
+  static std::int64_t integer(const gpuhost_host* host, const char* name) {
+    return serve(host, std::int64_t{0}, [&](const Services& self) -> std::int64_t {
+      if (const bool* flag = std::get_if<bool>(&param(self, name))) return *flag ? 1 : 0;
+      return typed<std::int64_t>(self, name, "an integer");
+    });
+  }
+
+  static double real(const gpuhost_host* host, const char* name) {
+    return serve(host, 0.0,
+                 [&](const Services& self) { return typed<double>(self, name, "a real"); });
+  }
+
+  static const char* text(const gpuhost_host* host, const char* name) {
+    return serve(host, +"", [&](const Services& self) {
+      return typed<std::string>(self, name, "text").c_str();
+    });
+  }
+
+  static const gpuhost_buffer* lend(const gpuhost_host* host, const gpuhost_buffer_spec* spec) {
+    return serve<const gpuhost_buffer*>(host, nullptr, [&](Services& self) {
+      if (self.buffers_.sealed())
+        throw CaseFailure(Status::error, "buffers are lent only in setup");
+      return self.buffers_.lend(read_sized(spec));
+    });
+  }
+
+  static const void* view(const gpuhost_host* host, const gpuhost_buffer* buffer, uint32_t when) {
+    return serve<const void*>(host, nullptr, [&](Services& self) {
+      forbid_in_launch(self);
+      return self.buffers_.view(self.buffers_.find(buffer), when);
+    });
+  }
+
+  static gpuhost_status copy(const gpuhost_host* host, const gpuhost_buffer* buffer, uint32_t when,
+                             uint64_t first, uint64_t count, void* destination) {
+    return serve(host, GPUHOST_ERROR, [&](Services& self) {
+      forbid_in_launch(self);
+      self.buffers_.copy(self.buffers_.find(buffer), when, first, count, destination);
+      return GPUHOST_OK;
+    });
+  }
+
+  static void declare(const gpuhost_host* host, const gpuhost_work* work) {
+    of(host).work_ = read_sized(work);
+  }
+
+  static void metric(const gpuhost_host* host, const char* name, double value, const char* unit,
+                     uint32_t kind) {
+    serve(host, false, [&](Services& self) {
+      if (!self.keeps_metrics_ || !std::isfinite(value)) return false;
+      auto series = std::ranges::find(self.series_, text_of(name), &Services::Series::name);
+      if (series == self.series_.end()) {
+        if (self.series_.size() == most_metrics) {
+          throw CaseFailure(Status::error,
+                            fmt::format("it has more than {} metrics", most_metrics));
+        }
+        series = self.series_.insert(
+            series, {text_of(name), text_of(unit), kind == GPUHOST_METRIC_PER_SECOND});
+      }
+      series->values.push_back(value);
+      return true;
+    });
+  }
+
+  // Until setup ends the inputs are not known, so nothing is shared.
+  static const void* recall(const gpuhost_host* host, const char* key, uint64_t* bytes) {
+    const Services& self = of(host);
+    const auto* found = self.session_.references.find(self.scope_ + text_of(key));
+    if (found == nullptr || self.scope_.empty()) return nullptr;
+    if (bytes != nullptr) *bytes = found->size();
+    return found->data();
+  }
+
+  static void remember(const gpuhost_host* host, const char* key, const void* data,
+                       uint64_t bytes) {
+    serve(host, false, [&](Services& self) {
+      self.session_.references.add(self.scope_ + text_of(key), data, bytes);
+      return true;
+    });
+  }
+
+  static void parallel_for(const gpuhost_host* host, uint64_t count,
+                           void (*task)(void* context, uint64_t index), void* context) {
+    serve(host, false, [&](Services& self) {
+      self.session_.pool.run(count, [=](std::uint64_t index) { task(context, index); });
+      return true;
+    });
+  }
+};
+
+Services::Services(Session& session, const Request& request, Buffers& buffers)
+    : session_(session),
+      request_(request),
+      buffers_(buffers),
+      device_(describe(session.device->record(), session.pool.size())),
+      host_{.struct_size = sizeof host_,
+            .abi_version = GPUHOST_ABI_VERSION,
+            .host_data = this,
+            .device = &device_,
+            .variant = request.variant.c_str(),
+            .seed = request.seed,
+            .stream = session.device->stream(),
+            .fail = Entry::fail,
+            .integer = Entry::integer,
+            .real = Entry::real,
+            .text = Entry::text,
+            .lend = Entry::lend,
+            .view = Entry::view,
+            .copy = Entry::copy,
+            .declare = Entry::declare,
+            .metric = Entry::metric,
+            .recall = Entry::recall,
+            .remember = Entry::remember,
+            .parallel_for = Entry::parallel_for} {}
+
+std::optional<CaseFailure> Services::take_failure() {
+  return std::exchange(failure_, std::nullopt);
+}
+std::string Services::take_reason() { return std::exchange(reason_, {}); }
+
+void Services::scope_references(std::uint64_t inputs_digest) {
+  scope_ = fmt::format("{} {} ", inputs_digest, request_.seed);
+  for (const Param& param : request_.params) {
+    const std::string value = show_value(param.value);
+    scope_ += fmt::format("{}:{} ", value.size(), value);
+  }
+}
+
+std::vector<Metric> Services::metrics(double median_ns) const {
+  std::vector<Metric> metrics;
+  for (const Series& series : series_) {
+    if (series.per_second && median_ns == 0) continue;
+    const double scale = series.per_second ? 1e9 / median_ns : 1;
+    metrics.push_back({series.name, median(series.values) * scale, series.unit});
+  }
+  return metrics;
+}
+
+}  // namespace gpuhost

@@ -1,0 +1,59 @@
+// The host's side of the ABI for one case: what a plugin can ask for, and what it has said.
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "device/failure.hpp"
+#include "worker/buffers.hpp"
+#include "worker/protocol.hpp"
+#include "worker/session.hpp"
+
+namespace gpuhost {
+
+class Services {
+ public:
+  Services(Session& session, const Request& request, Buffers& buffers);
+  Services(const Services&) = delete;
+  Services& operator=(const Services&) = delete;
+
+  const gpuhost_host* host() const { return &host_; }
+
+  // After a callback: the first service that failed during it, and the reason that it gave.
+  std::optional<CaseFailure> take_failure();
+  std::string take_reason();
+
+  // References are shared only between cases with the same parameters and the same inputs.
+  void scope_references(std::uint64_t inputs_digest);
+  // Figures that come from damaged results are not kept.
+  void keep_metrics(bool keep) { keeps_metrics_ = keep; }
+
+  const gpuhost_work& work() const { return work_; }
+  // Rates need `median_ns`, and are left out if it is 0.
+  std::vector<Metric> metrics(double median_ns) const;
+
+ private:
+  friend struct Entry;
+  struct Series {
+    std::string name, unit;
+    bool per_second = false;
+    std::vector<double> values;
+  };
+
+  Session& session_;
+  const Request& request_;
+  Buffers& buffers_;
+  gpuhost_device device_{};
+  gpuhost_host host_{};
+  gpuhost_work work_{};
+  std::vector<Series> series_;
+  bool keeps_metrics_ = true;
+  std::string scope_;
+  std::mutex mutex_;  // for the two below
+  std::optional<CaseFailure> failure_;
+  std::string reason_;
+};
+
+}  // namespace gpuhost

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+
+#include "device/cpu/thread_pool.hpp"
+#include "device/device.hpp"
+#include "plugins/loader.hpp"
+#include "worker/board.hpp"
+#include "worker/references.hpp"
+
+namespace gpuhost {
+
+// What a worker keeps from one case to the next.
+struct Session {
+  Board& board;
+  ThreadPool pool{};
+  LoadedPlugin plugin{};
+  std::unique_ptr<Device> device{};
+  References references{};
+};
+
+}  // namespace gpuhost

@@ -1,0 +1,41 @@
+// Takes the digests after a launch: of the results, and of what the launch must leave alone.
+#pragma once
+
+#include <vector>
+
+#include "worker/buffers.hpp"
+
+namespace gpuhost {
+
+class Watch {
+ public:
+  // The buffers must be sealed.
+  explicit Watch(Buffers& buffers);
+
+  // Returns one digest of all outputs and in-outs. Throws CaseFailure, as wrong, if the slack
+  // around a buffer or a small input has changed.
+  std::uint64_t after_launch();
+  // Reading a large input would double the wait for a launch, so it is left to this. A change to it
+  // lasts, since inputs are never restored.
+  void check_large_inputs();
+
+  std::uint64_t results_digest();
+  std::uint64_t inputs_digest() const { return inputs_digest_; }
+
+ private:
+  enum class Kind { result, input, slack };
+  struct Item {
+    const Loan* loan;
+    Kind kind;
+    Region region;
+    std::uint64_t digest = 0;
+  };
+
+  static std::vector<std::uint64_t> digests_of(const std::vector<Item>& items);
+  static std::uint64_t compare(const std::vector<Item>& items);
+
+  std::vector<Item> results_, each_launch_, large_inputs_;
+  std::uint64_t inputs_digest_ = 0;
+};
+
+}  // namespace gpuhost
