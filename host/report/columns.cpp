@@ -63,7 +63,8 @@ void add_device_column(Table& table, const Rows& rows, bool with_host,
 
 std::string show_interval(const Figures& time) {
   if (!(time.median_ns > 0 && time.high_ns > 0)) return "";
-  return "±" + show_percent((time.high_ns - time.low_ns) / 2 / time.median_ns);
+  const double share = (time.high_ns - time.low_ns) / 2 / time.median_ns;
+  return share < 0.00095 ? fmt::format("±{:.2f}%", 100 * share) : "±" + show_percent(share);
 }
 
 std::string show_spread(const Row& row) {

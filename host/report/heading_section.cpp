@@ -55,28 +55,37 @@ std::vector<Item> device_items(const Results& results) {
   return items;
 }
 
-std::string provenance(const Results& results) {
+// Each field's values over all the runs, after its label.
+using Fields = std::initializer_list<std::pair<const char*, std::string (*)(const RunRecord&)>>;
+
+std::string across_runs(const Results& results, Fields fields) {
   std::vector<std::string> parts;
-  const auto add = [&](const std::string& label, auto value_of) {
+  for (const auto& [label, value_of] : fields) {
     std::set<std::string> values;
     for (const RunRecord& run : results.runs) values.insert(value_of(run));
     values.erase("");
-    if (!values.empty()) parts.push_back(label + first_few({values.begin(), values.end()}, 2));
-  };
-  add("gpuhost ", [](const RunRecord& run) { return run.version; });
-  add("driver ", [](const RunRecord& run) { return run.driver; });
-  add("toolkit ", [](const RunRecord& run) { return run.toolkit; });
-  add("seed ", [](const RunRecord& run) { return std::to_string(run.seed); });
-  add("host ", [](const RunRecord& run) { return run.host; });
-  add("", [&](const RunRecord&) { return results.runs.front().started; });
+    if (!values.empty()) parts.push_back(label + first_few({values.begin(), values.end()}, 1));
+  }
   return join(parts, "; ");
+}
+
+std::array<std::string, 2> provenance(const Results& results) {
+  using Run = const RunRecord&;
+  return {across_runs(results, {{"gpuhost ", [](Run run) { return run.version; }},
+                                {"driver ", [](Run run) { return run.driver; }},
+                                {"toolkit ", [](Run run) { return run.toolkit; }}}),
+          across_runs(results, {{"host ", [](Run run) { return run.host; }},
+                                {"started ", [](Run run) { return run.started; }},
+                                {"seed ", [](Run run) { return std::to_string(run.seed); }}})};
 }
 
 }  // namespace
 
 Section heading_section(const Results& results) {
   Section section{.title = report_title(results), .items = device_items(results)};
-  section.items.push_back({{provenance(results), Tone::faint}});
+  for (const std::string& line : provenance(results)) {
+    if (!line.empty()) section.items.push_back({{line, Tone::faint}});
+  }
   const auto say_if_any = [&](auto holds, const char* sentence) {
     if (std::ranges::any_of(results.runs, holds)) section.items.push_back({{sentence}});
   };

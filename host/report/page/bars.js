@@ -2,65 +2,77 @@
 
 function histogram(row) {
   const [start, step, digits, caption] = row.bins;
-  // Bins keep one width, so that a steady sample looks narrow.
-  const [slots, height] = [40, 35];
-  const first = (slots - digits.length) / 2;
-  const bins = [...digits].map((digit, i) => `M${first + i},${height}v-${parseInt(digit, 36)}h.85V${height}z`);
-  const median = first + Math.min(Math.max((row.time[0] - start) / step, 0), digits.length) - 0.075;
-  const end = start + step * digits.length;
-  const places = Math.min(Math.max(Math.ceil(Math.log10(end / (end - start))) + 2, 3), 6);
+  const [leastSlots, height] = [15, 35];
+  // A few bins get empty ones beside them, so that a steady sample looks narrow.
+  const spare = Math.max(Math.ceil((leastSlots - digits.length) / 2), 0);
+  const before = Math.max(Math.min(spare, Math.floor(start / step)), 0);
+  const slots = digits.length + 2 * spare;
+  const [left, right] = [start - before * step, start + (slots - before) * step];
+  const bin = (digit, i) =>
+    `M${before + i + 0.07},${height}v-${parseInt(digit, 36)}h.86V${height}z`;
+  const median = (row.time[0] - left) / step;
+  const places = Math.min(Math.max(Math.ceil(Math.log10(right / (right - left))) + 2, 3), 6);
   return html(
     "div",
     { class: "distribution", title: `${textOf(caption)}; the line is the median` },
-    html("span", {}, showDuration(Math.max(start, 0), places)),
+    html("span", {}, showDuration(Math.max(left, 0), places)),
     svg(
       "svg",
       { viewBox: `0 -4 ${slots} ${height + 4}`, preserveAspectRatio: "none", role: "img" },
-      svg("path", { d: bins.join("") }),
+      svg("path", { d: [...digits].map(bin).join("") }),
       svg("line", { x1: median, x2: median, y1: -4, y2: height }),
     ),
-    html("span", {}, showDuration(end, places)),
+    html("span", {}, showDuration(right, places)),
   );
 }
 
-function barLines(bench, rows, nameOf, colourOf) {
-  const status = bench.columns.findIndex((column) => !column.key);
-  const fastest = extent(rows.filter((row) => row.time).map((row) => row.time[0]))[0];
-  return rows.map((row) => {
-    const name = html("span", { class: "name", title: row.id }, nameOf(row));
-    if (!row.time) return html("div", { class: "untimed" }, name, toned("span", row.cells[status]));
-    const bar = html("i", { class: "bar", style: `width: ${(100 * fastest) / row.time[0]}%` });
-    return html(
-      "div",
-      { style: colour(colourOf(row)) },
-      name,
-      html("span", { class: "track" }, bar),
-      html("span", { class: "time" }, showDuration(row.time[0])),
-      row.bins && histogram(row),
-    );
-  });
+function speedBar(bench, row, fastest) {
+  const cell = (title) => row.cells[bench.columns.findIndex((c) => !c.key && c.title === title)];
+  if (!row.time) return html("span", { class: "untimed" }, toned("span", cell("status")));
+  const bar = html("i", { class: "bar", style: `width: ${(100 * fastest) / row.time[0]}%` });
+  return [html("span", { class: "track" }, bar), toned("span", cell("median"))];
 }
 
-function barsFigure(bench, rows, colourOf) {
+// Of the points with the most times, the slowest: there the variants have room to differ.
+function tellingPoint(points) {
+  const times = points.map(([, rows]) => rows.filter((row) => row.time).map((row) => row.time[0]));
+  const ahead = (a, b) => (a.length - b.length || extent(a)[1] - extent(b)[1]) > 0;
+  return times.reduce((best, own, i) => (ahead(own, times[best]) ? i : best), 0);
+}
+
+function barFigures(bench, rows, colourOf) {
   const { where, who } = keysOf(bench);
   const [mostBars, mostPoints] = [16, 500];
+  // A lone variant is set against itself at the other points.
   const alone = groupBy(rows, (row) => valuesIn(row, who)).size === 1 && where.length > 0;
-  const nameOf = (row) => (alone ? settingsIn(row, where) : valuesIn(row, who));
-  const timed = (members) => members.filter((row) => row.time).length;
   const all = [...groupBy(rows, (row) => (alone ? "" : settingsIn(row, where)))];
   const every = Math.ceil(all.length / mostPoints);
-  const points = all.filter(([, members], i) => i % every === 0 && timed(members) > 0);
-  if (points.length === 0 || (alone && rows.length > mostBars)) return null;
+  const points = all.filter(([, members], i) => i % every === 0 && members.some((row) => row.time));
+  if (points.length === 0 || (alone && rows.length > mostBars)) return [];
 
-  const lines = html("div", { class: "bars" });
-  const draw = (index) =>
-    lines.replaceChildren(
-      html("div", { class: "titles" }, html("span", {}, "longer is faster"), html("span", {}, "samples")),
-      ...barLines(bench, points[index][1].slice(0, 4 * mostBars), nameOf, colourOf),
-    );
-  const fullest = extent(points.map(([, members]) => timed(members)))[1];
-  const chosen = points.findLastIndex(([, members]) => timed(members) === fullest);
+  const line = (row, content) => {
+    const name = alone ? settingsIn(row, where) : valuesIn(row, who);
+    const style = colour(colourOf(row) ?? 0);
+    return html("div", { style }, html("span", { class: "name", title: row.id }, name), content);
+  };
+  const [speeds, samples] = [html("div", { class: "bars" }), html("div", { class: "bars" })];
+  function draw(index) {
+    const shown = points[index][1].slice(0, 4 * mostBars);
+    const [fastest] = extent(shown.filter((row) => row.time).map((row) => row.time[0]));
+    speeds.replaceChildren(...shown.map((row) => line(row, speedBar(bench, row, fastest))));
+    samples.replaceChildren(...shown.map((row) => line(row, row.bins && histogram(row))));
+  }
+  const chosen = tellingPoint(points);
   draw(chosen);
-  const menu = chooser("point", points.map(([name]) => name), chosen, draw);
-  return html("figure", {}, html("figcaption", {}, "speed", menu && " at ", menu), lines);
+  const menu = chooser(
+    "point",
+    points.map(([name]) => name),
+    chosen,
+    draw,
+  );
+  const caption = html("figcaption", {}, "speed (longer is faster)", menu && " at ", menu);
+  return [
+    html("figure", {}, caption, speeds),
+    rows.some((row) => row.bins) && html("figure", {}, html("figcaption", {}, "samples"), samples),
+  ];
 }

@@ -23,15 +23,21 @@ function showNumber(value, digits = 3) {
 }
 
 function showDuration(nanoseconds, digits = 3) {
-  const [scale, unit] =
-    [[1e9, "s"], [1e6, "ms"], [1e3, "µs"]].find(([size]) => nanoseconds >= size) ?? [1, "ns"];
+  const [scale, unit] = [
+    [1e9, "s"],
+    [1e6, "ms"],
+    [1e3, "µs"],
+  ].find(([size]) => nanoseconds >= size) ?? [1, "ns"];
   return `${showNumber(nanoseconds / scale, digits)} ${unit}`;
 }
 
 function showCount(value) {
-  const [scale, suffix] = [[2 ** 40, "Ti"], [2 ** 30, "Gi"], [2 ** 20, "Mi"], [2 ** 10, "Ki"]].find(
-    ([size]) => value >= size && Number.isInteger(Math.log2(value)),
-  ) ?? [1, ""];
+  const [scale, suffix] = [
+    [2 ** 40, "Ti"],
+    [2 ** 30, "Gi"],
+    [2 ** 20, "Mi"],
+    [2 ** 10, "Ki"],
+  ].find(([size]) => value >= size && Number.isInteger(Math.log2(value))) ?? [1, ""];
   return showNumber(value / scale, 6) + suffix;
 }
 

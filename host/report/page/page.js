@@ -2,11 +2,16 @@
 
 function benchCard(bench, rows) {
   const { who } = keysOf(bench);
-  const names = [...groupBy(bench.rows.filter((row) => row.time), (row) => valuesIn(row, who)).keys()];
+  const names = [
+    ...groupBy(
+      bench.rows.filter((row) => row.time),
+      (row) => valuesIn(row, who),
+    ).keys(),
+  ];
   const colours = new Map(names.map((name, index) => [name, index]));
   const colourOf = (row) => colours.get(valuesIn(row, who));
   const timed = rows.filter((row) => row.time);
-  const figures = [sweepFigure(bench, timed, colourOf), barsFigure(bench, rows, colourOf)];
+  const figures = [sweepFigure(bench, timed, colourOf), ...barFigures(bench, rows, colourOf)];
   return filled(sectionCard(bench, rows, figures.filter(Boolean)), { class: "bench" }, []);
 }
 
@@ -59,7 +64,10 @@ function showPage() {
       .filter((section) => Boolean(isUrgent(section)) === urgent)
       .map((section) => [sectionCard(section), section.title, urgent ? "bad" : "plain"]);
   const card = (title, children) => [html("section", {}, html("h2", {}, title), children), title];
-  const listing = (section) => [html("h3", {}, section.title), ...table(section.columns, section.rows)];
+  const listing = (section) => [
+    html("h3", {}, section.title),
+    ...table(section.columns, section.rows),
+  ];
   const [before, after] = [summary(true), summary(false)];
   const rooflines = rooflineFigures();
   if (rooflines.length > 0) after.push(card("Roofline", rooflines));
@@ -72,13 +80,20 @@ function showPage() {
     typing = setTimeout(() => showBenches(event.target.value, cards, links), 150);
   }
   showBenches("", cards, links);
-  const filter = html("input", { type: "search", placeholder: "Filter cases", "aria-label": "Filter cases", input });
+  const filter = html("input", {
+    type: "search",
+    placeholder: "Filter cases",
+    "aria-label": "Filter cases",
+    input,
+  });
   const linksTo = (entries) => entries.map((entry) => link(...entry));
   const cardsOf = (entries) => entries.map(([element]) => element);
-  document.getElementById("plain").replaceWith(
-    html("nav", {}, filter, linksTo(before), links, linksTo(after)),
-    html("main", {}, pageHeader(), cardsOf(before), cards, cardsOf(after)),
-  );
+  document
+    .getElementById("plain")
+    .replaceWith(
+      html("nav", {}, filter, linksTo(before), links, linksTo(after)),
+      html("main", {}, pageHeader(), cardsOf(before), cards, cardsOf(after)),
+    );
 }
 
 showPage();

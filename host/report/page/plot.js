@@ -68,10 +68,10 @@ function dot(frame, across, up, tip) {
   return svg("circle", { class: "dot", r: 3.5, ...place }, svg("title", {}, tip));
 }
 
-// A dashed limit, named above its right end or, if asked, its left.
-function ceiling(frame, points, name, nameOnLeft) {
+// A dashed limit, named above its right end unless the options say otherwise.
+function ceiling(frame, points, name, { nameOnLeft = false, nameBelow = false } = {}) {
   const [across, up] = points.at(nameOnLeft ? 0 : -1);
-  const place = { x: frame.x.at(across), y: frame.y.at(up), dy: -5 };
+  const place = { x: frame.x.at(across), y: frame.y.at(up), dy: nameBelow ? 13 : -5 };
   return svg(
     "g",
     { class: "ceiling" },

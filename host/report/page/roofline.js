@@ -16,8 +16,13 @@ function rooflineFigure(model, cases) {
   );
   types.forEach((type, i) => {
     const start = Math.max(frame.x.least, frame.y.least / model.gbps);
-    const roof = [[start, start * model.gbps], [ridges[i], model[type]], [frame.x.most, model[type]]];
-    frame.picture.append(ceiling(frame, roof, `${type}, ${showNumber(model[type] / 1000)} TFLOP/s`));
+    const roof = [
+      [start, start * model.gbps],
+      [ridges[i], model[type]],
+      [frame.x.most, model[type]],
+    ];
+    const name = `${type}, ${showNumber(model[type] / 1000)} TFLOP/s`;
+    frame.picture.append(ceiling(frame, roof, name, { nameBelow: i > 0 }));
   });
   const entries = [...groupBy(cases, ({ plugin }) => plugin)].map(([plugin, members], index) => {
     // One dot stands for all that would cover it.
@@ -29,7 +34,13 @@ function rooflineFigure(model, cases) {
     return [plugin, index];
   });
   const caption = `${model.name}; the slope is its memory's ${showNumber(model.gbps)} GB/s`;
-  return html("figure", { class: "roofline" }, html("figcaption", {}, caption), frame.picture, legend(entries));
+  return html(
+    "figure",
+    { class: "roofline" },
+    html("figcaption", {}, caption),
+    frame.picture,
+    legend(entries),
+  );
 }
 
 function rooflineFigures() {

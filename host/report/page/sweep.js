@@ -14,7 +14,10 @@ function measuresOf(rows) {
     of: (row) => Number.isFinite(row.metrics?.[name]) && Array(3).fill(row.metrics[name]),
   });
   const metrics = new Set(rows.flatMap((row) => Object.keys(row.metrics ?? {})));
-  const rates = [rate("GB/s", "bytes", () => "gbps"), rate("GFLOP/s", "flops", (row) => row.flopType)];
+  const rates = [
+    rate("GB/s", "bytes", () => "gbps"),
+    rate("GFLOP/s", "flops", (row) => row.flopType),
+  ];
   const share = (measure) =>
     extent(rows.map((row) => measure.of(row)?.[0] / measure.peak(row) || 0))[1];
   rates.sort((a, b) => share(b) - share(a));
@@ -65,6 +68,20 @@ function curve(frame, rows, across, measure, index) {
   );
 }
 
+// The least time that the memory allows, where that is in view.
+function timeAtPeak(frame, rows, across) {
+  const least = (row) => row.bytes / report.models[row.model]?.gbps;
+  const points = [
+    ...groupBy(
+      rows.filter((row) => Number.isFinite(least(row))),
+      across,
+    ),
+  ]
+    .map(([size, members]) => [size, extent(members.map(least))[0]])
+    .filter(([, time]) => time >= frame.y.least && time <= frame.y.most);
+  return points.length > 1 && ceiling(frame, points, "at peak bandwidth", { nameBelow: true });
+}
+
 function sweepChart(sweep, members, measure, colourOf) {
   const across = (row) => row.numbers[sweep.along.title];
   const rows = members.filter((row) => measure.of(row) && measure.of(row).every(Number.isFinite));
@@ -82,8 +99,10 @@ function sweepChart(sweep, members, measure, colourOf) {
   );
   for (const peak of peaks) {
     const ends = [frame.x.least, frame.x.most].map((size) => [size, peak]);
-    frame.picture.append(ceiling(frame, ends, ` peak, ${showNumber(peak)} ${measure.name}`, true));
+    const name = ` peak, ${showNumber(peak)} ${measure.name}`;
+    frame.picture.append(ceiling(frame, ends, name, { nameOnLeft: true }));
   }
+  if (measure.name === "time") filled(frame.picture, {}, [timeAtPeak(frame, rows, across)]);
   const nameOf = (row) => `${valuesIn(row, sweep.who)} ${settingsIn(row, sweep.others)}`;
   const entries = [...groupBy(rows, nameOf)].slice(0, 3 * COLOURS).map(([name, line], i) => {
     const index = sweep.others.length > 0 ? i : colourOf(line[0]);
@@ -106,14 +125,27 @@ function sweepFigure(bench, rows, colourOf) {
     const caption = html(
       "figcaption",
       {},
-      menu("measure", measures.map((measure) => measure.name)),
+      menu(
+        "measure",
+        measures.map((measure) => measure.name),
+      ),
       " against ",
-      menu("parameter", sweeps.map(({ along }) => along.title), { setting: 0 }),
+      menu(
+        "parameter",
+        sweeps.map(({ along }) => along.title),
+        { setting: 0 },
+      ),
       sweep.facets.length > 1 && " at ",
-      menu("setting", sweep.facets.slice(0, 1000).map(([name]) => name)),
+      menu(
+        "setting",
+        sweep.facets.slice(0, 1000).map(([name]) => name),
+      ),
     );
     const members = sweep.facets[chosen.setting][1];
-    figure.replaceChildren(caption, ...sweepChart(sweep, members, measures[chosen.measure], colourOf));
+    figure.replaceChildren(
+      caption,
+      ...sweepChart(sweep, members, measures[chosen.measure], colourOf),
+    );
     [...caption.children].find((child) => child.ariaLabel === focus)?.focus();
   }
   draw({ measure: 0, parameter: 0, setting: 0 });

@@ -3,7 +3,12 @@
 function itemList(items) {
   const list = html("ul", { class: "items" });
   const entry = ([title, ...lines]) =>
-    html("li", { class: `on-${toneOf(title)}` }, toned("b", title), lines.map((line) => toned("p", line)));
+    html(
+      "li",
+      { class: `on-${toneOf(title)}` },
+      toned("b", title),
+      lines.map((line) => toned("p", line)),
+    );
   return [list, inPages(list, items, 30, "entries", entry)];
 }
 
@@ -15,7 +20,13 @@ function detailsButton(columns, row) {
   let details = null;
   function click() {
     const samples = row.bins && histogram(row);
-    details ??= spanningRow(columns, "details", html("code", {}, row.id), samples, ...itemList(row.items ?? []));
+    details ??= spanningRow(
+      columns,
+      "details",
+      html("code", {}, row.id),
+      samples,
+      ...itemList(row.items ?? []),
+    );
     if (details.isConnected) details.remove();
     else button.closest("tr").after(details);
     button.ariaExpanded = details.isConnected;
