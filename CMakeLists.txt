@@ -1,11 +1,12 @@
 cmake_minimum_required(VERSION 3.22)
-project(gpuhost VERSION 1.0.0 LANGUAGES C CXX
+project(gpuhost VERSION 1.0.0 LANGUAGES NONE
         DESCRIPTION "Times GPU kernels, and checks every launch that it times")
 
 add_subdirectory(plugin_api)
 if(NOT PROJECT_IS_TOP_LEVEL)
   return()  # A project that fetches this one wants the SDK alone.
 endif()
+enable_language(C CXX)
 
 option(GPUHOST_CUDA "Build for CUDA if nvcc is found" ON)
 option(GPUHOST_TESTS "Build the tests" ON)
@@ -25,10 +26,8 @@ include(cmake/dependencies.cmake)
 
 add_subdirectory(host)
 add_subdirectory(plugins bundled)
-if(TARGET gpuhost)
-  include(cmake/install.cmake)
-  include(cmake/package.cmake)
-endif()
+include(cmake/install.cmake)
+include(cmake/package.cmake)
 if(GPUHOST_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -105,10 +105,11 @@ Exit build(const Arguments& arguments) {
 
 Command build_command() {
   return {.name = "build",
-          .operands = "SOURCE [-- COMPILER_FLAG...]",
+          .operands = "SOURCE",
           .min_operands = 1,
           .max_operands = 1,
-          .summary = "Compile one .cu, .cpp or .c file into a plugin",
+          .summary =
+              "Compile one .cu, .cpp or .c file into a plugin. Flags after -- go to the compiler.",
           .options = {{"out,o", "FILE", "where to write it (default: plugins/NAME.so)"},
                       {"verbose,v", "", "print the compiler's command line"}},
           .examples = {"gpuhost build saxpy/saxpy.cu", "gpuhost build gemm.cu -- -lcublas",

@@ -118,7 +118,7 @@ Command new_command() {
           .operands = "NAME",
           .min_operands = 1,
           .max_operands = 1,
-          .summary = "Write the folder NAME, with a working plugin and its scenario",
+          .summary = "Write the folder NAME, with a working plugin and its scenario.",
           .options = {{"cpu", "", "write plain C++, which needs no CUDA"}},
           .examples = {"gpuhost new saxpy", "gpuhost new saxpy --cpu"},
           .run = write_plugin};

@@ -18,6 +18,13 @@ function(gpuhost_add_plugin name)
 
   add_library(${name} MODULE ${arg_UNPARSED_ARGUMENTS})
   target_link_libraries(${name} PRIVATE gpuhost::sdk)
+  # Asked for here, as CMake refuses a feature of a language that only another folder has enabled.
+  if(CMAKE_CXX_COMPILER_LOADED)
+    target_compile_features(${name} PRIVATE cxx_std_17)
+  endif()
+  if(CMAKE_CUDA_COMPILER_LOADED)
+    target_compile_features(${name} PRIVATE cuda_std_17)
+  endif()
   set_target_properties(${name} PROPERTIES
     PREFIX ""
     LIBRARY_OUTPUT_DIRECTORY "${arg_OUTPUT_DIRECTORY}"

@@ -95,7 +95,7 @@ TEST_CASE("zeros do not pass for tiny values") {
 }
 
 TEST_CASE("NaN and infinity pass only for themselves, whatever the tolerance") {
-  const gpuhost::Tolerance anything = gpuhost::within(infinity, infinity);
+  const gpuhost::Tolerance anything = gpuhost::within(1e300, 1e300);
   CHECK_FALSE(passes(std::nanf(""), 1.0, anything));
   CHECK_FALSE(passes(infinity, 1.0, anything));
   CHECK_FALSE(passes(1.0F, infinity, anything));

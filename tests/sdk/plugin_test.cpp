@@ -36,11 +36,12 @@ gpuhost_status drive(const testing::StandInHost& host, const gpuhost::Factory& f
 
 gpuhost_status set_up(const testing::StandInHost& host, const Scripted::OnSetup& setup) {
   const Scripted::OnVerify content = [](gpuhost::Check& check) { check.that(true, ""); };
-  return drive(host, gpuhost::make<Scripted>(setup, content));
+  return drive(host, gpuhost::make<Scripted>(std::cref(setup), std::cref(content)));
 }
 
 gpuhost_status verify(const testing::StandInHost& host, const Scripted::OnVerify& check) {
-  return drive(host, gpuhost::make<Scripted>(Scripted::OnSetup([](gpuhost::Setup&) {}), check));
+  const Scripted::OnSetup nothing = [](gpuhost::Setup&) {};
+  return drive(host, gpuhost::make<Scripted>(std::cref(nothing), std::cref(check)));
 }
 
 template <class T>

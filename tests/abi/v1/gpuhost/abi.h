@@ -1,0 +1,293 @@
+/* The gpuhost plugin interface: plain C, valid as C99 and C++11.
+ *
+ * A plugin exports one function, gpuhost_describe. For each case the host then calls, on one
+ * thread: setup; verify, which must fail, since nothing has run; reset, launch, verify and observe
+ * many times; teardown.
+ *
+ * Growth. Every struct starts with its own size, and later versions only append to it. A reader
+ * takes a field beyond struct_size as zero, and ignores fields that it does not know. Lists are
+ * arrays of pointers, so their elements can grow. Constants are only added. No exception and no
+ * ownership crosses this interface, and all text is UTF-8. */
+#ifndef GPUHOST_ABI_H
+#define GPUHOST_ABI_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A host loads plugins of its own version and of every earlier one. Appending a field does not
+ * raise the version; only a change that an older host could not safely ignore does. */
+#define GPUHOST_ABI_VERSION 1
+
+#define GPUHOST_EXPORT __attribute__((visibility("default")))
+
+/* Whether the struct at `pointer`, which the other side made, is long enough to hold `field`. */
+#define GPUHOST_HAS(pointer, type, field) \
+  ((pointer)->struct_size >= offsetof(type, field) + sizeof((pointer)->field))
+
+/* What a callback returns. Give the reason for any but GPUHOST_OK through gpuhost_host.fail. */
+typedef int32_t gpuhost_status;
+enum {
+  GPUHOST_OK = 0,
+  GPUHOST_WRONG = 1, /* from verify: the result is not right */
+  GPUHOST_SKIP = 2,  /* from setup: this case makes no sense here */
+  GPUHOST_ERROR = 3  /* from any: the callback could not do its work */
+};
+
+enum { GPUHOST_DEVICE_CPU = 1, GPUHOST_DEVICE_CUDA = 2 };
+
+/* The device that the case runs on. Its CUDA primary context is current in every callback. */
+typedef struct gpuhost_device {
+  uint32_t struct_size;
+  uint32_t kind;               /* GPUHOST_DEVICE_* */
+  int32_t ordinal;             /* for cudaSetDevice on the plugin's own threads; -1 on the CPU */
+  uint32_t compute_capability; /* 90 for 9.0; 0 on the CPU */
+  const char* name;
+  uint64_t memory_bytes;
+  uint64_t l2_bytes;               /* the last-level cache */
+  uint64_t shared_bytes_per_block; /* the most that a kernel can opt in to */
+  uint32_t multiprocessors;        /* on the CPU, the threads of parallel_for */
+  uint32_t threads_per_multiprocessor;
+  uint32_t clock_khz;    /* the highest clock of a multiprocessor; 0 if unknown */
+  uint32_t host_threads; /* the threads of parallel_for */
+} gpuhost_device;
+
+/* ---- Buffers that the host lends ---- */
+
+enum {
+  GPUHOST_I8 = 1,
+  GPUHOST_U8 = 2,
+  GPUHOST_I16 = 3,
+  GPUHOST_U16 = 4,
+  GPUHOST_I32 = 5,
+  GPUHOST_U32 = 6,
+  GPUHOST_I64 = 7,
+  GPUHOST_U64 = 8,
+  GPUHOST_F16 = 9,
+  GPUHOST_BF16 = 10,
+  GPUHOST_F32 = 11,
+  GPUHOST_F64 = 12
+};
+
+enum {
+  GPUHOST_INPUT = 1,      /* holds what it held when setup returned; proved unchanged */
+  GPUHOST_OUTPUT = 2,     /* poisoned before each launch, digested after it */
+  GPUHOST_IN_OUT = 3,     /* restored before each launch, digested after it */
+  GPUHOST_SCRATCH = 4,    /* zeroed once, then left to the plugin */
+  GPUHOST_MEASUREMENT = 5 /* poisoned before each launch, never digested: for clock readings */
+};
+
+/* On the CPU device all three are ordinary memory. */
+enum { GPUHOST_SPACE_DEVICE = 0, GPUHOST_SPACE_PINNED = 1, GPUHOST_SPACE_PAGEABLE = 2 };
+
+/* How an input or in-out starts. A random fill depends only on the run's seed, the buffer's name
+ * and the index, so variants and devices see the same values. */
+enum {
+  GPUHOST_FILL_DEFAULT = 0,  /* floats: uniform in [-1, 1]; integers: non-zero, within 100 of 0 */
+  GPUHOST_FILL_UNIFORM = 1,  /* random reals from a to b */
+  GPUHOST_FILL_INTEGERS = 2, /* random whole numbers from a to b, both included */
+  GPUHOST_FILL_NONZERO = 3,  /* the same, without 0 */
+  GPUHOST_FILL_RAMP = 4,     /* a + b * index; integer types wrap */
+  GPUHOST_FILL_BITS = 5,     /* random bits: the whole range of an integer type */
+  GPUHOST_FILL_DATA = 6      /* a copy of `data` */
+};
+
+enum {
+  GPUHOST_BUFFER_SPARSE = 1,    /* an output of which only part is meant to be written */
+  GPUHOST_BUFFER_NON_FINITE = 2 /* NaN and infinity can be right answers */
+};
+
+typedef struct gpuhost_buffer_spec {
+  uint32_t struct_size;
+  uint32_t role;    /* GPUHOST_INPUT, ... */
+  const char* name; /* unique in the case */
+  uint64_t count;   /* elements */
+  uint32_t type;    /* GPUHOST_I8, ... */
+  uint32_t space;   /* GPUHOST_SPACE_* */
+  uint32_t flags;   /* GPUHOST_BUFFER_* */
+  uint32_t fill;    /* GPUHOST_FILL_* */
+  double a, b;
+  const void* data; /* `count` elements of host memory, read during the call alone */
+} gpuhost_buffer_spec;
+
+/* Made by the host; valid until teardown returns. */
+typedef struct gpuhost_buffer {
+  uint32_t struct_size;
+  uint32_t type;
+  const char* name;
+  uint64_t count;
+  void* data; /* in the buffer's space, aligned to 256 bytes */
+} gpuhost_buffer;
+
+enum {
+  GPUHOST_CURRENT = 0, /* as the last launch left it */
+  GPUHOST_ORIGINAL = 1 /* an input or in-out as each launch finds it */
+};
+
+/* ---- What a case declares and reports ---- */
+
+enum {
+  /* Some results are in memory that the plugin allocated, so the host cannot digest them. The case
+   * is verified on its first and last launch, and labelled so. Implied if no output is lent. */
+  GPUHOST_WORK_OWN_OUTPUTS = 1
+};
+
+/* The useful work of one launch. Zero means not declared. */
+typedef struct gpuhost_work {
+  uint32_t struct_size;
+  uint32_t flags; /* GPUHOST_WORK_* */
+  uint64_t bytes; /* read from and written to the device's memory */
+  uint64_t flops;
+  uint64_t items;
+  uint32_t flop_type; /* GPUHOST_F32 or GPUHOST_F64 for plain arithmetic with a known peak, or 0 */
+  uint32_t reserved;  /* 0 */
+} gpuhost_work;
+
+enum {
+  GPUHOST_METRIC_PLAIN = 0,     /* recorded as given */
+  GPUHOST_METRIC_PER_SECOND = 1 /* an amount for each launch, recorded over the median time */
+};
+
+/* ---- The host's services ---- */
+
+typedef struct gpuhost_host gpuhost_host;
+
+/* Valid from setup until teardown returns. Only `copy` may be called from other threads. When a
+ * service fails it returns NULL or a status, and the host already knows why: return GPUHOST_ERROR.
+ */
+struct gpuhost_host {
+  uint32_t struct_size;
+  uint32_t abi_version;
+  void* host_data; /* the host's own */
+  const gpuhost_device* device;
+  const char* variant; /* the name of the variant being run */
+  uint64_t seed;
+  void* stream; /* the cudaStream_t that launch must use; NULL on the CPU */
+
+  /* Records `reason` (copied) and returns `status`, for `return host->fail(host, ...)`. */
+  gpuhost_status (*fail)(const gpuhost_host* host, gpuhost_status status, const char* reason);
+
+  /* A parameter's value, or its default. Booleans read as integers, choices as text. A name or
+   * type that the descriptor does not declare makes the case an error. */
+  int64_t (*integer)(const gpuhost_host* host, const char* name);
+  double (*real)(const gpuhost_host* host, const char* name);
+  const char* (*text)(const gpuhost_host* host, const char* name);
+
+  /* In setup: lends a filled buffer, which setup may still overwrite. */
+  const gpuhost_buffer* (*lend)(const gpuhost_host* host, const gpuhost_buffer_spec* spec);
+
+  /* Not in launch: the whole buffer in host memory, valid until the callback returns. `when` is
+   * GPUHOST_CURRENT or GPUHOST_ORIGINAL. */
+  const void* (*view)(const gpuhost_host* host, const gpuhost_buffer* buffer, uint32_t when);
+
+  /* Like view, for `count` elements from `first`. Streaming a large input through this is faster
+   * than viewing it, since seeded values are computed again instead of being downloaded. */
+  gpuhost_status (*copy)(const gpuhost_host* host, const gpuhost_buffer* buffer, uint32_t when,
+                         uint64_t first, uint64_t count, void* destination);
+
+  /* In setup. */
+  void (*declare)(const gpuhost_host* host, const gpuhost_work* work);
+
+  /* In setup, verify or observe. The record keeps the median of the values given for a name. */
+  void (*metric)(const gpuhost_host* host, const char* name, double value, const char* unit,
+                 uint32_t kind);
+
+  /* In verify: a store for references, shared by the variants that have the same parameters and
+   * the same inputs. `recall` returns NULL for a key that it does not hold; its result is aligned
+   * as malloc's is, and valid until the callback returns. `remember` copies. */
+  const void* (*recall)(const gpuhost_host* host, const char* key, uint64_t* bytes);
+  void (*remember)(const gpuhost_host* host, const char* key, const void* data, uint64_t bytes);
+
+  /* Calls task(context, i) for each i below `count`, on all cores, and waits for them. */
+  void (*parallel_for)(const gpuhost_host* host, uint64_t count,
+                       void (*task)(void* context, uint64_t index), void* context);
+};
+
+/* ---- The descriptor ---- */
+
+enum {
+  GPUHOST_PARAM_INTEGER = 1,
+  GPUHOST_PARAM_REAL = 2,
+  GPUHOST_PARAM_BOOLEAN = 3, /* its default is integer_default */
+  GPUHOST_PARAM_TEXT = 4     /* one of `choices`, if there are any */
+};
+
+enum {
+  GPUHOST_PARAM_SIZE = 1 /* a problem size: `gpuhost check` tries small and odd values of it */
+};
+
+/* Names of plugins, variants and parameters are ASCII letters, digits, '_' and '-'. No parameter
+ * may be called "cache" or "timer", which a case's id uses. */
+typedef struct gpuhost_param {
+  uint32_t struct_size;
+  uint32_t type; /* GPUHOST_PARAM_INTEGER, ... */
+  const char* name;
+  const char* help;
+  int64_t integer_default, integer_min, integer_max; /* both limits are included */
+  double real_default, real_min, real_max;
+  const char* text_default;
+  const char* const* choices;
+  uint32_t choice_count;
+  uint32_t flags; /* GPUHOST_PARAM_SIZE */
+} gpuhost_param;
+
+enum {
+  GPUHOST_VARIANT_FAULTY = 1,   /* wrong on purpose: runs only when a scenario names it */
+  GPUHOST_VARIANT_NOT_BUILT = 2 /* declared, but compiled out: needs no callbacks, and is skipped */
+};
+
+typedef struct gpuhost_variant {
+  uint32_t struct_size;
+  uint32_t device; /* GPUHOST_DEVICE_* */
+  const char* name;
+  const char* summary;
+  const void* data; /* passed to setup */
+
+  /* Reads the parameters, borrows buffers and stores the case's state. If it fails, nothing else is
+   * called, so it frees what it made. */
+  gpuhost_status (*setup)(const gpuhost_host* host, const void* data, void** state);
+
+  /* The timed work. On a GPU it enqueues on host->stream and returns without waiting, reporting any
+   * cudaGetLastError, which only the plugin's own copy of the runtime can see. */
+  gpuhost_status (*launch)(const gpuhost_host* host, void* state);
+
+  /* Returns GPUHOST_WRONG unless the outputs are right. The device is idle. */
+  gpuhost_status (*verify)(const gpuhost_host* host, void* state);
+
+  /* Optional. */
+  void (*teardown)(const gpuhost_host* host, void* state);
+
+  /* Optional and untimed, before each launch: restores memory that the plugin owns. */
+  gpuhost_status (*reset)(const gpuhost_host* host, void* state);
+
+  /* Optional and untimed, after each checked launch: turns measurement buffers into metrics. */
+  gpuhost_status (*observe)(const gpuhost_host* host, void* state);
+
+  uint32_t flags;    /* GPUHOST_VARIANT_* */
+  uint32_t reserved; /* 0 */
+} gpuhost_variant;
+
+/* This and all that it points to must live as long as the library. */
+typedef struct gpuhost_plugin {
+  uint32_t struct_size;
+  uint32_t abi_version; /* GPUHOST_ABI_VERSION */
+  const char* name;
+  const char* summary;
+  const char* version; /* the plugin's own; may be NULL */
+  const gpuhost_variant* const* variants;
+  const gpuhost_param* const* params;
+  uint32_t variant_count;
+  uint32_t param_count;
+} gpuhost_plugin;
+
+/* The one export. It must work with no GPU. */
+GPUHOST_EXPORT const gpuhost_plugin* gpuhost_describe(uint32_t host_abi_version);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
