@@ -33,9 +33,7 @@ class Gemv {
         y_(setup, "y", rows_) {
     setup.bytes(a_.bytes() + (cols_ + rows_) * sizeof(T));
     setup.flops<T>(2 * a_.size());
-    launch_ =
-        prepare(setup, Problem<T>{a_.data(), x_.data(), y_.data(), rows_, cols_,
-                                  row_major_ ? cols_ : 1, row_major_ ? 1 : rows_, row_major_});
+    launch_ = prepare(setup, Problem<T>{a_.data(), x_.data(), y_.data(), rows_, cols_, row_major_});
   }
 
   void launch(gpuhost::Stream stream) { launch_(stream); }

@@ -8,14 +8,13 @@
 
 namespace gemv {
 
-// y = A x. Element (row, col) of A is a[row * row_step + col * col_step].
+// y = A x.
 template <class T>
 struct Problem {
   const T* a;
   const T* x;
   T* y;
   std::size_t rows, cols;
-  std::size_t row_step, col_step;
   bool row_major;
 };
 

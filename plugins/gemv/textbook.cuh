@@ -14,20 +14,24 @@ __device__ inline std::size_t global_thread() {
   return std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
 }
 
+// With the steps between rows and between columns, one kernel serves both layouts.
 template <class T>
-__device__ T element(const Problem<T>& problem, std::size_t row, std::size_t col) {
-  return problem.a[row * problem.row_step + col * problem.col_step];
-}
+struct Strided : Problem<T> {
+  std::size_t row_step, col_step;
+  __device__ T at(std::size_t row, std::size_t col) const {
+    return this->a[row * row_step + col * col_step];
+  }
+};
 
 // One thread a row. A few thousand threads, each waiting for one load after another, leave most of
 // the card idle.
 template <class T>
-__global__ void naive(Problem<T> problem) {
+__global__ void naive(Strided<T> problem) {
   const std::size_t row = global_thread();
   if (row >= problem.rows) return;
   T sum = 0;
   for (std::size_t col = 0; col < problem.cols; ++col) {
-    sum += element(problem, row, col) * problem.x[col];
+    sum += problem.at(row, col) * problem.x[col];
   }
   problem.y[row] = sum;
 }
@@ -36,7 +40,7 @@ __global__ void naive(Problem<T> problem) {
 // its own, and fills only its own few elements of x, so the sums are wrong. Past 438 threads the
 // index also leaves the arrays, and soon the block's shared memory, which is a fault.
 template <class T>
-__global__ void shared_global_index(Problem<T> problem) {
+__global__ void shared_global_index(Strided<T> problem) {
   __shared__ T x[438], sums[438];
   const std::size_t thread = global_thread();
   x[thread] = problem.x[thread];
@@ -44,7 +48,7 @@ __global__ void shared_global_index(Problem<T> problem) {
   __syncthreads();
   if (thread >= problem.rows) return;
   for (std::size_t col = 0; col < problem.cols; ++col) {
-    sums[thread] += element(problem, thread, col) * x[col];
+    sums[thread] += problem.at(thread, col) * x[col];
   }
   problem.y[thread] = sums[thread];
 }
@@ -53,21 +57,21 @@ __global__ void shared_global_index(Problem<T> problem) {
 // while another still reads. No guard stops the threads past the last row. And the columns after
 // the last whole tile are left out.
 template <class T>
-__global__ void tiled_one_barrier(Problem<T> problem) {
+__global__ void tiled_one_barrier(Strided<T> problem) {
   __shared__ T x[tile];
   const std::size_t row = global_thread();
   T sum = 0;
   for (std::size_t first = 0; first + tile <= problem.cols; first += tile) {
     for (unsigned i = threadIdx.x; i < tile; i += blockDim.x) x[i] = problem.x[first + i];
     __syncthreads();
-    for (unsigned i = 0; i < tile; ++i) sum += element(problem, row, first + i) * x[i];
+    for (unsigned i = 0; i < tile; ++i) sum += problem.at(row, first + i) * x[i];
   }
   problem.y[row] = sum;
 }
 
 // The same with the second barrier, the guard and the tail.
 template <class T>
-__global__ void tiled(Problem<T> problem) {
+__global__ void tiled(Strided<T> problem) {
   __shared__ T x[tile];
   const std::size_t row = global_thread();
   const std::size_t whole = problem.cols - problem.cols % tile;
@@ -76,13 +80,13 @@ __global__ void tiled(Problem<T> problem) {
     for (unsigned i = threadIdx.x; i < tile; i += blockDim.x) x[i] = problem.x[first + i];
     __syncthreads();
     if (row < problem.rows) {
-      for (unsigned i = 0; i < tile; ++i) sum += element(problem, row, first + i) * x[i];
+      for (unsigned i = 0; i < tile; ++i) sum += problem.at(row, first + i) * x[i];
     }
     __syncthreads();
   }
   if (row >= problem.rows) return;
   for (std::size_t col = whole; col < problem.cols; ++col) {
-    sum += element(problem, row, col) * problem.x[col];
+    sum += problem.at(row, col) * problem.x[col];
   }
   problem.y[row] = sum;
 }
@@ -91,7 +95,7 @@ __global__ void tiled(Problem<T> problem) {
 // 32 x 32 tile along its rows, coalesced, and then each thread reads its own row of the copy. The
 // 33rd column puts those reads in 32 different banks.
 template <class T>
-__global__ void padded_tile(Problem<T> problem) {
+__global__ void padded_tile(Strided<T> problem) {
   __shared__ T a[tile][tile + 1], x[tile];
   const std::size_t first_row = std::size_t{blockIdx.x} * tile;
   T sum = 0;
@@ -101,7 +105,7 @@ __global__ void padded_tile(Problem<T> problem) {
 #pragma unroll
     for (unsigned i = 0; i < tile; ++i) {
       const bool inside = first_row + i < problem.rows && col < problem.cols;
-      column[i] = inside ? element(problem, first_row + i, col) : 0;
+      column[i] = inside ? problem.at(first_row + i, col) : 0;
     }
     x[threadIdx.x] = col < problem.cols ? problem.x[col] : 0;
 #pragma unroll
@@ -114,12 +118,14 @@ __global__ void padded_tile(Problem<T> problem) {
 }
 
 template <class T>
-using Kernel = void (*)(Problem<T>);
+using Kernel = void (*)(Strided<T>);
 
 template <class T>
 Launch launch_of(Kernel<T> kernel, Problem<T> problem, std::size_t threads, std::size_t block) {
   const dim3 grid(gpuhost::blocks(threads, block)), shape(static_cast<unsigned>(block));
-  return [=](gpuhost::Stream stream) { kernel<<<grid, shape, 0, stream>>>(problem); };
+  const Strided<T> strided{problem, problem.row_major ? problem.cols : 1,
+                           problem.row_major ? 1 : problem.rows};
+  return [=](gpuhost::Stream stream) { kernel<<<grid, shape, 0, stream>>>(strided); };
 }
 
 // Any kernel that takes one thread a row, in blocks of the parameter `block`.

@@ -1,27 +1,153 @@
-// Chooses the tuned kernel and its launch shape, from the matrix and the card.
+// Chooses the tuned kernel and its launch shape, from the sizes of the matrix and of the card.
+//
+// The aim is always the same: every multiprocessor busy, all of a small matrix in flight at once,
+// and as few steps as possible after the last load. The thresholds come from sweeps on an H100.
 #pragma once
 
 #include <algorithm>
+#include <climits>
 
+#include "../parts/cpu_loops.hpp"
+#include "along_rows.cuh"
+#include "down_columns.cuh"
 #include "problem.hpp"
-#include "tuned_kernels.cuh"
 
 namespace gemv {
 
+template <class T, int Width>
+class Tuner {
+ public:
+  Tuner(gpuhost::Setup& setup, Problem<T> problem)
+      : setup_(setup),
+        problem_(problem),
+        multiprocessors_(setup.device().multiprocessors),
+        kib_each_(problem.rows * problem.cols * sizeof(T) / 1024 / multiprocessors_) {}
+
+  Launch best() const { return problem_.row_major ? row_major() : column_major(); }
+
+ private:
+  static constexpr unsigned pack_bytes = Width * sizeof(T);
+  // The lanes of a band that is a cache line wide, or else a warp wide.
+  static constexpr unsigned line_lanes = Width == 1 ? 32 : 128 / pack_bytes;
+
+  Launch row_major() const {
+    const auto row_blocks = [&](unsigned lanes) {
+      return gpuhost::blocks(problem_.rows, row_threads / lanes);
+    };
+    const auto batch = [](unsigned lanes) {
+      return std::size_t{lanes} * Width * row_loads<T, Width>;
+    };
+    // Enough lanes to load a row in one batch, and to read whole sectors.
+    unsigned lanes = 1;
+    while (lanes < row_threads && batch(lanes) < problem_.cols) lanes *= 2;
+    while (lanes * pack_bytes < 32 && 4 * lanes * Width <= problem_.cols) lanes *= 2;
+    // Fewer, if that saves a small matrix a second wave of blocks, or if many would have no work.
+    while (lanes > parts::warp_threads && row_blocks(lanes) > 4 * multiprocessors_ &&
+           (kib_each_ < 160 || 4 * problem_.cols < 3 * batch(lanes))) {
+      lanes /= 2;
+    }
+    const unsigned blocks = row_blocks(lanes);
+    const unsigned wanted = blocks < multiprocessors_ ? 4 * multiprocessors_ / blocks : 1;
+    const unsigned splits = parts::at_most(parts::divide_up(problem_.cols, batch(lanes)), wanted);
+    return through_mailboxes(along_rows<T, Width>, {blocks, splits}, {lanes, row_threads / lanes});
+  }
+
+  Launch column_major() const {
+    // Past this size only bandwidth counts. It also keeps the indices within 32 bits.
+    if (kib_each_ > 2048 || problem_.rows * problem_.cols > INT_MAX) return in_grid();
+
+    // Line-wide bands that happen to fill one or two waves of blocks.
+    const unsigned lines = bands(line_lanes), waves = gpuhost::blocks(lines, multiprocessors_);
+    if (waves <= 2 && 10 * lines >= 7 * waves * multiprocessors_ && problem_.cols >= 256 &&
+        kib_each_ <= 1024) {
+      return alone<2 * band_threads, line_lanes>();
+    }
+    // Few columns: narrow bands spread the work, with no sums to pass between blocks.
+    constexpr unsigned narrow = 16 / Width;
+    const bool few_cols =
+        batches(narrow) == 1 || (bands(narrow) >= multiprocessors_ && problem_.cols <= 512);
+    if (few_cols && bands(narrow) <= (problem_.cols >= 96 ? 8 : 2) * multiprocessors_) {
+      return alone<band_threads, narrow>();
+    }
+    if constexpr (Width > 1) {
+      if (fills_card(2 * line_lanes)) return in_clusters<2 * line_lanes>();
+    }
+    return fills_card(line_lanes) || batches(line_lanes) <= 16 ? in_clusters<line_lanes>()
+                                                               : in_grid();
+  }
+
+  template <unsigned Threads, unsigned Lanes>
+  Launch alone() const {
+    return [problem = problem_, blocks = bands(Lanes)](gpuhost::Stream stream) {
+      bands_alone<T, Width, Threads, Lanes><<<blocks, Threads, 0, stream>>>(problem);
+    };
+  }
+
+  // As many splits as fit in one wave, then as few as need no more rounds of loads than that.
+  template <unsigned Lanes>
+  Launch in_clusters() const {
+    const auto kernel = bands_in_clusters<T, Width, Lanes>;
+    const unsigned blocks = bands(Lanes);
+    const unsigned most = parts::at_most(
+        batches(Lanes), std::min(parts::most_cluster_blocks, 2 * multiprocessors_ / blocks));
+    if (most < 2 || !parts::runs_in_clusters(kernel)) return in_grid();
+    const unsigned splits = gpuhost::blocks(batches(Lanes), parts::divide_up(batches(Lanes), most));
+    return [=, problem = problem_](gpuhost::Stream stream) {
+      parts::launch(kernel, {blocks, splits}, {1, splits}, band_threads, stream, problem, splits);
+    };
+  }
+
+  Launch in_grid() const {
+    unsigned lanes = Width == 1 ? 128 : 32;
+    // Wider bands for a tall matrix, so that each thread has columns to keep in flight.
+    while (lanes < band_threads && 2 * batch_cols(lanes) > problem_.cols + 1 &&
+           bands(2 * lanes) >= multiprocessors_) {
+      lanes *= 2;
+    }
+    // Narrower ones for a wide matrix, so that several blocks share the collecting.
+    while (lanes * pack_bytes > 64 && bands(lanes) < 8) lanes /= 2;
+    while (lanes > 1 && lanes * Width >= 2 * problem_.rows) lanes /= 2;
+    const unsigned blocks = bands(lanes);
+    const unsigned wanted = (kib_each_ > 512 && blocks >= 8 ? 8 : 2) * multiprocessors_ / blocks;
+    const unsigned splits = parts::at_most(batches(lanes), std::max(wanted, 1U));
+    return through_mailboxes(bands_in_grid<T, Width>, {blocks, splits},
+                             {lanes, band_threads / lanes});
+  }
+
+  Launch through_mailboxes(void (*kernel)(Problem<T>, parts::Mailboxes<T>), dim3 grid,
+                           dim3 block) const {
+    const auto split_sums =
+        grid.y == 1 ? parts::Mailboxes<T>() : parts::Mailboxes<T>(setup_, grid.y * problem_.rows);
+    return [=, problem = problem_](gpuhost::Stream stream) {
+      kernel<<<grid, block, 0, stream>>>(problem, split_sums);
+    };
+  }
+
+  unsigned bands(unsigned lanes) const { return gpuhost::blocks(problem_.rows, lanes * Width); }
+  bool fills_card(unsigned lanes) const {
+    return bands(lanes) * parts::most_cluster_blocks >= multiprocessors_;
+  }
+  // The columns that a block has in flight, and how many such batches the matrix holds.
+  static std::size_t batch_cols(unsigned lanes) {
+    return band_threads / lanes * column_loads<Width>;
+  }
+  std::size_t batches(unsigned lanes) const {
+    return parts::divide_up(problem_.cols, batch_cols(lanes));
+  }
+
+  gpuhost::Setup& setup_;
+  Problem<T> problem_;
+  unsigned multiprocessors_;
+  std::size_t kib_each_;  // of the matrix, for each multiprocessor
+};
+
+// 16-byte loads need each column (or row) to start on a 16-byte boundary.
 struct Tuned {
   template <class T>
   Launch operator()(gpuhost::Setup& setup, Problem<T> problem) const {
     constexpr int full = parts::full_width<T>;
     const bool aligned = (problem.row_major ? problem.cols : problem.rows) % full == 0;
-    const unsigned width = aligned ? full : 1;
-    const dim3 block = problem.row_major ? dim3(64, 4) : dim3(16 / width, 32 * width);
-    dim3 grid(gpuhost::blocks(problem.rows, problem.row_major ? block.y : block.x * width));
-    grid.y = std::max(setup.device().multiprocessors / grid.x, 1U);
-    const auto kernel = problem.row_major ? (aligned ? along_rows<T, full, 4> : along_rows<T, 1, 8>)
-                        : aligned         ? down_columns<T, full, 4>
-                                          : down_columns<T, 1, 8>;
-    const parts::Mailboxes<T> split_sums(setup, grid.y * problem.rows);
-    return [=](gpuhost::Stream stream) { kernel<<<grid, block, 0, stream>>>(problem, split_sums); };
+    return aligned ? Tuner<T, full>(setup, problem).best() : Tuner<T, 1>(setup, problem).best();
   }
 };
 

@@ -31,9 +31,7 @@ class Mailboxes {
   }
 
   // Starts to fetch a box into L2, so that taking from it later does not wait for DRAM.
-  __device__ void expect(std::size_t box) const {
-    asm volatile("prefetch.global.L2 [%0];" : : "l"(words_ + box * words_each));
-  }
+  __device__ void expect(std::size_t box) const { prefetch(words_ + box * words_each); }
 
   // Waits for `Count` neighbouring boxes, and empties them.
   template <int Count = 1>

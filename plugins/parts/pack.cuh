@@ -1,7 +1,8 @@
 // Neighbouring elements that a thread moves with one instruction.
 #pragma once
 
-#include <cstring>
+#include <cstddef>
+#include <type_traits>
 
 namespace parts {
 
@@ -23,15 +24,35 @@ __device__ Pack<T, Width> load(const T* first) {
 // For data that is read once, and so should push nothing else out of the caches.
 template <int Width, class T>
 __device__ Pack<T, Width> load_once(const T* first) {
-  Pack<T, Width> pack;
+  static_assert(Width == 1 || Width == full_width<T>);
+  // Each type has its own vector: converting from another's would wait for the load to finish.
   if constexpr (Width == 1) {
-    pack.at[0] = __ldcs(first);
+    return {{__ldcs(first)}};
+  } else if constexpr (std::is_same_v<T, double>) {
+    const double2 two = __ldcs(reinterpret_cast<const double2*>(first));
+    return {{two.x, two.y}};
   } else {
-    static_assert(Width == full_width<T>);
-    const uint4 bits = __ldcs(reinterpret_cast<const uint4*>(first));
-    memcpy(&pack, &bits, sizeof pack);
+    using Four = std::conditional_t<std::is_same_v<T, float>, float4, uint4>;
+    const Four four = __ldcs(reinterpret_cast<const Four*>(first));
+    return {{four.x, four.y, four.z, four.w}};
   }
-  return pack;
+}
+
+// Starts to fetch a line into L2, and its page into the TLB.
+__device__ inline void prefetch(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
+}
+
+// Keeps the compiler from working a pointer out afresh under the condition of each load.
+template <class T>
+__device__ const T* in_register(const T* pointer) {
+  asm volatile("" : "+l"(pointer));
+  return pointer;
+}
+
+// Narrows a count to 32 bits, in which the tests between a thread's loads are half as long.
+__host__ __device__ inline unsigned at_most(std::size_t count, unsigned limit) {
+  return count < limit ? static_cast<unsigned>(count) : limit;
 }
 
 }  // namespace parts

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "../parts/shuffles.cuh"
+#include "../parts/sums.cuh"
 #include "problem.hpp"
 
 namespace reduction {
