@@ -95,3 +95,14 @@ TEST_CASE("a run on every GPU resumes from a torn line") {
   CHECK(finished_cases() == unbroken);
   CHECK(read_file(results).starts_with(kept));
 }
+
+TEST_CASE("a case under its share of the peak bandwidth is not as expected") {
+  const auto run_with = [](const std::string& share) {
+    return run_scenario(both_variants() + "bounds = { min_peak_share = " + share + " }",
+                        {"--filter", "gpu/n=800"}, with_fixtures());
+  };
+  CHECK(run_with("1e-9").code == 0);
+  const Ran slow = run_with("'50%'");
+  CHECK(slow.code == 1);
+  check_says(slow.cases.at(0).text("/missed_bounds/0"), {"min_peak_share"});
+}

@@ -37,7 +37,7 @@ TEST_CASE("a kernel past its timeout is stopped, and the next case runs") {
   check_trials(
       "launches",
       between_twins(
-          {{"how = 'overlong', from = 8", "timeout", {"launch 8", "1 s"}, "timeout = '1s'"}}));
+          {{"how = 'overlong', from = 8", "timeout", {"launch 8", "1.00 s"}, "timeout = '1s'"}}));
 }
 
 TEST_CASE("a plugin that exhausts the GPU's memory costs one case") {

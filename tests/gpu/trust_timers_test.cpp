@@ -58,7 +58,7 @@ TEST_CASE("a cold cache is slower than a warm one for data that fits in it") {
 }
 
 TEST_CASE("wrong results are wrong by any timer") {
-  const std::string late = "fault = 'nine_ulps', from = 9";
+  const std::string late = "fault = 'nine_ulps', from = 4";
   check_trials("wrong", {{late, "wrong", {"y[700]"}, events},
                          {late, "wrong", {"y[700]"}, graph},
                          {"fault = 'skips_last'", "wrong", {"y[1000]"}, graph},

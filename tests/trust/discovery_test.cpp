@@ -134,12 +134,12 @@ TEST_CASE("a plugin that hangs while it loads is given up") {
 
   const Ran needing = run_scenario(bench_of("hang_at_load"), {}, impatient);
   CHECK(needing.code == 2);
-  check_says(needing.err, {"hang_at_load.so", "3 s"});
+  check_says(needing.err, {"hang_at_load.so", "3.00 s"});
 
   const Finished listed = listing.wait();
   CHECK(listed.code == 0);
   check_says(listed.out, {"sound"});
-  check_says(line_with(listed.err, "hang_at_load.so"), {"3 s"});
+  check_says(line_with(listed.err, "hang_at_load.so"), {"3.00 s"});
 }
 
 TEST_CASE("a plugin that prints while it loads still works") {

@@ -37,6 +37,9 @@ TEST_CASE("with no GPU its variants are skipped, with one explanation, and break
     CHECK(line.as_expected);
     CHECK(!contains(line.message, "insufficient"));
   }
+  const std::string said = ran.out + ran.err;
+  check_says(said, {"no GPU"});
+  CHECK(said.find("no GPU") == said.rfind("no GPU"));
 }
 
 TEST_CASE("the exit code is 3 if nothing could run, or the device asked for is absent") {
@@ -94,8 +97,12 @@ TEST_CASE("a missed bound keeps its time, and makes the case not as expected") {
   }
 }
 
-TEST_CASE("a bound that cannot be judged is not taken as met") {
-  // The CPU has no known peak, and `raw` declares no bytes.
-  CHECK(run_bench("plugin = 'plain'\nbounds = { min_peak_share = 0.5 }").code == 1);
-  CHECK(run_bench("plugin = 'raw'\nbounds = { min_gbps = 1e-9 }").code == 1);
+TEST_CASE("a bound on work that the plugin does not declare is not taken as met") {
+  const Ran ran = run_bench("plugin = 'raw'\nbounds = { min_gbps = 1e-9 }");
+  CHECK(ran.code == 1);
+  check_says(ran.cases.at(0).text("/missed_bounds/0"), {"min_gbps", "declares no"});
+}
+
+TEST_CASE("a share of the GPU's peak is not asked of the CPU baseline in the same bench") {
+  CHECK(run_bench("plugin = 'plain'\nbounds = { min_peak_share = 0.5 }").code == 0);
 }

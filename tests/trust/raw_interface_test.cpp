@@ -21,27 +21,34 @@ TEST_CASE("a callback that fails is named, with its reason if it gave one") {
                             {"fault = 'unknown_status'", "error", {"launch", "42"}},
                             {"fault = 'skips'", "skipped", {"not today"}},
                             {"fault = 'accepts_anything'", "error", {"verify", "poison"}},
-                            {"fault = 'rejects_silently'", "wrong", {"verify", "launch 1"}},
+                            {"fault = 'rejects_silently'", "wrong", {"no reason", "launch 1"}},
                             {"fault = 'rejects_garbled'", "wrong", {"bad "}}}));
   CHECK(!contains(ran.out + ran.err, "\x1b"));
 }
 
 TEST_CASE("a misused service makes the case an error, even if the plugin carries on") {
-  check_trials("raw", between_twins({{"fault = 'undeclared_parameter'", "error", {"missing"}},
-                                     {"fault = 'mistyped_parameter'", "error", {"fault"}},
-                                     {"fault = 'unknown_type'", "error", {"type", "99"}},
-                                     {"fault = 'unknown_role'", "error", {"role", "99"}},
-                                     {"fault = 'overflowing_size'", "skipped", {"y"}},
-                                     {"fault = 'borrows_twice'", "error", {"y"}},
-                                     {"fault = 'borrows_in_launch'", "error", {"setup"}}}));
+  check_trials("raw",
+               between_twins({{"fault = 'undeclared_parameter'", "error", {"\"missing\""}},
+                              {"fault = 'mistyped_parameter'", "error", {"\"fault\"", "integer"}},
+                              {"fault = 'unknown_type'", "error", {"\"y\"", "type"}},
+                              {"fault = 'unknown_role'", "error", {"\"y\"", "role"}},
+                              {"fault = 'overflowing_size'", "skipped", {"\"y\"", "memory"}},
+                              {"fault = 'borrows_twice'", "error", {"two", "\"y\""}},
+                              {"fault = 'borrows_in_launch'", "error", {"setup"}}}));
 }
 
 TEST_CASE("--sanitize finds a read past an odd size, which the slack hides from a timed run") {
   check_trials("wrong", {{"fault = 'reads_after'"}});
-  check_trials("wrong",
-               between_twins({{"fault = 'reads_after'", "wrong", {"x", "past"}},
-                              {"fault = 'reads_after', type = 'u8'", "wrong", {"x", "past"}},
-                              {"fault = 'writes_after'", "wrong", {"y", "past"}},
-                              {"fault = 'swapped'", "wrong", {"y[700]"}}}),
-               {.options = {"--sanitize"}});
+  check_trials(
+      "wrong",
+      between_twins({{"fault = 'reads_after'", "wrong", {"x[1001]", "past the end"}},
+                     {"fault = 'reads_after', type = 'u8'", "wrong", {"x[1001]", "past the end"}},
+                     {"fault = 'writes_after'", "wrong", {"y[1001]", "past the end"}},
+                     {"fault = 'swapped'", "wrong", {"y[700]"}}}),
+      {.options = {"--sanitize"}});
+}
+
+TEST_CASE("--sanitize passes a plugin that relies on the alignment that it was promised") {
+  check_trials("raw", {{"fault = 'needs_alignment'"}});
+  check_trials("raw", {{"fault = 'needs_alignment'"}}, {.options = {"--sanitize"}});
 }

@@ -19,7 +19,7 @@ std::vector<std::string> ids_with_repeats(const ResultLines& lines) {
 
 }  // namespace
 
-TEST_CASE("a results file that exists is not overwritten") {
+TEST_CASE("a results file that exists is not overwritten unasked") {
   const Sweep sweep;
   sweep.folder.write("precious.jsonl", "a week of work\n");
   const Finished refused = sweep.run({"--out", "precious.jsonl"});
@@ -31,6 +31,11 @@ TEST_CASE("a results file that exists is not overwritten") {
     CHECK(sweep.run({"--out", "precious.jsonl", "--resume"}).code == 2);
     CHECK(sweep.contents("precious.jsonl") == contents);
   }
+
+  CHECK(sweep.run({"--out", "precious.jsonl", "--force"}).code == 0);
+  CHECK(sweep.lines("precious.jsonl").cases.size() == Sweep::size);
+  CHECK(sweep.run({"--out", "sweep.toml", "--force"}).code == 2);
+  CHECK(sweep.contents("sweep.toml") == Sweep::text());
 }
 
 TEST_CASE("runs without --out each get a new file, and say which") {
@@ -153,7 +158,13 @@ TEST_CASE("a full disk is reported, and the run can be resumed when there is roo
   CHECK(sweep.lines("r.jsonl").cases.size() == Sweep::size);
 }
 
-TEST_CASE("a table that cannot be written is reported, and the results are kept") {
+TEST_CASE("a results file on a full device is reported") {
+  const Finished full = Sweep().run({"--out", "/dev/full", "--force"});
+  CHECK(full.code != 0);
+  check_says(full.err, {"/dev/full", "No space left"});
+}
+
+TEST_CASE("a table that cannot be written is reported, and the run can be resumed") {
   const Sweep sweep;
   Surroundings surroundings = with_fixtures();
   surroundings.folder = sweep.folder.path();
@@ -163,5 +174,6 @@ TEST_CASE("a table that cannot be written is reported, and the results are kept"
                             .wait();
   CHECK(full.code != 0);
   check_says(full.err, {"standard output"});
+  CHECK(sweep.run({"--out", "r.jsonl", "--resume"}).code == 0);
   CHECK(sweep.lines("r.jsonl").cases.size() == Sweep::size);
 }

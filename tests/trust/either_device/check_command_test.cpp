@@ -35,12 +35,19 @@ TEST_CASE("check passes a sound plugin, and reports what a weak verify lets thro
   check_finds({{"none"},
                {"misses_first", {"y[0]"}},
                {"misses_last", {"y[16383]"}},
-               {"misses_most", {"y["}},
+               {"misses_most", {"random element, y["}},
                {"misses_buffer", {"again[0]"}},
-               {"accepts_zeros", {"zero"}}});
+               {"accepts_zeros", {"y set to all zeros"}}});
 }
 
-TEST_CASE("check finds leaks, and tails that only odd sizes have") {
-  check_finds(
-      {{"leaks", {"leak"}}, {"drops_tail", {"n=", "written"}}, {"overruns_tail", {"n=", "past"}}});
+TEST_CASE("check finds tails that only odd sizes have") {
+  check_finds({{"drops_tail", {"n=1001", "y[1000] was never written"}},
+               {"overruns_tail", {"n=1001", "y[1001]", "past the end"}}});
 }
+
+// AddressSanitizer replaces the heap whose growth the host watches.
+#ifndef __SANITIZE_ADDRESS__
+TEST_CASE("check finds a leak, and says how large it is") {
+  check_finds({{"leaks", {"leaks 4", "MiB"}}});
+}
+#endif

@@ -47,7 +47,7 @@ TEST_CASE("a segfault, an abort, an exit or an exception in any callback is name
 
 TEST_CASE("an endless loop in any callback is a timeout") {
   check_each_callback([](const std::string& callback) {
-    Trial endless = fault_in(callback, "hang", "timeout", "3");
+    Trial endless = fault_in(callback, "hang", "timeout", "3.00 s");
     endless.measure = "timeout = '3s'";
     return std::vector<Trial>{endless};
   });

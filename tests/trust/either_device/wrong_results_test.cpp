@@ -37,10 +37,13 @@ TEST_CASE("right answers that look like poison or gaps pass") {
 }
 
 TEST_CASE("a kernel that is right only on its first launch is wrong on its second") {
-  check_trials("wrong",
-               {{"fault = 'writes_nothing', from = 2", "wrong", {"y[0]", "launch 2"}},
-                {"fault = 'writes_nothing', from = 2, type = 'i32'", "wrong", {"y[0]", "launch 2"}},
-                {"fault = 'zeros', from = 2", "wrong", {"y[0]: got 0", "launch 2"}}});
+  check_trials(
+      "wrong",
+      {{"fault = 'writes_nothing', from = 2", "wrong", {"y[0]", "launch 2"}},
+       {"fault = 'writes_nothing', from = 2, type = 'i32'", "wrong", {"y[0]", "launch 2"}},
+       {"fault = 'skips_last', from = 2, verify = 'first'", "wrong", {"y[1000]"}},
+       {"fault = 'skips_last', from = 4, verify = 'first', type = 'i32'", "wrong", {"y[1000]"}},
+       {"fault = 'zeros', from = 2", "wrong", {"y[0]: got 0", "launch 2"}}});
 }
 
 TEST_CASE("NaN and infinity are wrong in every float type") {
@@ -115,20 +118,23 @@ TEST_CASE("a kernel that changes its input is wrong, even once and late") {
                          {fault + ", type = 'u8'", "wrong", {"input", "x[700]"}},
                          {fault + ", pinned = true", "wrong", {"input", "x[700]"}},
                          {fault + ", from = 7, until = 7", "wrong", {"input", "x[700]"}},
+                         {fault + ", from = 7, until = 7, n = '5Mi'", "wrong", {"input", "x[700]"}},
                          {"fault = 'changes_input'", "wrong", {"input", "x[700]"}},
                          {"fault = 'none'"}});
 }
 
 TEST_CASE("a write one element outside a buffer is wrong, and names the buffer") {
-  check_trials("wrong", {{"fault = 'writes_before'", "wrong", {"y", "before", "launch 1"}},
-                         {"fault = 'writes_after'", "wrong", {"y", "past", "launch 1"}},
-                         {"fault = 'writes_after', type = 'u8'", "wrong", {"y", "past"}},
-                         {"fault = 'writes_after', pinned = true", "wrong", {"y", "past"}},
-                         {"fault = 'writes_after', from = 7, until = 7", "wrong", {"y", "past"}},
-                         {"fault = 'writes_after_input'", "wrong", {"x", "past"}},
-                         {"fault = 'uses_slack'", "wrong", {"y[1000]"}},
-                         {"fault = 'uses_slack', type = 'i32'", "wrong", {"y[1000]"}},
-                         {"fault = 'none'"}});
+  check_trials(
+      "wrong",
+      {{"fault = 'writes_before'", "wrong", {"y[-1]", "before the start", "launch 1"}},
+       {"fault = 'writes_after'", "wrong", {"y[1001]", "past the end", "launch 1"}},
+       {"fault = 'writes_after', type = 'u8'", "wrong", {"y[1001]", "past the end"}},
+       {"fault = 'writes_after', pinned = true", "wrong", {"y[1001]", "past the end"}},
+       {"fault = 'writes_after', from = 7, until = 7", "wrong", {"y[1001]", "past the end"}},
+       {"fault = 'writes_after_input'", "wrong", {"x[1001]", "past the end"}},
+       {"fault = 'uses_slack'", "wrong", {"y[1000]"}},
+       {"fault = 'uses_slack', type = 'i32'", "wrong", {"y[1000]"}},
+       {"fault = 'none'"}});
 }
 
 TEST_CASE("a step past a buffer that ends at a page crashes, and the next case runs") {
@@ -137,9 +143,9 @@ TEST_CASE("a step past a buffer that ends at a page crashes, and the next case r
                     : std::vector<std::string>{buffer, "past", "launch"};
   };
   check_trials("wrong", {{"n = 1024"},
-                         {"n = 1024, fault = 'reads_after'", "crashed", naming("x")},
-                         {"n = 1024, fault = 'writes_after'", "crashed", naming("y")},
-                         {"n = '2^19', fault = 'writes_before'", "wrong|crashed"},
+                         {"n = 1024, fault = 'reads_after'", "crashed", naming("x[1024]")},
+                         {"n = 1024, fault = 'writes_after'", "crashed", naming("y[1024]")},
+                         {"n = '2^19', fault = 'writes_before'", "wrong", {"y[-1]"}},
                          {"n = 1024"}});
 }
 
