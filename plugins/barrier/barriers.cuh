@@ -25,7 +25,7 @@ struct Syncthreads {
   }
 };
 
-// Where a warp has not diverged, the compiler turns this into no instruction at all.
+// Where a warp has not diverged, the compiler turns this into a no-op.
 struct Syncwarp : Syncthreads {
   using Syncthreads::Syncthreads;
   __device__ unsigned size() const { return 32; }

@@ -10,8 +10,10 @@ namespace {
 constexpr unsigned shared_bytes = 15360;
 
 #ifdef GPUHOST_WITH_CUDA
+__device__ std::size_t block_index() { return std::size_t{blockIdx.y} * gridDim.x + blockIdx.x; }
+
 // Byte i of a block is given the low byte of i ^ key, so neighbouring blocks hold different data.
-__device__ unsigned block_key() { return blockIdx.y * gridDim.x + blockIdx.x + 1; }
+__device__ unsigned block_key() { return block_index() + 1; }
 
 // Byte i's part in a checksum of 32-bit words, in which word w weighs 2w + 1.
 __host__ __device__ uint32_t weighted(unsigned i, uint8_t byte) {
@@ -39,7 +41,7 @@ __device__ void write_checksum(const uint8_t* bytes, unsigned count, uint32_t* c
     const uint32_t other = __shfl_down_sync(mask, sum, distance);
     if (threadIdx.x + distance < lanes) sum += other;
   }
-  if (threadIdx.x == 0) checksums[std::size_t{blockIdx.y} * gridDim.x + blockIdx.x] = sum;
+  if (threadIdx.x == 0) checksums[block_index()] = sum;
 }
 
 // The original: one thread works, and a multiprocessor retires about one such store a cycle. The
@@ -56,16 +58,14 @@ __global__ void indexed(unsigned stores, uint32_t* checksums) {
 }
 
 // The control that misled: only the last store can be seen, so the compiler drops the others,
-// unless Byte is volatile.
+// unless Byte is volatile. One byte is its own checksum.
 template <class Byte>
 __global__ void same_element(unsigned stores, uint32_t* checksums) {
-  __shared__ __align__(16) uint8_t bytes[shared_bytes];
-  if (threadIdx.x >= 32) return;
-  if (threadIdx.x == 0) {
-    Byte* element = bytes;
-    for (unsigned i = 0; i < stores; ++i) *element = block_key();
-  }
-  write_checksum(bytes, 1, checksums);
+  __shared__ uint8_t bytes[shared_bytes];
+  if (threadIdx.x != 0) return;
+  Byte* element = bytes;
+  for (unsigned i = 0; i < stores; ++i) *element = block_key();
+  checksums[block_index()] = *static_cast<volatile uint8_t*>(bytes);
 }
 
 // The repair: the same bytes as `indexed`, from the whole block, 16 to a store.
