@@ -72,7 +72,10 @@ judge() {
 
 for ((run = 1; run <= runs; run++)); do
   "$gpuhost" run "$folder/gate.toml" --device "$device" --repeat "$repeat" \
-    --out "$folder/run-$run.jsonl" >"$folder/run-$run.txt"
+    --out "$folder/run-$run.jsonl" &>"$folder/run-$run.txt" || {
+    cat -- "$folder/run-$run.txt" >&2
+    exit 2
+  }
   if ((run > 1)); then
     judge $((run - 1)) "$run"
     judge "$run" $((run - 1))

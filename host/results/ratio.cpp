@@ -46,23 +46,27 @@ Summary summarize(const Medians& medians) {
   return summary;
 }
 
-// Three repeats say little about one case's spread, but many cases say much about the machine.
-struct Machine {
-  double unrest = 1;  // how many times the floor its cases typically spread
-  double freedom = 0;
-};
-
-Machine machine_of(const std::vector<Medians>& cases, const std::vector<Summary>& summaries,
-                   DeviceKind kind) {
+// Three repeats say little about one case's spread. But if most cases keep to the floor, the floor
+// is evidence too, worth some degrees of freedom; and the further they exceed it, the fewer.
+double freedom_from_floor(const std::vector<Medians>& cases, const std::vector<Summary>& summaries,
+                          DeviceKind kind) {
   constexpr std::size_t least_cases = 8;
-  constexpr double borrowed_freedom = 4;
-  std::vector<double> unrest;
+  constexpr double most_freedom = 4;
+  std::vector<double> excess;
   for (std::size_t i = 0; i < cases.size(); ++i) {
     if (cases[i].kind != kind || summaries[i].basis != Basis::repeats) continue;
-    unrest.push_back(summaries[i].spread / summaries[i].floor);
+    excess.push_back(summaries[i].spread / summaries[i].floor);
   }
-  if (unrest.size() < least_cases) return {};
-  return {std::max(1.0, median(std::move(unrest))), borrowed_freedom};
+  if (excess.size() < least_cases) return 0;
+  return most_freedom / std::pow(std::max(1.0, median(std::move(excess))), 2);
+}
+
+// A stated floor is not an estimate, and with endless freedom Student's t is the normal. A case far
+// over the floor is unlike the others, and can learn nothing from them.
+double freedom_of(const Summary& summary, double from_floor) {
+  constexpr double unlike = 3;
+  if (summary.basis == Basis::floor) return std::numeric_limits<double>::infinity();
+  return summary.freedom + (summary.spread <= unlike * summary.floor ? from_floor : 0);
 }
 
 // In standard errors.
@@ -97,24 +101,20 @@ Floor floor_for(DeviceKind kind, Basis basis) {
 std::vector<Ratio> estimate_ratios(const std::vector<Medians>& cases, double threshold) {
   std::vector<Summary> summaries(cases.size());
   std::ranges::transform(cases, summaries.begin(), summarize);
-  const Machine cpu = machine_of(cases, summaries, DeviceKind::cpu);
-  const Machine gpu = machine_of(cases, summaries, DeviceKind::cuda);
+  const double cpu = freedom_from_floor(cases, summaries, DeviceKind::cpu);
+  const double gpu = freedom_from_floor(cases, summaries, DeviceKind::cuda);
 
   std::map<double, Margins> by_freedom;
   std::vector<Ratio> ratios;
   for (std::size_t i = 0; i < cases.size(); ++i) {
     const Medians& medians = cases[i];
     const Summary& summary = summaries[i];
-    // A stated floor is not an estimate, and with endless freedom Student's t is the normal.
-    const Machine machine = summary.basis == Basis::floor
-                                ? Machine{1, std::numeric_limits<double>::infinity()}
-                                : (medians.kind == DeviceKind::cpu ? cpu : gpu);
-    const double freedom = summary.freedom + machine.freedom;
+    const double freedom = freedom_of(summary, medians.kind == DeviceKind::cpu ? cpu : gpu);
     if (!by_freedom.contains(freedom)) by_freedom[freedom] = margins_for(freedom, cases.size());
     const Margins margins = by_freedom[freedom];
 
     const double within = medians.error_ns / std::exp((summary.before + summary.after) / 2);
-    const double spread = std::max({summary.spread, summary.floor * machine.unrest, within});
+    const double spread = std::max({summary.spread, summary.floor, within});
     const double error = spread * std::sqrt(1 / static_cast<double>(medians.before_ns.size()) +
                                             1 / static_cast<double>(medians.after_ns.size()));
     const double change = summary.after - summary.before;

@@ -47,6 +47,11 @@ Raised for_main_kernels(const Evidence& seen, Rule rule) {
   return {};
 }
 
+// A lone thread that declares no bytes or FLOPs is there to measure, not to get work done.
+bool is_probe(const Evidence& seen, const KernelRecord& kernel) {
+  return threads_of(kernel) == 1 && seen.record.bytes == 0 && seen.record.flops == 0;
+}
+
 // A kernel that is nearly as short as an empty one, or already near a peak, has little to gain.
 bool has_room_to_gain(const Evidence& seen, const KernelRecord& kernel) {
   constexpr double least_ns = 8000, good_share = 0.5;
@@ -107,6 +112,7 @@ Raised few_blocks(const Evidence& seen) {
   return for_main_kernels(seen, [&](const KernelRecord& kernel) -> Raised {
     constexpr double enough = 0.75;
     const double blocks = product(kernel.grid);
+    if (is_probe(seen, kernel)) return {};
     if (blocks >= enough * seen.device.multiprocessors || !has_room_to_gain(seen, kernel))
       return {};
     return Advice{fmt::format("{} has {:.0f} block{} for {} multiprocessors", short_name(kernel),
@@ -115,11 +121,10 @@ Raised few_blocks(const Evidence& seen) {
   });
 }
 
-// A lone thread is a probe, not a mistake in the block size.
 Raised partial_warp(const Evidence& seen) {
   return for_main_kernels(seen, [&](const KernelRecord& kernel) -> Raised {
     const double threads = product(kernel.block), lanes = round_up(threads, warp);
-    if (threads == lanes || threads_of(kernel) == 1) return {};
+    if (threads == lanes || is_probe(seen, kernel)) return {};
     return Advice{fmt::format("{} has blocks of {:.0f}, which leaves {:.0f} of {:.0f} lanes idle",
                               short_name(kernel), threads, lanes - threads, lanes),
                   "Threads run in warps of 32: make the block size a multiple of 32."};

@@ -5,9 +5,9 @@
 
 namespace gpuhost::rules {
 
-// Every first launch loads its kernel, so only a large excess is news.
+// Each kernel's first use costs about 60 µs, which is no news; a module or a library costs more.
 Raised first_launch_slow(const Evidence& seen) {
-  constexpr double least_ratio = 10, least_excess_ns = 1e6;
+  const double least_ratio = seen.on_gpu() ? 2 : 10, least_excess_ns = seen.on_gpu() ? 200e3 : 1e6;
   const double first = seen.time.first_wall_ns, later = seen.time.wall_ns;
   if (later <= 0 || first < least_ratio * later || first - later < least_excess_ns) return {};
   return Advice{

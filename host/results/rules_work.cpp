@@ -33,15 +33,21 @@ double least_time_ns(double amount, const Measure& measure, double threads,
   return amount / per_cycle / (device.sm_mhz > 0 ? device.sm_mhz : unknown_mhz) * 1e3;
 }
 
-// More work may rightly take no longer if it went to more threads, or is too little to notice.
+// More work may rightly take no longer if it went to more threads, if it is too little to notice,
+// or if it is done while the kernel waits for memory.
 bool is_ignored(const WorkDone& less, const WorkDone& more, const Measure& measure,
                 const DeviceRecord& device) {
-  constexpr double least_growth = 10, same_time = 1.25;
+  constexpr double least_growth = 10, same_time = 1.25, noticeable = 0.2, memory_bound = 0.5;
   const double small = less.*measure.amount, large = more.*measure.amount;
   const double more_threads = less.threads > 0 ? std::max(1.0, more.threads / less.threads) : 1;
   const auto [quick, slow] = std::minmax(less.median_ns, more.median_ns);
-  return small > 0 && large >= least_growth * small * more_threads && slow < same_time * quick &&
-         least_time_ns(large - small, measure, more.threads, device) > more.median_ns / 2;
+  if (small <= 0 || large < least_growth * small * more_threads || slow >= same_time * quick) {
+    return false;
+  }
+  const double peak = device.peak_bytes_per_second / 1e9;
+  const bool waits = peak > 0 && less.bytes / less.median_ns >= memory_bound * peak;
+  const double could_hide = waits ? slow : noticeable * slow + 2 * (slow - quick);
+  return least_time_ns(large - small, measure, more.threads, device) > could_hide;
 }
 
 std::string what_differs(const WorkDone& work, const WorkDone& other) {

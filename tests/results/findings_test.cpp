@@ -19,7 +19,7 @@ struct Quiet {
     time.floor_ns = 900;
     time.enqueue_ns = 3000;
     time.wall_ns = 27'000;
-    time.first_wall_ns = 250'000;
+    time.first_wall_ns = 90'000;
     record.conditions = Conditions{.sm_mhz_before = 2000, .sm_mhz_after = 1995};
     record.activity = Activity{.operations = 1, .span_ns = 20'000, .busy_ns = 20'000};
     record.activity->kernels = {{.name = "void (anonymous namespace)::sum<float>(float const*)",
@@ -141,6 +141,17 @@ TEST_CASE_FIXTURE(Quiet, "more work may take no longer for honest reasons") {
     kernel().grid = {132, 1, 1};
     CHECK(said_after(2, 132 * 25'000'000ULL, 100'000).empty());
   }
+  SUBCASE("it is done while the kernel waits for memory") {
+    kernel().grid = {4096, 1, 1};
+    record.bytes = 50'000'000;
+    record.flop_type = "f32";
+    record.flops = 50'000'000;
+    said("work_ignored");
+    record.flops *= 16;
+    CHECK(said("work_ignored").empty());
+    record.flops *= 16;
+    CHECK_FALSE(said("work_ignored").empty());
+  }
   SUBCASE("another variant did it") {
     said_after(1, 10'000'000, 100'000);
     record.variant = "better";
@@ -187,13 +198,15 @@ TEST_CASE_FIXTURE(Quiet, "few blocks matter in a main kernel that is far from th
   CHECK(codes().empty());
 }
 
-TEST_CASE_FIXTURE(Quiet, "a block that is no multiple of 32 is reported, but not a lone thread") {
+TEST_CASE_FIXTURE(Quiet, "a block that is no multiple of 32 is reported, but not a probe") {
   kernel().block = {10, 10, 1};
   CHECK(contains(said("partial_warp"), "blocks of 100, which leaves 28 of 128 lanes idle"));
   kernel().block = {16, 6, 1};
   CHECK(codes().empty());
   kernel().grid = kernel().block = {1, 1, 1};
-  CHECK(said("partial_warp").empty());
+  CHECK(codes() == "few_blocks partial_warp");
+  record.bytes = 0;
+  CHECK(codes().empty());
 }
 
 TEST_CASE_FIXTURE(Quiet, "low occupancy names what limits it") {

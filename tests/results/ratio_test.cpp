@@ -88,6 +88,14 @@ TEST_CASE("a 3% slowdown of a 20 µs kernel among 32 is missed at most once in 2
   }
 }
 
+TEST_CASE("noisy cases do not hide a slowdown in a steady one") {
+  const auto all_but_first = [](int i) { return i == 0 ? 1.0 : 30.0; };
+  Simulation simulation;
+  for (int trial = 0; trial < 100; ++trial) {
+    CHECK(simulation.compare(5, 1.03, all_but_first)[0].shift == Shift::slower);
+  }
+}
+
 TEST_CASE("the interval is Student's, when the spread is over the floor") {
   const double step = std::exp(0.01);  // so each side's logarithms have a deviation of 0.01
   const Ratio ratio =
