@@ -81,7 +81,7 @@ std::string quoting_hint(std::string_view text, Position at) {
   text = text.substr(0, text.find_last_not_of(" \t") + 1);
   const bool number = text.find_first_not_of("0123456789_.eE+-") == std::string_view::npos;
   if (number || text.find_first_of("\"'={[") != std::string_view::npos) return "";
-  return "; text, and numbers with units, need quotes: " + in_quotes(text);
+  return "; if it is text, or has a unit, put it in quotes: " + in_quotes(text);
 }
 
 }  // namespace

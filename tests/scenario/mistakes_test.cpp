@@ -160,8 +160,8 @@ TEST_CASE("a newer format is named as such, and its keys are not judged") {
 }
 
 TEST_CASE("a syntax error is located, with the cure for the common ones") {
-  check_says(sum("params.n = 16Mi"), R"(need quotes: "16Mi")");
-  check_says(sum("variants = ['fast', plain]"), R"(need quotes: "plain")");
+  check_says(sum("params.n = 16Mi"), R"(put it in quotes: "16Mi")");
+  check_says(sum("variants = ['fast', plain]"), R"(put it in quotes: "plain")");
   check_one(sum("name = “x”"), "s.toml:3:8: this character is allowed only inside straight quotes");
   check_one(sum("name = 'x\nnote = 'y'"), "s.toml:3:8: this quote is not closed");
   for (const char* typo : {"[[[a]]]", "[=]", "a=[}", "[[", "a=1\na=2"}) {
