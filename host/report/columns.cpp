@@ -67,6 +67,13 @@ std::string show_interval(const Figures& time) {
   return share < 0.00095 ? fmt::format("±{:.2f}%", 100 * share) : "±" + show_percent(share);
 }
 
+// Where most samples are equal the interval has no width, but the timer's tick still limits it.
+std::string show_own_interval(const Row& row) {
+  if (row.time->medians > 1) return "";
+  const bool tied = row.time->low_ns == row.time->high_ns && row.record->time->tick_ns > 0;
+  return tied ? "<tick" : show_interval(*row.time);
+}
+
 std::string show_spread(const Row& row) {
   const Figures& time = *row.time;
   if (time.medians == 1) return "";
@@ -184,10 +191,7 @@ void add_figure_columns(Table& table, const Rows& rows) {
     add(std::move(column), show, Tone::faint);
   };
   add({"median"}, [](const Row& row) { return show_duration(row.time->median_ns); }, Tone::strong);
-  add(
-      {"95% CI"},
-      [](const Row& row) { return row.time->medians == 1 ? show_interval(*row.time) : ""; },
-      Tone::faint);
+  add({"95% CI"}, show_own_interval, Tone::faint);
   add({"spread"}, show_spread, Tone::faint);
   add_figure("GB/s", &Figures::gbps, show_number);
   add_figure("peak", &Figures::peak_share, show_percent);

@@ -177,7 +177,10 @@ std::string terminal_table(const Table& table, TextStyle style) {
 std::string terminal_section(const Section& section, TextStyle style) {
   std::string out = title_lines(section, style);
   if (!section.note.empty()) out += terminal_paragraph({printable(section.note)}, margin, style);
+  const bool spaced =
+      std::ranges::any_of(section.items, [](const Item& item) { return item.lines.size() > 2; });
   for (const Item& item : section.items) {
+    if (spaced && &item != &section.items.front()) out += '\n';
     out += terminal_paragraph(item.title, margin, style);
     for (const Text& line : item.lines) out += terminal_paragraph(line, 2 * margin, style);
   }

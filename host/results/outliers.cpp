@@ -43,11 +43,11 @@ struct Standing {
 };
 using Standings = std::map<std::string_view, Standing>;
 
-// A standard deviation from the median absolute one, widened where few values make it unsure.
-double robust_deviation(std::vector<double> values) {
+// A standard deviation from the median absolute one, widened if the values rest on few readings.
+double robust_deviation(std::vector<double> values, std::size_t readings) {
   const double centre = median(values);
   for (double& value : values) value = std::fabs(value - centre);
-  const double widening = 1 + 4 / static_cast<double>(values.size());
+  const double widening = 1 + 4 / static_cast<double>(readings);
   return 1.4826 * widening * median(std::move(values));
 }
 
@@ -108,10 +108,13 @@ void note_offsets(const std::vector<JudgedCase>& cases, Standings& standings) {
 // How far the median of a healthy device's offsets may lie from zero by chance.
 double overall_noise(const Standings& standings) {
   std::vector<double> overall;
+  std::size_t readings = 0;
   for (const auto& [device, standing] : standings) {
     if (!standing.offsets.empty()) overall.push_back(median(standing.offsets));
+    readings += standing.offsets.size();
   }
-  return overall.empty() ? 0 : deviations_allowed(overall.size()) * robust_deviation(overall);
+  if (overall.empty()) return 0;
+  return deviations_allowed(overall.size()) * robust_deviation(overall, readings);
 }
 
 bool times_stand_out(const Standing& standing, double noise) {
@@ -189,7 +192,8 @@ Fleet compare_fleet(const Results& results, const RepeatsByCase& cases) {
     for (std::size_t i = 0; i < times.size(); ++i) {
       readings[i].offset = offsets[i] = std::log(times[i] / middle);
     }
-    judged.push_back({std::move(readings), middle, robust_deviation(std::move(offsets))});
+    judged.push_back(
+        {std::move(readings), middle, robust_deviation(std::move(offsets), times.size())});
   }
   note_offsets(judged, standings);
   fleet.devices = standings.size();

@@ -26,11 +26,11 @@ function histogram(row) {
   );
 }
 
-function speedBar(bench, row, fastest) {
+function bar(bench, row, lengthOf) {
   const cell = (title) => row.cells[bench.columns.findIndex((c) => !c.key && c.title === title)];
   if (!row.time) return html("span", { class: "untimed" }, toned("span", cell("status")));
-  const bar = html("i", { class: "bar", style: `width: ${(100 * fastest) / row.time[0]}%` });
-  return [html("span", { class: "track" }, bar), toned("span", cell("median"))];
+  const fill = html("i", { class: "bar", style: `width: ${100 * lengthOf(row.time[0])}%` });
+  return [html("span", { class: "track" }, fill), toned("span", cell("median"))];
 }
 
 // Of the points with the most times, the slowest: there the variants have room to differ.
@@ -43,7 +43,7 @@ function tellingPoint(points) {
 function barFigures(bench, rows, colourOf) {
   const { where, who } = keysOf(bench);
   const [mostBars, mostPoints] = [16, 500];
-  // A lone variant is set against itself at the other points.
+  // A lone variant is set against itself at the other points, by time: their work may differ.
   const alone = groupBy(rows, (row) => valuesIn(row, who)).size === 1 && where.length > 0;
   const all = [...groupBy(rows, (row) => (alone ? "" : settingsIn(row, where)))];
   const every = Math.ceil(all.length / mostPoints);
@@ -58,8 +58,9 @@ function barFigures(bench, rows, colourOf) {
   const [speeds, samples] = [html("div", { class: "bars" }), html("div", { class: "bars" })];
   function draw(index) {
     const shown = points[index][1].slice(0, 4 * mostBars);
-    const [fastest] = extent(shown.filter((row) => row.time).map((row) => row.time[0]));
-    speeds.replaceChildren(...shown.map((row) => line(row, speedBar(bench, row, fastest))));
+    const [fastest, slowest] = extent(shown.filter((row) => row.time).map((row) => row.time[0]));
+    const lengthOf = (time) => (alone ? time / slowest : fastest / time);
+    speeds.replaceChildren(...shown.map((row) => line(row, bar(bench, row, lengthOf))));
     samples.replaceChildren(...shown.map((row) => line(row, row.bins && histogram(row))));
   }
   const chosen = tellingPoint(points);
@@ -70,7 +71,8 @@ function barFigures(bench, rows, colourOf) {
     chosen,
     draw,
   );
-  const caption = html("figcaption", {}, "speed (longer is faster)", menu && " at ", menu);
+  const measure = alone ? "time (shorter is faster)" : "speed (longer is faster)";
+  const caption = html("figcaption", {}, measure, menu && " at ", menu);
   return [
     html("figure", {}, caption, speeds),
     rows.some((row) => row.bins) && html("figure", {}, html("figcaption", {}, "samples"), samples),

@@ -52,7 +52,18 @@ function sweepsOf(bench, rows) {
   return sweeps.filter((sweep) => sweep.points >= 3).sort((a, b) => b.points - a.points);
 }
 
-function curve(frame, rows, across, measure, index) {
+// Of the rows that share a column of pixels, only the lowest and the highest can be seen.
+function thinned(frame, rows, across, measure) {
+  const columns = groupBy(rows, (row) => Math.round(frame.x.at(across(row))));
+  return [...columns.values()].flatMap((members) => {
+    const values = members.map((row) => measure.of(row)[0]);
+    const ends = extent(values).map((value) => values.indexOf(value));
+    return members.filter((_, i) => ends.includes(i));
+  });
+}
+
+function curve(frame, all, across, measure, index) {
+  const rows = thinned(frame, all, across, measure);
   const line = (part) => rows.map((row) => [across(row), measure.of(row)[part]]);
   const whisker = (row) => [1, 2].map((part) => [across(row), measure.of(row)[part]]);
   const mark = (row) => [
@@ -79,7 +90,9 @@ function timeAtPeak(frame, rows, across) {
   ]
     .map(([size, members]) => [size, extent(members.map(least))[0]])
     .filter(([, time]) => time >= frame.y.least && time <= frame.y.most);
-  return points.length > 1 && ceiling(frame, points, "at peak bandwidth", { nameBelow: true });
+  const every = Math.ceil(points.length / 200);
+  const drawn = points.filter((_, i) => i % every === 0);
+  return drawn.length > 1 && ceiling(frame, drawn, "at peak bandwidth", { nameBelow: true });
 }
 
 function sweepChart(sweep, members, measure, colourOf) {

@@ -1,0 +1,1 @@
+gpuhost_test(report gpuhost_report)

@@ -1,0 +1,95 @@
+// gpuhost report, as a user runs it.
+#include "made_up.hpp"
+
+using namespace testing;
+
+namespace {
+
+struct Folder : TempDir {
+  std::string text = file_text(saying_everywhere("words"));
+  std::string results = write("results.jsonl", text);
+
+  std::string operator/(const std::string& name) const { return path() / name; }
+};
+
+const auto formats = {"text", "markdown", "csv", "json", "junit", "gbench", "html"};
+
+}  // namespace
+
+TEST_CASE("real GPU results are reported in every format") {
+  for (const std::string format : formats) {
+    CAPTURE(format);
+    const Finished report = run_gpuhost({"report", real_results(), "--format", format});
+    CHECK(report.code == 0);
+    CHECK(report.err.empty());
+    CHECK(contains(report.out, "tuned"));
+  }
+  CHECK(contains(run_gpuhost({"report", real_results()}).out, "got 14, expected 30"));
+}
+
+TEST_CASE("the output's name chooses the format, unless --format does") {
+  const Folder folder;
+  for (const auto& [name, start] : {std::pair("a.HTML", "<!doctype"),
+                                    {"a.md", "# words"},
+                                    {"a.csv", "id,"},
+                                    {"a.xml", "<?xml"},
+                                    {"a.json", "{\"format\""},
+                                    {"a", "words\n"}}) {
+    CHECK(run_gpuhost({"report", folder.results, "-o", folder / name}).code == 0);
+    CHECK(read_file(folder / name).starts_with(start));
+  }
+  CHECK(
+      run_gpuhost({"report", folder.results, "--format", "gbench", "-o", folder / "a.json"}).code ==
+      0);
+  CHECK(read_file(folder / "a.json").starts_with("{\"context\""));
+}
+
+TEST_CASE("an unknown format is refused, with the nearest") {
+  const Folder folder;
+  const Finished misspelt = run_gpuhost({"report", folder.results, "--format", "htlm"});
+  CHECK(misspelt.code == 2);
+  CHECK(contains(misspelt.err, "did you mean \"html\"?"));
+  CHECK(run_gpuhost({"report", folder.results, "-o", folder / "a.pdf"}).code == 2);
+  CHECK(!std::filesystem::exists(folder / "a.pdf"));
+}
+
+TEST_CASE("a report replaces neither its input nor other results") {
+  const Folder folder;
+  std::filesystem::create_symlink(folder.results, folder / "link.html");
+  for (const std::string& output :
+       {folder.results, folder / "link.html", folder.write("other.json", folder.text)}) {
+    const Finished report =
+        run_gpuhost({"report", folder.results, "--format", "csv", "-o", output});
+    CHECK(report.code == 2);
+    CHECK(read_file(output) == folder.text);
+  }
+}
+
+TEST_CASE("bad input leaves an earlier report as it was") {
+  const Folder folder;
+  const std::string earlier = folder.write("report.html", "earlier");
+  CHECK(run_gpuhost({"report", folder.write("bad.jsonl", "nonsense\n"), "-o", earlier}).code == 2);
+  CHECK(read_file(earlier) == "earlier");
+}
+
+TEST_CASE("a report that cannot be written is an error") {
+  const Folder folder;
+  const Finished full = run_gpuhost({"report", folder.results, "-o", "/dev/full"});
+  CHECK(full.code == 2);
+  CHECK(contains(full.err, "No space left"));
+  CHECK(run_gpuhost({"report", folder.results, "-o", folder / "absent/a.md"}).code == 2);
+}
+
+TEST_CASE("a file cut off in a line, or before its first case, is reported with a warning") {
+  const Folder folder;
+  for (const std::size_t length : {folder.text.size() - 40, folder.text.find('\n') + 1}) {
+    const std::string cut = folder.write("cut.jsonl", folder.text.substr(0, length));
+    for (const std::string format : formats) {
+      CAPTURE(format);
+      const Finished report = run_gpuhost({"report", cut, "--format", format});
+      CHECK(report.code == 0);
+      CHECK(contains(report.err, "warning"));
+      CHECK(!report.out.empty());
+    }
+  }
+}
