@@ -118,7 +118,10 @@ LoadedPlugin read_descriptor(const gpuhost_plugin* descriptor) {
         "it needs a newer gpuhost: it has plugin ABI version {}, and this host knows version {}",
         plugin.abi_version, GPUHOST_ABI_VERSION));
   }
-  if (plugin.abi_version == 0) malformed("its struct_size or abi_version is not set");
+  if (!GPUHOST_HAS(&plugin, gpuhost_plugin, variant_count)) {
+    malformed(fmt::format("its struct_size, {}, is too small", plugin.struct_size));
+  }
+  if (plugin.abi_version == 0) malformed("its abi_version is not set");
 
   std::set<std::string> own_name, variant_names, param_names;
   LoadedPlugin loaded{{checked_name(plugin.name, "plugin", own_name), text_of(plugin.summary),

@@ -68,11 +68,21 @@ Reply Crew::run(const Request& request) {
   // A wrong result on a GPU cannot have harmed the process; on the CPU it can.
   const bool sound = opened && (status == Status::ok || status == Status::skipped ||
                                 (status == Status::wrong && !on_cpu));
-  if (status == Status::crashed && request.task == Task::sanitize &&
-      hit_guard(post.worker->board())) {
-    status = Status::wrong;  // as a sanitizer's report on a GPU is
-  }
+  const bool crashed_exact = status == Status::crashed && request.task == Task::sanitize;
+  if (crashed_exact && hit_guard(post.worker->board())) status = Status::wrong;  // as on a GPU
   if (!sound) retire(post);
+  if (crashed_exact && status == Status::crashed) return retry_aligned(request);
+  return reply;
+}
+
+// A CPU buffer that ends at a page cannot also be aligned as promised, which a plugin may rely on.
+Reply Crew::retry_aligned(Request request) {
+  request.task = Task::once;
+  Reply reply = run(request);
+  if (reply.outcome.status == Status::ok) {
+    reply.warnings.push_back(
+        request.variant + " needs aligned buffers, so a short read past one's end may go unseen");
+  }
   return reply;
 }
 

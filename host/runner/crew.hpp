@@ -39,6 +39,7 @@ class Crew {
   };
 
   Reply staff(Post& post, const Request& request);
+  Reply retry_aligned(Request request);
   void retire(Post& post);
   Reply debug(const Request& request) const;
 

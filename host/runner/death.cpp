@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "device/cpu/host_memory.hpp"
+
 #include "worker/phase.hpp"
 
 namespace gpuhost {
@@ -36,9 +37,20 @@ std::string locate_fault(const Board& board) {
   return place;
 }
 
-std::string explain_signal(int signal, const Board& board) {
+// The C++ runtime prints an exception that nothing caught, just before it aborts.
+std::string explain_abort(const std::string& output) {
+  const std::size_t start = output.rfind("terminate called after throwing");
+  if (start == std::string::npos) return "aborted (SIGABRT)";
+  const std::string marker = "what():  ";
+  const std::size_t what = output.find(marker, start);
+  const std::string text =
+      what == std::string::npos ? "" : ": " + output.substr(what + marker.size());
+  return "aborted (SIGABRT) by an uncaught exception" + text.substr(0, text.find('\n'));
+}
+
+std::string explain_signal(int signal, const Board& board, const std::string& output) {
   if (signal == SIGSEGV) return "segmentation fault (SIGSEGV)" + locate_fault(board);
-  if (signal == SIGABRT) return "aborted (SIGABRT)";
+  if (signal == SIGABRT) return explain_abort(output);
   if (signal == SIGKILL) return "killed (SIGKILL), most likely because memory ran out";
   const char *name = sigabbrev_np(signal), *meaning = sigdescr_np(signal);
   if (name == nullptr || meaning == nullptr) return fmt::format("killed by signal {}", signal);
@@ -47,11 +59,11 @@ std::string explain_signal(int signal, const Board& board) {
 
 }  // namespace
 
-std::string explain_death(int wait_status, const Board& board) {
+std::string explain_death(int wait_status, const Board& board, const std::string& output) {
   return fmt::format("{}: {}", describe_phase(board),
                      WIFEXITED(wait_status)
                          ? fmt::format("it called exit({})", WEXITSTATUS(wait_status))
-                         : explain_signal(WTERMSIG(wait_status), board));
+                         : explain_signal(WTERMSIG(wait_status), board, output));
 }
 
 bool hit_guard(const Board& board) { return locate_fault(board).starts_with(" at "); }

@@ -8,7 +8,7 @@ namespace gpuhost {
 
 // Why a worker ended unasked: "on launch 1: segmentation fault (SIGSEGV) at x[1024], past the end
 // of x, which has 1024 elements".
-std::string explain_death(int wait_status, const Board& board);
+std::string explain_death(int wait_status, const Board& board, const std::string& output);
 
 // Whether it died of touching a guard page.
 bool hit_guard(const Board& board);

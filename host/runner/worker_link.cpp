@@ -73,7 +73,7 @@ Reply WorkerLink::await(double timeout_ns) {
     if (line_.ends_with('\n')) break;
     if (line_.size() != heard) continue;
     throw_if_stopped();  // a scheduler signals the worker too, and that is no crash
-    if (status) return failed_reply(Status::crashed, explain_death(*status, board()));
+    if (status) return failed_reply(Status::crashed, explain_death(*status, board(), output_));
     if (now_ns() - asked_ns_ > timeout_ns) {
       process_.kill();
       return failed_reply(Status::timeout,

@@ -12,7 +12,7 @@ inline constexpr int channel_fd = 200, board_fd = 201;
 
 inline constexpr const char* worker_command = "__worker";
 
-enum class Phase { start, load, setup, reset, launch, verify, observe, teardown };
+enum class Phase { start, load, setup, reset, launch, verify, observe, counters, teardown };
 
 struct Board {
   struct Buffer {

@@ -40,6 +40,7 @@ void perform(Session& session, const Request& request, Trial& trial, Reply& repl
   }
   trial.conclude();
   if (stopwatch && request.counters) {
+    session.board.phase = Phase::counters;
     reply.outcome.counters = device.count(round, request.named_counters);
   }
   if (request.task == Task::audit) {

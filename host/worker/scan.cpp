@@ -49,13 +49,13 @@ std::uint64_t poison_of(const Loan& loan, std::int64_t turn) {
 
 }  // namespace
 
-void Scan::run(std::int64_t launch) {
+void Scan::run(std::int64_t launch, bool new_results) {
   for (Loan& loan : buffers_.loans()) {
     if (!loan.is_result()) continue;
     if (is_float(loan.handle.type)) {
-      scan_floats(loan);
+      if (new_results) scan_floats(loan);
     } else if (loan.role == GPUHOST_OUTPUT && !loan.is_sparse()) {
-      follow_integers(loan, launch);
+      follow_integers(loan, launch, new_results);
     }
   }
 }
@@ -83,31 +83,32 @@ void Scan::scan_floats(Loan& loan) {
   throw CaseFailure(Status::wrong, message);
 }
 
-void Scan::follow_integers(Loan& loan, std::int64_t launch) {
-  if (launch != 1 && !suspects_.contains(&loan)) return;
+void Scan::follow_integers(Loan& loan, std::int64_t launch, bool new_results) {
+  if (!new_results && !suspects_.contains(&loan)) return;
   const std::uint64_t poison = poison_of(loan, launch), size = loan.element_size();
   const std::byte* data = buffers_.view(loan, GPUHOST_CURRENT);
-  std::vector<std::uint64_t>& suspects = suspects_[&loan];
-  if (launch == 1) {
-    suspects = match(pool_, loan, data, [=](std::uint64_t bits) { return bits == poison; }).indices;
-  } else {
-    std::erase_if(suspects, [&](std::uint64_t i) { return element_bits(data, size, i) != poison; });
+  auto& [indices, launches] = suspects_[&loan];
+  std::erase_if(indices, [=](std::uint64_t i) { return element_bits(data, size, i) != poison; });
+  if (indices.empty() && new_results) {
+    indices = match(pool_, loan, data, [=](std::uint64_t bits) { return bits == poison; }).indices;
+    launches = 0;
   }
-  if (suspects.empty()) {
+  if (indices.empty()) {
     suspects_.erase(&loan);
-  } else if (launch > 1 && launch * size >= 8) {  // 64 bits do not all match by chance
+  } else if (++launches > 1 && launches * size >= 8) {  // 64 bits do not all match by chance
     throw CaseFailure(Status::wrong,
-                      fmt::format("{}[{}] was never written", loan.name, suspects[0]));
+                      fmt::format("{}[{}] was never written", loan.name, indices[0]));
   }
 }
 
-std::string Scan::describe_suspects() const {
+std::string Scan::explain(const std::string& message) const {
   for (const auto& [loan, suspects] : suspects_) {
-    if (loan->element_size() >= 4) {
-      return fmt::format("{}[{}] was never written", loan->name, suspects[0]);
-    }
+    if (loan->element_size() < 4) continue;
+    const std::string element = fmt::format("{}[{}]", loan->name, suspects.indices[0]);
+    return element + " was never written" +
+           (message.starts_with(element) ? message.substr(element.size()) : ": " + message);
   }
-  return "";
+  return message;
 }
 
 }  // namespace gpuhost

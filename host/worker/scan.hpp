@@ -15,22 +15,25 @@ class Scan {
  public:
   Scan(Buffers& buffers, ThreadPool& pool) : buffers_(buffers), pool_(pool) {}
 
-  // After launch number `launch`, whose poison turn was the same number. Throws CaseFailure.
-  void run(std::int64_t launch);
+  // After every launch, whose number was its poison's turn. An integer that holds its poison may be
+  // right by chance, so it is followed through the next launches. Throws CaseFailure.
+  void run(std::int64_t launch, bool new_results);
 
-  // An integer that holds its poison may be right by chance, so it is followed through the next
-  // launches. While there are any, run() must be called after each.
-  bool has_suspects() const { return !suspects_.empty(); }
-  // To explain a failed verify: "y[5] was never written", or nothing.
-  std::string describe_suspects() const;
+  // What a failed verify said, after the name of any element that is all but surely unwritten.
+  std::string explain(const std::string& message) const;
 
  private:
+  struct Suspects {
+    std::vector<std::uint64_t> indices;
+    std::uint64_t launches = 0;  // in a row that have left them poisoned
+  };
+
   void scan_floats(Loan& loan);
-  void follow_integers(Loan& loan, std::int64_t launch);
+  void follow_integers(Loan& loan, std::int64_t launch, bool new_results);
 
   Buffers& buffers_;
   ThreadPool& pool_;
-  std::map<const Loan*, std::vector<std::uint64_t>> suspects_;
+  std::map<const Loan*, Suspects> suspects_;
 };
 
 }  // namespace gpuhost

@@ -23,6 +23,7 @@ Trial::Trial(Session& session, const Request& request)
       board_(session.board),
       variant_(find_variant(session.plugin, request.variant)),
       poisons_(request.task != Task::sanitize),
+      resets_(variant_.reset != nullptr),
       buffers_(device_, board_, request.seed, poisons_ ? Placement::guarded : Placement::exact),
       services_(session, request, buffers_),
       scan_(buffers_, session.pool) {}
@@ -68,14 +69,13 @@ void Trial::require_poison_rejected() {
   if (!owns_outputs() && std::ranges::none_of(buffers_.loans(), has_elements)) return;
   // One integer pattern could be the right answer, but not both.
   for (int turn = 0; turn < 2; ++turn) {
-    call(Phase::reset, variant_.reset);
-    device_.wait();
+    reset();
     buffers_.poison_results(turn);
     device_.wait();
     if (!accepts()) return;
   }
   throw CaseFailure(Status::error,
-                    "verify accepts poisoned outputs before any launch, so it proves nothing");
+                    "it accepts poisoned outputs before any launch, so it proves nothing");
 }
 
 bool Trial::accepts() {
@@ -91,14 +91,20 @@ bool Trial::accepts() {
   return accepted;
 }
 
+void Trial::reset() {
+  if (!resets_) return;
+  device_.wait();
+  board_.phase = Phase::reset;
+  const gpuhost_status status = variant_.reset(services_.host(), state_);
+  resets_ = status != GPUHOST_SKIP;
+  settle(Phase::reset, resets_ ? status : GPUHOST_OK);
+  device_.wait();
+  buffers_.forget_views();
+}
+
 void Trial::prepare() {
   buffers_.prepare(board_.launch + 1, poisons_);
-  if (variant_.reset != nullptr) {
-    device_.wait();
-    call(Phase::reset, variant_.reset);
-    device_.wait();
-    buffers_.forget_views();
-  }
+  reset();
   if (poisons_) device_.prepare_cache(request_.cache, on_device_);
   device_.wait();
 }
@@ -107,9 +113,8 @@ void Trial::verify() {
   try {
     call(Phase::verify, variant_.verify);
   } catch (const CaseFailure& failure) {
-    const std::string unwritten = scan_.describe_suspects();
-    if (failure.status() != Status::wrong || unwritten.empty()) throw;
-    throw CaseFailure(Status::wrong, unwritten + ": " + failure.what());
+    if (failure.status() != Status::wrong) throw;
+    throw CaseFailure(Status::wrong, scan_.explain(failure.what()));
   }
 }
 
@@ -117,7 +122,7 @@ void Trial::check() {
   const std::uint64_t digest = watch_->after_launch();
   const bool is_new = !verified_.contains(digest);
   if (is_new) watch_->check_large_inputs();
-  if (poisons_ && (is_new || scan_.has_suspects())) scan_.run(board_.launch);
+  if (poisons_) scan_.run(board_.launch, is_new);
   if (is_new) verify();
   verified_.insert(digest);
   call(Phase::observe, variant_.observe);
@@ -133,7 +138,7 @@ Round Trial::round() {
               },
           .check = [this] { check(); },
           .digest_outputs = [this] { return watch_->results_digest(); },
-          .repeatable = std::ranges::none_of(buffers_.loans(), in_place)};
+          .repeatable = !resets_ && std::ranges::none_of(buffers_.loans(), in_place)};
 }
 
 void Trial::conclude() {

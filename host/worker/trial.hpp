@@ -32,6 +32,7 @@ class Trial {
  private:
   using Callback = gpuhost_status (*)(const gpuhost_host*, void*);
 
+  void reset();
   void prepare();
   void check();
   void verify();
@@ -45,7 +46,7 @@ class Trial {
   Device& device_;
   Board& board_;
   const gpuhost_variant& variant_;
-  bool poisons_;
+  bool poisons_, resets_;
   Buffers buffers_;
   Services services_;
   Scan scan_;

@@ -8,6 +8,7 @@
 #include <cupti_range_profiler.h>
 #include <cupti_target.h>
 
+#include <algorithm>
 #include <cmath>
 
 // A parameter struct of CUPTI's, zeroed but for its size.
@@ -40,6 +41,8 @@ struct Counters::Profiler {
   const Context& context;
   std::vector<std::string> named{}, unknown{};
   std::vector<const char*> metrics{};
+  std::string chip{};
+  std::vector<std::uint8_t> availability{};  // which the catalog goes on reading
   std::vector<std::uint8_t> configuration{};
   CUpti_Profiler_Host_Object* catalog = nullptr;
 
@@ -48,6 +51,7 @@ struct Counters::Profiler {
   GPUHOST_IMPORT(cuptiDeviceGetChipName);
   GPUHOST_IMPORT(cuptiProfilerGetCounterAvailability);
   GPUHOST_IMPORT(cuptiProfilerHostInitialize);
+  GPUHOST_IMPORT(cuptiProfilerHostDeinitialize);
   GPUHOST_IMPORT(cuptiProfilerHostConfigAddMetrics);
   GPUHOST_IMPORT(cuptiProfilerHostGetConfigImageSize);
   GPUHOST_IMPORT(cuptiProfilerHostGetConfigImage);
@@ -74,34 +78,53 @@ struct Counters::Profiler {
     return params;
   }
 
-  void open_catalog() {
-    auto start = GPUHOST_PARAMS(Profiler_Initialize);
-    need(cuptiProfilerInitialize(&start));
-    auto chip = GPUHOST_PARAMS(Device_GetChipName);
-    chip.deviceIndex = context.device;
-    need(cuptiDeviceGetChipName(&chip));
+  void start() {
+    auto begin = GPUHOST_PARAMS(Profiler_Initialize);
+    need(cuptiProfilerInitialize(&begin));
+    auto name = GPUHOST_PARAMS(Device_GetChipName);
+    name.deviceIndex = context.device;
+    need(cuptiDeviceGetChipName(&name));
+    chip = name.pChipName;
     auto available = GPUHOST_PARAMS(Profiler_GetCounterAvailability);
     available.ctx = context.handle;
     need(cuptiProfilerGetCounterAvailability(&available));
-    std::vector<std::uint8_t> image(available.counterAvailabilityImageSize);
-    available.pCounterAvailabilityImage = image.data();
+    availability.resize(available.counterAvailabilityImageSize);
+    available.pCounterAvailabilityImage = availability.data();
     need(cuptiProfilerGetCounterAvailability(&available));
-    auto host = GPUHOST_PARAMS(Profiler_Host_Initialize);
-    host.profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER;
-    host.pChipName = chip.pChipName;
-    host.pCounterAvailabilityImage = image.data();
-    need(cuptiProfilerHostInitialize(&host));
-    catalog = host.pHostObject;
   }
 
-  bool add(const char* metric) {
-    auto params = GPUHOST_PARAMS(Profiler_Host_ConfigAddMetrics);
-    params.pHostObject = catalog;
-    params.ppMetricNames = &metric;
-    params.numMetrics = 1;
-    if (cuptiProfilerHostConfigAddMetrics(&params) != CUPTI_SUCCESS) return false;
-    metrics.push_back(metric);
-    return true;
+  // Makes a new catalog of `metrics`. False if the card lacks one, which spoils the catalog.
+  bool open_catalog() {
+    if (catalog != nullptr) {
+      auto old = GPUHOST_PARAMS(Profiler_Host_Deinitialize);
+      old.pHostObject = catalog;
+      need(cuptiProfilerHostDeinitialize(&old));
+    }
+    auto host = GPUHOST_PARAMS(Profiler_Host_Initialize);
+    host.profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER;
+    host.pChipName = chip.c_str();
+    host.pCounterAvailabilityImage = availability.data();
+    need(cuptiProfilerHostInitialize(&host));
+    catalog = host.pHostObject;
+    auto list = GPUHOST_PARAMS(Profiler_Host_ConfigAddMetrics);
+    list.pHostObject = catalog;
+    list.ppMetricNames = metrics.data();
+    list.numMetrics = metrics.size();
+    return cuptiProfilerHostConfigAddMetrics(&list) == CUPTI_SUCCESS;
+  }
+
+  // Keeps those of `wanted` that the card has.
+  void choose(const std::vector<const char*>& wanted) {
+    metrics = wanted;
+    if (open_catalog()) return;
+    metrics.clear();
+    for (const char* metric : wanted) {
+      metrics.push_back(metric);
+      if (open_catalog()) continue;
+      metrics.pop_back();
+      unknown.emplace_back(metric);
+    }
+    if (metrics.empty() || !open_catalog()) throw Unavailable("this GPU has none of the counters");
   }
 
   void configure() {
@@ -176,6 +199,7 @@ struct Counters::Profiler {
 
   // NaN if the card did not count it.
   double evaluate(const std::vector<std::uint8_t>& data, const char* metric) const {
+    if (std::ranges::count(unknown, metric) != 0) return NAN;
     double value = 0;
     auto params = GPUHOST_PARAMS(Profiler_Host_EvaluateToGpuValues);
     params.pHostObject = catalog;
@@ -190,14 +214,14 @@ struct Counters::Profiler {
 
 Counters::Counters(const Context& context, const std::vector<std::string>& named)
     : profiler_(new Profiler{context, named}) {
-  profiler_->open_catalog();
+  std::vector<const char*> wanted;
   for (const Standard& counter : standard) {
-    if (profiler_->add(counter.metric) && counter.divisor != nullptr)
-      profiler_->add(counter.divisor);
+    wanted.push_back(counter.metric);
+    if (counter.divisor != nullptr) wanted.push_back(counter.divisor);
   }
-  for (const std::string& name : profiler_->named) {
-    if (!profiler_->add(name.c_str())) profiler_->unknown.push_back(name);
-  }
+  for (const std::string& name : profiler_->named) wanted.push_back(name.c_str());
+  profiler_->start();
+  profiler_->choose(wanted);
   profiler_->configure();
 }
 

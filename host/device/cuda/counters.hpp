@@ -14,7 +14,7 @@ class Counters {
   ~Counters();
 
   std::vector<Metric> read(const Round& round);
-  // Those of `named` that this card does not have.
+  // The metrics that this card does not have.
   const std::vector<std::string>& unknown() const;
 
  private:

@@ -25,9 +25,12 @@ struct Driver {
   GPUHOST_IMPORT(cuDeviceTotalMem);
   GPUHOST_IMPORT(cuDevicePrimaryCtxRetain);
   GPUHOST_IMPORT(cuCtxSetCurrent);
+  GPUHOST_IMPORT(cuCtxGetDevice);
   GPUHOST_IMPORT(cuCtxSynchronize);
   GPUHOST_IMPORT(cuModuleLoadData);
   GPUHOST_IMPORT(cuModuleGetFunction);
+  GPUHOST_IMPORT(cuFuncGetAttribute);
+  GPUHOST_IMPORT(cuKernelGetAttribute);
   GPUHOST_IMPORT(cuLaunchKernel);
   GPUHOST_IMPORT(cuStreamCreate);
   GPUHOST_IMPORT(cuStreamSynchronize);

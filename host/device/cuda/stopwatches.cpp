@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <thread>
+#include <utility>
 
 #include "device/cuda/gate.hpp"
 #include "device/failure.hpp"
@@ -34,11 +35,16 @@ class GpuStopwatch : public Stopwatch {
 
   HostTimes rehearse(const Action& launch) override {
     const Gate mark(context_, 0);
-    const double start = now_ns();
-    launch();
-    const double enqueued = now_ns();
-    context_.wait();
-    const HostTimes times{enqueued - start, now_ns() - start};
+    HostTimes times;
+    const Action run = [&] {
+      const double start = now_ns();
+      launch();
+      times.enqueue_ns = now_ns() - start;
+      context_.wait();
+      times.wall_ns = now_ns() - start;
+    };
+    const bool first = !std::exchange(rehearsed_, true);
+    first&& trace_ != nullptr ? trace_->local_memory().note(run) : run();
     if (trace_ != nullptr) {
       close();
       last_launch();
@@ -83,7 +89,7 @@ class GpuStopwatch : public Stopwatch {
   const Context& context_;
   Trace* trace_;
   std::function<void(Timing&)> finish_;
-  bool gated_ = true;
+  bool gated_ = true, rehearsed_ = false;
   std::vector<double> samples_;
   std::optional<Activity> activity_;
 };
@@ -114,7 +120,7 @@ class TraceStopwatch : public GpuStopwatch {
       by_span.emplace_back(samples_.back(), &launch);
     }
     std::ranges::sort(by_span);
-    activity_ = by_span[by_span.size() / 2].second->summary();
+    activity_ = by_span[by_span.size() / 2].second->summary(trace_->local_memory());
     return samples_;
   }
 
@@ -146,7 +152,7 @@ class EventStopwatch : public GpuStopwatch {
     if (trace_ != nullptr) {
       const TracedLaunch launch = last_launch();
       left = left || !launch.stayed_in_stream();
-      activity_ = launch.summary();
+      activity_ = launch.summary(trace_->local_memory());
       trace_->record(false);  // tracing would add to what the events read
     }
     round.check();
@@ -192,8 +198,9 @@ class GraphStopwatch : public EventStopwatch {
 
   void vet(const Round& round, const HostTimes& typical) override {
     if (!round.repeatable) {
-      throw CaseFailure(Status::skipped,
-                        "the graph timer cannot restore in-place data between its launches");
+      throw CaseFailure(
+          Status::skipped,
+          "the graph timer cannot restore in-outs, or call reset, between its launches");
     }
     EventStopwatch::vet(round, typical);
     if (!gated_) {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "device/cuda/local_memory.hpp"
 #include "results/record.hpp"
 
 namespace gpuhost {
@@ -18,7 +19,7 @@ struct Operation {
   const char* kernel = nullptr;  // its mangled name; null for the others
   std::array<std::int64_t, 3> grid{}, block{};
   int registers = 0;
-  std::uint64_t shared_bytes = 0, local_bytes = 0;
+  std::uint64_t shared_bytes = 0;
 };
 
 // All that was enqueued between a gate and the next closing mark.
@@ -30,7 +31,7 @@ struct TracedLaunch {
   double span_ns() const;
   // Whether all of it ran after the gate and before the closing mark.
   bool stayed_in_stream() const;
-  Activity summary() const;
+  Activity summary(const LocalMemory& local_memory) const;
 };
 
 // At most one may exist in a process.
@@ -40,6 +41,7 @@ class Trace {
   ~Trace();
 
   void record(bool on);
+  LocalMemory& local_memory() { return local_memory_; }
   // The launches since the last call. The device must be idle.
   std::vector<TracedLaunch> collect();
   // Device memory allocated, and not yet freed, since the first call.
@@ -50,6 +52,7 @@ class Trace {
   void flush();
 
   std::unique_ptr<Api> api_;
+  LocalMemory local_memory_;
   bool recording_ = false;
   bool watching_memory_ = false;
 };

@@ -37,15 +37,20 @@ double busy_ns(std::vector<Operation> operations) {
   return static_cast<double>(busy);
 }
 
-std::vector<KernelRecord> longest_kernels(const std::vector<Operation>& operations) {
+std::vector<KernelRecord> longest_kernels(const std::vector<Operation>& operations,
+                                          const LocalMemory& local_memory) {
   using Shape = std::array<std::int64_t, 3>;
   std::map<std::tuple<std::string_view, Shape, Shape>, KernelRecord> by_shape;
   for (const Operation& operation : operations) {
     if (operation.kernel == nullptr) continue;
     KernelRecord& kernel = by_shape[{operation.kernel, operation.grid, operation.block}];
     if (kernel.count == 0) {
-      kernel = {plain_name(operation.kernel), operation.grid,         operation.block,
-                operation.registers,          operation.shared_bytes, operation.local_bytes};
+      kernel = {plain_name(operation.kernel),
+                operation.grid,
+                operation.block,
+                operation.registers,
+                operation.shared_bytes,
+                local_memory.bytes(operation.kernel)};
     }
     ++kernel.count;
     kernel.busy_ns += static_cast<double>(operation.end - operation.start);
@@ -72,9 +77,9 @@ bool TracedLaunch::stayed_in_stream() const {
   });
 }
 
-Activity TracedLaunch::summary() const {
+Activity TracedLaunch::summary(const LocalMemory& local_memory) const {
   const auto elsewhere = [this](const Operation& one) { return one.stream != gate.stream; };
-  return {.kernels = longest_kernels(operations),
+  return {.kernels = longest_kernels(operations, local_memory),
           .operations = static_cast<std::int64_t>(operations.size()),
           .other_stream = std::ranges::any_of(operations, elsewhere),
           .span_ns = span_ns(),

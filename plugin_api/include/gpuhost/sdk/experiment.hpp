@@ -107,7 +107,7 @@ struct Callbacks {
   }
 
   static gpuhost_status reset(const gpuhost_host* abi, void* state) {
-    if (!of(state).reset) return GPUHOST_OK;
+    if (!of(state).reset) return GPUHOST_SKIP;
     return guarded(abi, [&] {
       const Host host(abi);
       of(state).reset(host.stream());

@@ -1,0 +1,96 @@
+#include "device/cuda/local_memory.hpp"
+
+#include <cupti_callbacks.h>
+#include <cupti_driver_cbid.h>
+
+#include <map>
+#include <mutex>
+
+#include "device/cuda/cupti.hpp"
+#include "device/cuda/driver.hpp"
+
+namespace gpuhost {
+namespace {
+
+constexpr CUpti_CallbackId launch_calls[] = {
+    CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel,
+    CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel_ptsz,
+    CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx,
+    CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz,
+    CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel,
+    CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel_ptsz};
+
+// The call's arguments are laid out as a struct, in which only the Ex forms have one before the
+// kernel.
+CUfunction kernel_of(CUpti_CallbackId call, const void* arguments) {
+  const bool extended = call == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx ||
+                        call == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz;
+  return static_cast<const CUfunction*>(arguments)[extended ? 1 : 0];
+}
+
+// A runtime may launch by a handle of either kind.
+int local_bytes(CUfunction kernel) {
+  const Driver& cu = driver();
+  constexpr CUfunction_attribute attribute = CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES;
+  int bytes = 0;
+  CUdevice device = 0;
+  if (cu.cuFuncGetAttribute(&bytes, attribute, kernel) != CUDA_SUCCESS &&
+      cu.cuCtxGetDevice(&device) == CUDA_SUCCESS) {
+    cu.cuKernelGetAttribute(&bytes, attribute, reinterpret_cast<CUkernel>(kernel), device);
+  }
+  return bytes;
+}
+
+}  // namespace
+
+struct LocalMemory::State {
+  Library library = open_cupti();
+  GPUHOST_IMPORT(cuptiSubscribe);
+  GPUHOST_IMPORT(cuptiEnableCallback);
+  CUpti_SubscriberHandle subscriber = nullptr;
+  std::mutex mutex;  // a plugin may launch from several threads
+  std::map<std::string, CUfunction> launched;
+  std::map<std::string, int> known;
+
+  static void CUPTIAPI on_call(void* state, CUpti_CallbackDomain, CUpti_CallbackId call,
+                               const void* data) {
+    const auto& details = *static_cast<const CUpti_CallbackData*>(data);
+    if (details.callbackSite != CUPTI_API_EXIT || details.symbolName == nullptr) return;
+    State& self = *static_cast<State*>(state);
+    const std::lock_guard lock(self.mutex);
+    self.launched[details.symbolName] = kernel_of(call, details.functionParams);
+  }
+
+  void listen(bool on) const {
+    for (const CUpti_CallbackId call : launch_calls) {
+      cuptiEnableCallback(on ? 1 : 0, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, call);
+    }
+  }
+};
+
+LocalMemory::LocalMemory() : state_(std::make_unique<State>()) {
+  require_cupti(state_->library,
+                state_->cuptiSubscribe(&state_->subscriber, State::on_call, state_.get()));
+}
+
+LocalMemory::~LocalMemory() = default;
+
+void LocalMemory::note(const std::function<void()>& launch) {
+  state_->launched.clear();
+  state_->listen(true);
+  try {
+    launch();
+  } catch (...) {
+    state_->listen(false);
+    throw;
+  }
+  state_->listen(false);
+  for (const auto& [name, kernel] : state_->launched) state_->known[name] = local_bytes(kernel);
+}
+
+std::uint64_t LocalMemory::bytes(const std::string& mangled_name) const {
+  const auto found = state_->known.find(mangled_name);
+  return found != state_->known.end() ? found->second : 0;
+}
+
+}  // namespace gpuhost
