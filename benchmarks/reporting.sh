@@ -52,9 +52,9 @@ if ((EUID == 0)); then browser+=(--no-sandbox); fi
 missed=0
 # measure LABEL COMMAND...
 measure() {
-  command time -o usage -f '%e %M' "${@:2}"
-  awk -v label="$1" '{ printf "  %-9s %5.2f s %5d MB\n", label, $1, $2 * 1024 / 1e6; exit $1 >= 10 }' \
-    usage || missed=1
+  command time -o usage -f '%e %U %S %M' "${@:2}"
+  awk -v label="$1" '{ printf "  %-9s %5.2f s (%.2f s of CPU) %5d MB\n", label, $1, $2 + $3, $4 * 1024 / 1e6
+    exit $1 >= 10 }' usage || missed=1
 }
 
 for benches in 1 1000; do

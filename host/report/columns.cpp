@@ -62,9 +62,10 @@ void add_device_column(Table& table, const Rows& rows, bool with_host,
 }
 
 std::string show_interval(const Figures& time) {
-  if (!(time.median_ns > 0 && time.high_ns > 0)) return "";
+  if (time.median_ns <= 0 || time.high_ns <= 0) return "";
   const double share = (time.high_ns - time.low_ns) / 2 / time.median_ns;
-  return share < 0.00095 ? fmt::format("±{:.2f}%", 100 * share) : "±" + show_percent(share);
+  return share < 0.00095 ? fmt::format("±{:.2f}%", std::max(100 * share, 0.01))
+                         : "±" + show_percent(share);
 }
 
 // Where most samples are equal the interval has no width, but the timer's tick still limits it.
@@ -105,8 +106,7 @@ std::string show_metric(const Metric& metric) {
     return show_bytes(static_cast<std::uint64_t>(metric.value));
   }
   const bool whole = metric.value == std::floor(metric.value) && std::fabs(metric.value) < 1e9;
-  const std::string number =
-      whole ? fmt::format("{:.0f}", metric.value) : show_number(metric.value);
+  std::string number = whole ? fmt::format("{:.0f}", metric.value) : show_number(metric.value);
   if (metric.unit.empty() || metric.name.find(metric.unit) != std::string::npos) return number;
   return number + (metric.unit == "%" ? "" : " ") + metric.unit;
 }

@@ -59,8 +59,16 @@ std::size_t first_line_length(std::string_view text, std::size_t width) {
   // Breaking between clauses keeps each whole, for the eye and for grep.
   const std::size_t clause = text.rfind("; ", end - 1);
   if (clause != std::string_view::npos && clause > end * 2 / 3) return clause + 1;
-  const std::size_t space = text.rfind(' ', end);
-  if (space != std::string_view::npos && space > text.find_first_not_of(' ')) return space;
+  const std::size_t start = text.find_first_not_of(' ');
+  const auto space_before = [&](std::size_t limit) {
+    const std::size_t found = text.rfind(' ', limit);
+    return found != std::string_view::npos && found > start ? found : 0;
+  };
+  if (const std::size_t space = space_before(end); space > 0) {
+    const bool before_unit = text[space - 1] >= '0' && text[space - 1] <= '9';
+    const std::size_t earlier = before_unit ? space_before(space - 1) : 0;
+    return earlier > end / 2 ? earlier : space;
+  }
   const std::size_t slash = text.rfind('/', end - 1);
   return slash != std::string_view::npos && slash > end / 2 ? slash + 1 : end;
 }

@@ -76,9 +76,19 @@ TEST_CASE("the page draws curves, intervals, the peak, bars, samples and a roofl
   CHECK(occurrences(page, "class=\"bar\"") == 2);
   CHECK(occurrences(page, "class=\"distribution\"") == 3);
   for (const std::string part : {"Multiplies and adds.", "peak, 1000 GB/s", "f32, 10 TFLOP/s",
-                           "grid of 3", "GPU-of-node", "10 cases: 10 ok."}) {
+                                 "grid of 3", "GPU-of-node", "10 cases: 10 ok."}) {
     CHECK_MESSAGE(contains(page, part), part);
   }
+}
+
+TEST_CASE("variants that do different work are drawn by their throughput") {
+  if (!has_browser()) return;
+  Results results = one_host();
+  add_case(results, "read", 1000).bytes = 400'000;
+  add_case(results, "triad", 2000).bytes = 1'600'000;
+  const std::string page = rendered(results);
+  CHECK(contains(page, R"(width: 50%"></i></span><span class="strong">400 GB/s)"));
+  CHECK(contains(page, R"(width: 100%"></i></span><span class="strong">800 GB/s)"));
 }
 
 TEST_CASE("a long table is built a page at a time, and the filter searches all of it") {

@@ -214,6 +214,12 @@ TEST_CASE("a table that is too wide is split, and loses no figure") {
     CHECK(line_with(text, std::to_string(7000 + i)).starts_with("tuned"));
 }
 
+TEST_CASE("a line breaks between clauses if it can, and not between a number and its unit") {
+  CHECK(wrap("it would have read 60.0 µs", 24) ==
+        std::vector<std::string>{"it would have read", "60.0 µs"});
+  CHECK(wrap("the first clause ends; got 14, expected 30", 30).back() == "got 14, expected 30");
+}
+
 TEST_CASE("no line is too wide, whatever the names") {
   CHECK(display_width("µs 点積 e\u0301") == 9);
   std::mt19937 random(1);

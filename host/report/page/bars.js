@@ -26,11 +26,28 @@ function histogram(row) {
   );
 }
 
-function bar(bench, row, lengthOf) {
+// What the bars' lengths stand for. Times compare as speeds only if the work is the same.
+function barScale(timed, samePoint) {
+  for (const [work, unit] of [
+    ["bytes", "GB/s"],
+    ["flops", "GFLOP/s"],
+  ]) {
+    if (!timed.every((row) => row[work]) || timed.every((row) => row[work] === timed[0][work]))
+      continue;
+    const size = (row) => row[work] / row.time[0];
+    return { name: "throughput", size, label: (row) => `${showNumber(size(row))} ${unit}` };
+  }
+  return samePoint
+    ? { name: "speed (longer is faster)", size: (row) => 1 / row.time[0] }
+    : { name: "time (shorter is faster)", size: (row) => row.time[0] };
+}
+
+function bar(bench, row, scale, longest) {
   const cell = (title) => row.cells[bench.columns.findIndex((c) => !c.key && c.title === title)];
   if (!row.time) return html("span", { class: "untimed" }, toned("span", cell("status")));
-  const fill = html("i", { class: "bar", style: `width: ${100 * lengthOf(row.time[0])}%` });
-  return [html("span", { class: "track" }, fill), toned("span", cell("median"))];
+  const fill = html("i", { class: "bar", style: `width: ${(100 * scale.size(row)) / longest}%` });
+  const label = scale.label?.(row) ?? textOf(cell("median"));
+  return [html("span", { class: "track" }, fill), html("span", { class: "strong" }, label)];
 }
 
 // Of the points with the most times, the slowest: there the variants have room to differ.
@@ -43,7 +60,7 @@ function tellingPoint(points) {
 function barFigures(bench, rows, colourOf) {
   const { where, who } = keysOf(bench);
   const [mostBars, mostPoints] = [16, 500];
-  // A lone variant is set against itself at the other points, by time: their work may differ.
+  // A lone variant is set against itself at the other points.
   const alone = groupBy(rows, (row) => valuesIn(row, who)).size === 1 && where.length > 0;
   const all = [...groupBy(rows, (row) => (alone ? "" : settingsIn(row, where)))];
   const every = Math.ceil(all.length / mostPoints);
@@ -56,11 +73,14 @@ function barFigures(bench, rows, colourOf) {
     return html("div", { style }, html("span", { class: "name", title: row.id }, name), content);
   };
   const [speeds, samples] = [html("div", { class: "bars" }), html("div", { class: "bars" })];
+  const measure = html("span", {});
   function draw(index) {
     const shown = points[index][1].slice(0, 4 * mostBars);
-    const [fastest, slowest] = extent(shown.filter((row) => row.time).map((row) => row.time[0]));
-    const lengthOf = (time) => (alone ? time / slowest : fastest / time);
-    speeds.replaceChildren(...shown.map((row) => line(row, bar(bench, row, lengthOf))));
+    const timed = shown.filter((row) => row.time);
+    const scale = barScale(timed, !alone);
+    const [, longest] = extent(timed.map(scale.size));
+    measure.textContent = scale.name;
+    speeds.replaceChildren(...shown.map((row) => line(row, bar(bench, row, scale, longest))));
     samples.replaceChildren(...shown.map((row) => line(row, row.bins && histogram(row))));
   }
   const chosen = tellingPoint(points);
@@ -71,10 +91,10 @@ function barFigures(bench, rows, colourOf) {
     chosen,
     draw,
   );
-  const measure = alone ? "time (shorter is faster)" : "speed (longer is faster)";
   const caption = html("figcaption", {}, measure, menu && " at ", menu);
   return [
     html("figure", {}, caption, speeds),
-    rows.some((row) => row.bins) && html("figure", {}, html("figcaption", {}, "samples"), samples),
+    rows.some((row) => row.bins) &&
+      html("figure", {}, html("figcaption", {}, "samples, each on its own scale"), samples),
   ];
 }

@@ -32,13 +32,11 @@ function showDuration(nanoseconds, digits = 3) {
 }
 
 function showCount(value) {
-  const [scale, suffix] = [
-    [2 ** 40, "Ti"],
-    [2 ** 30, "Gi"],
-    [2 ** 20, "Mi"],
-    [2 ** 10, "Ki"],
-  ].find(([size]) => value >= size && Number.isInteger(Math.log2(value))) ?? [1, ""];
-  return showNumber(value / scale, 6) + suffix;
+  const binary = value >= 1024 && Number.isInteger(Math.log2(value));
+  if (!binary && value < 1e5) return showNumber(value, 6);
+  const [unit, suffixes] = binary ? [1024, ["Ki", "Mi", "Gi", "Ti"]] : [1e3, ["k", "M", "G", "T"]];
+  const last = suffixes.findLastIndex((_, i) => value >= unit ** (i + 1));
+  return showNumber(value / unit ** (last + 1), 6) + suffixes[last];
 }
 
 // A map from each key to its members, in the order met.

@@ -39,7 +39,7 @@ function axis(values, from, to, base) {
 
 // `across` and `up` are each {values, title, show, base?}.
 function plot(across, up, width, height) {
-  const [left, right, top, bottom] = [64, width - 14, 10, height - 40];
+  const [left, right, top, bottom] = [64, width - 22, 10, height - 40];
   const x = axis(across.values, left, right, across.base ?? 10);
   const y = axis(up.values, bottom, top, 10);
   const label = (attributes, text) => svg("text", { "text-anchor": "middle", ...attributes }, text);

@@ -38,6 +38,7 @@ function sweepsOf(bench, rows) {
     const steps = count([along]);
     // A parameter that only follows this one, as in a list of points, splits nothing.
     const others = where.filter((column) => count([along, column]) > steps);
+    const followers = where.filter((column) => column !== along && !others.includes(column));
     const together = count([...who, ...others]) <= COLOURS;
     const facets = [...groupBy(rows, (row) => (together ? "" : settingsIn(row, others)))];
     const points = extent(
@@ -47,7 +48,7 @@ function sweepsOf(bench, rows) {
         ),
       ),
     )[1];
-    return { along, who, others: together ? others : [], facets, points };
+    return { along, followers, who, others: together ? others : [], facets, points };
   });
   return sweeps.filter((sweep) => sweep.points >= 3).sort((a, b) => b.points - a.points);
 }
@@ -102,7 +103,9 @@ function sweepChart(sweep, members, measure, colourOf) {
   rows.sort((a, b) => across(a) - across(b));
   const peaks = [...new Set(rows.map((row) => measure.peak?.(row)))].filter((peak) => peak > 0);
   const sizes = rows.map(across);
-  const base = sizes.every((size) => Number.isInteger(Math.log2(size))) ? 2 : 10;
+  const base = sizes.every((size) => size % 1024 === 0 || Number.isInteger(Math.log2(size)))
+    ? 2
+    : 10;
   const headroom = peaks.map((peak) => 1.2 * peak);
   const frame = plot(
     { values: sizes, title: sweep.along.title, show: showCount, base },
@@ -110,18 +113,18 @@ function sweepChart(sweep, members, measure, colourOf) {
     520,
     320,
   );
-  for (const peak of peaks) {
-    const ends = [frame.x.least, frame.x.most].map((size) => [size, peak]);
-    const name = ` peak, ${showNumber(peak)} ${measure.name}`;
-    frame.picture.append(ceiling(frame, ends, name, { nameOnLeft: true }));
-  }
-  if (measure.name === "time") filled(frame.picture, {}, [timeAtPeak(frame, rows, across)]);
   const nameOf = (row) => `${valuesIn(row, sweep.who)} ${settingsIn(row, sweep.others)}`;
   const entries = [...groupBy(rows, nameOf)].slice(0, 3 * COLOURS).map(([name, line], i) => {
     const index = sweep.others.length > 0 ? i : colourOf(line[0]);
     frame.picture.append(curve(frame, line, across, measure, index));
     return [name, index];
   });
+  for (const peak of peaks) {
+    const ends = [frame.x.least, frame.x.most].map((size) => [size, peak]);
+    const name = ` peak, ${showNumber(peak)} ${measure.name}`;
+    frame.picture.append(ceiling(frame, ends, name, { nameOnLeft: true }));
+  }
+  if (measure.name === "time") filled(frame.picture, {}, [timeAtPeak(frame, rows, across)]);
   return [frame.picture, legend(entries)];
 }
 
@@ -148,6 +151,7 @@ function sweepFigure(bench, rows, colourOf) {
         sweeps.map(({ along }) => along.title),
         { setting: 0 },
       ),
+      sweep.followers.length > 0 && ` (with ${sweep.followers.map((c) => c.title).join(", ")})`,
       sweep.facets.length > 1 && " at ",
       menu(
         "setting",
