@@ -39,7 +39,7 @@ std::string class_members(int letter) {
 std::string translate_escape(std::string_view& rest, bool in_brackets) {
   const char c = take_character(rest, "it ends with a backslash");
   const auto byte = static_cast<unsigned char>(c);
-  if (const std::string members = class_members(std::tolower(byte)); !members.empty()) {
+  if (std::string members = class_members(std::tolower(byte)); !members.empty()) {
     if (!in_brackets) return fmt::format("[{}{}]", std::isupper(byte) != 0 ? "^" : "", members);
     if (std::islower(byte) != 0) return members;
   }
