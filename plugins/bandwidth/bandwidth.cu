@@ -169,6 +169,25 @@ class Copy {
   gpuhost::Output<uint32_t> destination_;
 };
 
+#ifdef GPUHOST_WITH_CUDA
+// The driver stages pageable memory on the host, where no timer of the device's can see it. A mark
+// on each side brings that into the span, at a cost of some microseconds.
+class StagedCopy : public Copy {
+ public:
+  StagedCopy(gpuhost::Setup& s, Space from, Space to) : Copy(s, from, to), mark_(s, "mark", 1) {}
+
+  void launch(cudaStream_t stream) {
+    gpuhost::require(cudaMemsetAsync(mark_.data(), 0, mark_.bytes(), stream));
+    gpuhost::require(cudaStreamSynchronize(stream));
+    Copy::launch(stream);
+    gpuhost::require(cudaMemsetAsync(mark_.data(), 0, mark_.bytes(), stream));
+  }
+
+ private:
+  gpuhost::Scratch<uint32_t> mark_;
+};
+#endif
+
 // a = b + 3c. The inputs are whole numbers, so the result is exact whether or not it is fused.
 class Triad {
  public:
@@ -228,9 +247,9 @@ GPUHOST_PLUGIN("bandwidth", "Bytes a second, within device memory and to and fro
   plugin.gpu("to_host_pinned", "to pinned host memory",
              GPUHOST_IF_CUDA(gpuhost::make<Copy>(Space::device, Space::pinned)));
   plugin.gpu("to_device_pageable", "from ordinary host memory, which the driver stages",
-             GPUHOST_IF_CUDA(gpuhost::make<Copy>(Space::pageable, Space::device)));
+             GPUHOST_IF_CUDA(gpuhost::make<StagedCopy>(Space::pageable, Space::device)));
   plugin.gpu("to_host_pageable", "to ordinary host memory, which the driver stages",
-             GPUHOST_IF_CUDA(gpuhost::make<Copy>(Space::device, Space::pageable)));
+             GPUHOST_IF_CUDA(gpuhost::make<StagedCopy>(Space::device, Space::pageable)));
   plugin.cpu("cpu", "a = b, on all cores", &Copy::on_cpu);
   plugin.cpu("cpu_read", "sums an array, on all cores", &Read::on_cpu);
   plugin.cpu("cpu_write", "fills an array, on all cores", &Write::on_cpu);

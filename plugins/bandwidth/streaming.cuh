@@ -15,6 +15,14 @@ __device__ inline std::size_t thread_index() {
 
 __device__ inline uint32_t sum_of(uint4 words) { return words.x + words.y + words.z + words.w; }
 
+__device__ inline uint4 load_past_l1(const uint4* address) {
+  uint4 words;
+  asm volatile("ld.global.cg.v4.u32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(words.x), "=r"(words.y), "=r"(words.z), "=r"(words.w)
+               : "l"(address));
+  return words;
+}
+
 // A resident grid with four loads in flight a thread. The loads pass L1 by, so that further passes
 // over a small array measure L2. Each warp leaves the sum of what it read.
 __global__ void read_words(const uint32_t* source, std::size_t count, unsigned passes,
@@ -27,11 +35,11 @@ __global__ void read_words(const uint32_t* source, std::size_t count, unsigned p
       uint4 loaded[4] = {};
 #pragma unroll
       for (unsigned k = 0; k < 4; ++k) {
-        if (i + k * step < whole) loaded[k] = __ldcg(vectors + i + k * step);
+        if (i + k * step < whole) loaded[k] = load_past_l1(vectors + i + k * step);
       }
       for (const uint4& words : loaded) sum += sum_of(words);
     }
-    if (thread_index() < count % 4) sum += __ldcg(source + 4 * whole + thread_index());
+    if (thread_index() < count % 4) sum += source[4 * whole + thread_index()];
   }
   sum = parts::warp_sum(sum);
   if (threadIdx.x % 32 == 0) sums[thread_index() / 32] = sum;

@@ -26,11 +26,11 @@ __host__ __device__ unsigned first_word(unsigned lane, unsigned ways, Sharing sh
 // The loads are volatile, or later rounds would reuse the registers of the first.
 __global__ void load_rows(const uint32_t* source, unsigned ways, Sharing sharing, unsigned rounds,
                           uint32_t* hashes, uint64_t* elapsed) {
+  const parts::Stopwatch stopwatch;
   __shared__ uint32_t table[words];
   for (unsigned i = threadIdx.x; i < words; i += block) table[i] = source[i];
   __syncthreads();
   const volatile uint32_t* column = table + first_word(threadIdx.x % 32, ways, sharing);
-  const parts::Stopwatch stopwatch;
   uint32_t hash = 0;
 #pragma unroll 1
   for (unsigned round = 0; round < rounds; ++round) {

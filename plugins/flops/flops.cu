@@ -25,9 +25,9 @@ constexpr unsigned block = 256;
 // An f32 FMA can issue on every cycle, so each instruction of the loop's own costs one of them.
 template <class T>
 __global__ void iterate(const T* starts, unsigned steps, T* results, uint64_t* elapsed) {
+  const parts::Stopwatch stopwatch;
   T x[chains];
   for (unsigned k = 0; k < chains; ++k) x[k] = starts[k * columns + threadIdx.x % columns];
-  const parts::Stopwatch stopwatch;
 #pragma unroll 32
   for (unsigned step = 0; step < steps; ++step) {
     for (T& value : x) value = fma(value, value, static_cast<T>(offset));

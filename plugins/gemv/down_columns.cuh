@@ -89,12 +89,12 @@ __global__ void __launch_bounds__(band_threads, 1)
   __shared__ parts::ClusterInbox<T, parts::most_cluster_blocks * band> inbox;
   const unsigned first_row = blockIdx.x * band;
   const bool leads = threadIdx.x == 0 && blockIdx.y == 0;
-  inbox.open(leads, splits * band);
+  inbox.open(leads);
   if (leads) parts::prefetch(problem.y + first_row);
   const auto sums =
       sum_columns<Width, 1>(problem, first_row + threadIdx.x % Lanes * Width,
                             blockIdx.y * groups + threadIdx.x / Lanes, splits * groups);
-  inbox.wait_until_open();
+  inbox.wait_until_open(leads, splits * band);
   T sum = band_sum<band_threads, Lanes>(sums);
   if (threadIdx.x >= band) return;
   inbox.send(blockIdx.y * band + threadIdx.x, sum);

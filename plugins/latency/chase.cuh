@@ -19,7 +19,7 @@ struct Walk {
 };
 
 __device__ inline uint64_t address_of(const Walk& walk, const uint64_t* chain, std::size_t place) {
-  const std::size_t node = __ldcg(walk.order + place);
+  const std::size_t node = walk.order[place];
   return reinterpret_cast<uint64_t>(chain) + node * walk.spacing;
 }
 

@@ -18,25 +18,26 @@ inline constexpr unsigned most_cluster_blocks = 8;
 template <class T, unsigned Slots>
 class ClusterInbox {
  public:
-  // Every thread of the cluster calls open() first, then wait_until_open() as late as it can.
-  __device__ void open([[maybe_unused]] bool receives, [[maybe_unused]] unsigned values) {
+  // Every thread of the cluster calls open() first, then wait_until_open() as late as it can. One
+  // thread of the first block `leads` in both, and says how many values will be sent.
+  __device__ void open([[maybe_unused]] bool leads) {
 #if __CUDA_ARCH__ >= 900
-    if (receives) {
-      const auto bytes = static_cast<unsigned>(values * sizeof(T));
-      asm volatile(
-          "mbarrier.init.shared::cta.b64 [%0], 1;"
-          "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;"
-          "fence.mbarrier_init.release.cluster;"
-          :
-          : "r"(address(&barrier_)), "r"(bytes));
+    if (leads) {
+      asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" : : "r"(address(&barrier_)));
+      asm volatile("fence.mbarrier_init.release.cluster;");
     }
     asm volatile("barrier.cluster.arrive.relaxed;");
 #endif
   }
 
-  __device__ void wait_until_open() const {
+  __device__ void wait_until_open([[maybe_unused]] bool leads, [[maybe_unused]] unsigned values) {
 #if __CUDA_ARCH__ >= 900
     asm volatile("barrier.cluster.wait;" : : : "memory");
+    if (leads) {
+      asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;"
+                   :
+                   : "r"(address(&barrier_)), "r"(static_cast<unsigned>(values * sizeof(T))));
+    }
 #endif
   }
 
@@ -59,7 +60,7 @@ class ClusterInbox {
 #endif
   }
 
-  // In the first block: the slots, once as many values as open() was told have arrived.
+  // In the first block: the slots, once all the values have arrived.
   __device__ const T* receive() const {
 #if __CUDA_ARCH__ >= 900
     for (uint32_t done = 0; done == 0;) {

@@ -21,19 +21,28 @@ __device__ Pack<T, Width> load(const T* first) {
   return *reinterpret_cast<const Pack<T, Width>*>(first);
 }
 
+template <class T>
+__device__ T streamed(const T* address) {
+#ifdef __NVCC__
+  return __ldcs(address);
+#else
+  return *address;  // clang's CUDA headers lack the cache hints
+#endif
+}
+
 // For data that is read once, and so should push nothing else out of the caches.
 template <int Width, class T>
 __device__ Pack<T, Width> load_once(const T* first) {
   static_assert(Width == 1 || Width == full_width<T>);
   // Each type has its own vector: converting from another's would wait for the load to finish.
   if constexpr (Width == 1) {
-    return {{__ldcs(first)}};
+    return {{streamed(first)}};
   } else if constexpr (std::is_same_v<T, double>) {
-    const double2 two = __ldcs(reinterpret_cast<const double2*>(first));
+    const double2 two = streamed(reinterpret_cast<const double2*>(first));
     return {{two.x, two.y}};
   } else {
     using Four = std::conditional_t<std::is_same_v<T, float>, float4, uint4>;
-    const Four four = __ldcs(reinterpret_cast<const Four*>(first));
+    const Four four = streamed(reinterpret_cast<const Four*>(first));
     return {{four.x, four.y, four.z, four.w}};
   }
 }

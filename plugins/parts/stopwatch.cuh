@@ -21,16 +21,22 @@ __device__ inline uint64_t device_cycles() {
   return cycles;
 }
 
-// Starts when it is made.
+// Starts when it is made, which should be before the multiprocessor is busy.
 class Stopwatch {
  public:
   __device__ Stopwatch() : ns_(device_ns()), cycles_(device_cycles()) {}
 
   // `elapsed` is the data() of an Elapsed. One thread should call this.
   __device__ void read(uint64_t* elapsed) const {
-    const uint64_t cycles = device_cycles() - cycles_;
-    elapsed[0] = device_ns() - ns_;
-    elapsed[1] = cycles;
+    // On a busy multiprocessor a warp can wait long for its turn between reading the two clocks.
+    uint64_t ns = 0, cycles = 0;
+    for (int attempt = 0; attempt < 16; ++attempt) {
+      cycles = device_cycles();
+      ns = device_ns();
+      if (device_cycles() - cycles < 500) break;
+    }
+    elapsed[0] = ns - ns_;
+    elapsed[1] = cycles - cycles_;
   }
 
  private:

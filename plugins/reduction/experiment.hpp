@@ -38,8 +38,8 @@ class Reduction {
  public:
   template <class Variant>
   Reduction(gpuhost::Setup& setup, const Variant& prepare)
-      : input_(setup.text("input")),
-        x_(setup, "x", setup.size("n"), fill_for(supported(setup, input_))),
+      : input_(input_kind(setup)),
+        x_(setup, "x", setup.size("n"), fill_for(input_)),
         result_(setup, "result", 1) {
     if (setup.text("op") == "dot") y_.emplace(setup, "y", x_.size(), fill_for(input_));
     const std::size_t arrays = y_ ? 2 : 1;
@@ -63,7 +63,8 @@ class Reduction {
   }
 
  private:
-  static const std::string& supported(const gpuhost::Setup& setup, const std::string& input) {
+  static std::string input_kind(const gpuhost::Setup& setup) {
+    std::string input = setup.text("input");
     if (std::is_integral_v<T> && input == "real") setup.skip("input \"real\" needs f32 or f64");
     return input;
   }

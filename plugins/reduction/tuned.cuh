@@ -80,9 +80,9 @@ __global__ void __launch_bounds__(tuned_threads, 1)
   constexpr unsigned most_warps = parts::most_cluster_blocks * tuned_warps;
   __shared__ parts::ClusterInbox<T, most_warps> inbox;
   const unsigned thread = blockIdx.x * tuned_threads + threadIdx.x;
-  inbox.open(thread == 0, blocks * tuned_warps);
+  inbox.open(thread == 0);
   T sum = parts::warp_sum(tile_sum<Dot>(problem, blockIdx.x * tile<T, Dot>));
-  inbox.wait_until_open();
+  inbox.wait_until_open(thread == 0, blocks * tuned_warps);
   if (thread % parts::warp_threads == 0) inbox.send(thread / parts::warp_threads, sum);
   if (thread >= parts::warp_threads) return;
 

@@ -1,6 +1,8 @@
 // The bundled plugins and scenarios on a GPU: statuses, messages and counts, but no times.
 #include <doctest/doctest.h>
 
+#include <deque>
+
 #include "support/cases.hpp"
 
 using namespace testing;
@@ -55,15 +57,18 @@ TEST_CASE("timers.toml times a side stream by the trace, and refuses it by event
 }
 
 TEST_CASE("every bundled plugin passes check on the GPU") {
-  int checked = 0;
+  // Side by side, as each spends most of its time starting processes.
+  std::deque<Program> checks;
   for (const auto& entry : std::filesystem::directory_iterator(build_dir() / "plugins")) {
     if (entry.path().extension() != ".so") continue;
-    const Finished check = run_gpuhost({"check", entry.path()});
-    INFO(entry.path(), "\n", check.out, check.err);
-    CHECK(check.code == 0);
-    ++checked;
+    checks.emplace_back(std::vector<std::string>{gpuhost_path(), "check", entry.path()});
   }
-  CHECK(checked >= 11);
+  CHECK(checks.size() >= 11);
+  for (Program& running : checks) {
+    const Finished check = running.wait();
+    INFO(check.out, check.err);
+    CHECK(check.code == 0);
+  }
 }
 
 TEST_CASE("the exchange across a barrier fails when a fence takes its place") {
