@@ -35,6 +35,12 @@ std::string show_ratio(double ratio) {
   return ratio >= 0.1 && ratio < 10 ? fmt::format("{:.3f}", ratio) : show_number(ratio);
 }
 
+std::string show_interval(const Ratio& ratio) {
+  constexpr double widest = 100;
+  return ratio.high > widest * ratio.low ? "very wide"
+                                         : show_ratio(ratio.low) + "-" + show_ratio(ratio.high);
+}
+
 Table table_of(Cases cases) {
   using Case = const ComparedCase&;
   Table table;
@@ -45,22 +51,21 @@ Table table_of(Cases cases) {
   };
   add({"case", Role::key, false}, [](Case c) { return Text{c.id}; });
   add({"device", Role::key, false}, [](Case c) { return Text{c.device}; });
-  add({"old"}, [](Case c) {
+  // The times give way to long ids, so that a verdict stays on the line of its case.
+  add({"old", Role::spare}, [](Case c) {
     return c.ratio ? Text{show_duration(c.ratio->before_ns)} : standing_cell(c.before);
   });
-  add({"new"}, [](Case c) {
+  add({"new", Role::spare}, [](Case c) {
     return c.ratio ? Text{show_duration(c.ratio->after_ns)} : standing_cell(c.after);
   });
   add({"ratio"}, [](Case c) { return Text{c.ratio ? show_ratio(c.ratio->estimate) : ""}; });
-  add({"interval"}, [](Case c) {
-    return Text{c.ratio ? show_ratio(c.ratio->low) + "-" + show_ratio(c.ratio->high) : "",
-                Tone::faint};
-  });
+  add({"interval"},
+      [](Case c) { return Text{c.ratio ? show_interval(*c.ratio) : "", Tone::faint}; });
   add({"verdict", Role::figure, false}, verdict_cell);
   for (std::size_t i = 0; i < cases.size(); ++i) {
     constexpr std::size_t longest_remark = 300;
-    if (cases[i].verdict != Verdict::broken || cases[i].after->message.empty()) continue;
-    std::string remark = cases[i].after->message;
+    if (cases[i].verdict != Verdict::broken) continue;
+    std::string remark = name_of(cases[i].after->status) + ": " + cases[i].after->message;
     if (remark.size() > longest_remark) {
       remark.replace(std::min(remark.rfind(' ', longest_remark), longest_remark), remark.size(),
                      " ...");

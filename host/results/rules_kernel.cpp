@@ -19,18 +19,8 @@ double product(const std::array<std::int64_t, 3>& shape) {
 
 double round_up(double value, double unit) { return std::ceil(value / unit) * unit; }
 
-// "sum" of "void ns::sum<float, 4>(float const*, long)", which can run to thousands of letters.
-std::string short_name(const KernelRecord& kernel) {
-  constexpr std::string_view unnamed = "(anonymous namespace)::";
-  constexpr std::size_t longest = 60;
-  std::string name = kernel.name;
-  for (std::size_t at = name.find(unnamed); at != std::string::npos; at = name.find(unnamed, at)) {
-    name.erase(at, unnamed.size());
-  }
-  name.resize(std::min(name.find_first_of("<("), name.size()));
-  name.erase(0, name.find_last_of(" :") + 1);
-  if (name.size() > longest) name.replace(longest, std::string::npos, "...");
-  return name.empty() ? "the kernel" : name;
+std::string called(const KernelRecord& kernel) {
+  return kernel.name.empty() ? "the kernel" : kernel.name + "()";
 }
 
 // The first kernel that the rule applies to, among those that take a good part of the time.
@@ -115,7 +105,7 @@ Raised few_blocks(const Evidence& seen) {
     if (is_probe(seen, kernel)) return {};
     if (blocks >= enough * seen.device.multiprocessors || !has_room_to_gain(seen, kernel))
       return {};
-    return Advice{fmt::format("{} has {:.0f} block{} for {} multiprocessors", short_name(kernel),
+    return Advice{fmt::format("{} has {:.0f} block{} for {} multiprocessors", called(kernel),
                               blocks, blocks == 1 ? "" : "s", seen.device.multiprocessors),
                   "Split the work further, so that each multiprocessor gets several blocks."};
   });
@@ -126,7 +116,7 @@ Raised partial_warp(const Evidence& seen) {
     const double threads = product(kernel.block), lanes = round_up(threads, warp);
     if (threads == lanes || is_probe(seen, kernel)) return {};
     return Advice{fmt::format("{} has blocks of {:.0f}, which leaves {:.0f} of {:.0f} lanes idle",
-                              short_name(kernel), threads, lanes - threads, lanes),
+                              called(kernel), threads, lanes - threads, lanes),
                   "Threads run in warps of 32: make the block size a multiple of 32."};
   });
 }
@@ -143,7 +133,7 @@ Raised low_occupancy(const Evidence& seen) {
     if (warps >= low * slots || !limit_is_reached) return {};
     return Advice{
         fmt::format("{} can fill {:.0f} of a multiprocessor's {:.0f} warp slots, limited by {}",
-                    short_name(kernel), warps, slots, limit.cause),
+                    called(kernel), warps, slots, limit.cause),
         limit.remedy};
   });
 }
@@ -151,7 +141,7 @@ Raised low_occupancy(const Evidence& seen) {
 Raised local_memory(const Evidence& seen) {
   return for_main_kernels(seen, [&](const KernelRecord& kernel) -> Raised {
     if (kernel.local_bytes == 0) return {};
-    return Advice{fmt::format("{} uses {} of local memory a thread", short_name(kernel),
+    return Advice{fmt::format("{} uses {} of local memory a thread", called(kernel),
                               show_bytes(kernel.local_bytes)),
                   "Spilled registers and arrays indexed at run time live in device memory. Index "
                   "them by constants; nvcc -Xptxas -v reports spills."};

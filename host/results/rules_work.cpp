@@ -137,7 +137,8 @@ Raised fits_in_l2(const Evidence& seen) {
       fmt::format("its {} of buffers fit in the {} of L2", show_bytes(seen.record.footprint_bytes),
                   show_bytes(seen.device.l2_bytes)),
       warm ? "This measures the cache. For memory, use a larger size or cache = \"cold\"."
-           : "This measures the cache. For memory, use a larger size."};
+           : "Writes end there, and data read twice comes from there. For memory, use a larger "
+             "size."};
 }
 
 }  // namespace gpuhost::rules

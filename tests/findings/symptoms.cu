@@ -21,9 +21,10 @@ __global__ void copy_after(uint64_t ns, const int* x, int* y) {
   }
   const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
   if constexpr (ThroughLocalArray) {
-    volatile int copies[64];
-    for (volatile int& copy : copies) copy = x[i];
-    y[i] = copies[x[i] & 63];
+    int counted[64];
+#pragma unroll 1
+    for (int k = 0; k < 64; ++k) counted[k] = x[i] + k;
+    y[i] = counted[i % 64] - static_cast<int>(i % 64);
   } else {
     y[i] = x[i];
   }

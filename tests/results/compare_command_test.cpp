@@ -62,8 +62,17 @@ TEST_CASE_FIXTURE(Files, "compare exits 1 for a case that broke or went missing"
   write("new", {testing::failed_case("dot/tuned/n=1", Status::wrong)});
   const Finished finished = compare({"old", "new"});
   CHECK(finished.code == 1);
-  CHECK(contains(finished.out, "got 14, expected 30"));
+  CHECK(contains(finished.out, "wrong: y[3]: got 14, expected 30"));
   CHECK(contains(finished.out, "1 broken, 1 missing"));
+}
+
+TEST_CASE_FIXTURE(Files, "a long id keeps its verdict beside it") {
+  const std::string id = "dot/tuned/" + std::string(55, 'x');
+  write("old", {timed_case(id, 1e6)});
+  write("new", {timed_case(id, 2e6)});
+  const std::string line = testing::lines_of(compare({"old", "new"}).out).at(1);
+  CHECK(contains(line, id));
+  CHECK(line.ends_with("slower"));
 }
 
 TEST_CASE_FIXTURE(Files, "compare writes JSON for scripts") {

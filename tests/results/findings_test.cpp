@@ -22,7 +22,7 @@ struct Quiet {
     time.first_wall_ns = 90'000;
     record.conditions = Conditions{.sm_mhz_before = 2000, .sm_mhz_after = 1995};
     record.activity = Activity{.operations = 1, .span_ns = 20'000, .busy_ns = 20'000};
-    record.activity->kernels = {{.name = "void (anonymous namespace)::sum<float>(float const*)",
+    record.activity->kernels = {{.name = "sum",
                                  .grid = {4096, 1, 1},
                                  .block = {256, 1, 1},
                                  .registers = 32,
@@ -189,7 +189,7 @@ TEST_CASE_FIXTURE(Quiet, "data that fits in L2 matters when the cache is warm") 
 
 TEST_CASE_FIXTURE(Quiet, "few blocks matter in a main kernel that is far from the peak") {
   kernel().grid = {6, 10, 1};
-  CHECK(contains(said("few_blocks"), "sum has 60 blocks for 132 multiprocessors"));
+  CHECK(contains(said("few_blocks"), "sum() has 60 blocks for 132 multiprocessors"));
   record.bytes = 50'000'000;
   CHECK(codes().empty());
   record.bytes = 0;
@@ -229,7 +229,7 @@ TEST_CASE_FIXTURE(Quiet, "low occupancy names what limits it") {
 
 TEST_CASE_FIXTURE(Quiet, "local memory is reported") {
   kernel().local_bytes = 256;
-  CHECK(contains(said("local_memory"), "sum uses 256 B of local memory a thread"));
+  CHECK(contains(said("local_memory"), "sum() uses 256 B of local memory a thread"));
 }
 
 TEST_CASE_FIXTURE(Quiet, "a power cap counts only if the clock fell, and other throttles always") {
