@@ -1,15 +1,13 @@
 #include "cli/build_recipe.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstdlib>
 #include <initializer_list>
 #include <string_view>
 
 #include <fmt/core.h>
 
 #include "plugins/places.hpp"
+#include "runner/programs.hpp"
 #include "text/input_error.hpp"
 #include "text/strings.hpp"
 
@@ -23,38 +21,18 @@ void append(Words& words, const Words& more) {
   words.insert(words.end(), more.begin(), more.end());
 }
 
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
-bool is_program(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0;
-}
-
-// The program's path, or nothing.
-std::string locate(const std::string& name) {
-  if (name.find('/') != std::string::npos) return is_program(name) ? name : "";
-  for (const std::string& folder : split(environment("PATH"), ':')) {
-    const fs::path path = fs::path(folder) / name;
-    if (!folder.empty() && is_program(path)) return path;
-  }
-  return "";
-}
-
 // What `variable` names, which may be a command such as "ccache g++"; or else the first of `usual`.
 Words find_compiler(const char* variable, const Words& usual, const char* if_none) {
   const std::string chosen = environment(variable);
-  Words words = is_program(chosen) ? Words{chosen} : split(chosen, ' ');
+  Words words = !find_program(chosen).empty() ? Words{chosen} : split(chosen, ' ');
   std::erase(words, "");
   if (words.empty()) {
     for (const std::string& name : usual) {
-      if (const std::string path = locate(name); !path.empty()) return {path};
+      if (const std::string path = find_program(name); !path.empty()) return {path};
     }
     throw InputError(if_none);
   }
-  words.front() = locate(words.front());
+  words.front() = find_program(words.front());
   if (words.front().empty()) {
     throw InputError(fmt::format("{} is \"{}\", but there is no such program; mend or unset it",
                                  variable, printable(chosen)));
@@ -125,12 +103,7 @@ Words toolkit_run_path(const fs::path& nvcc) {
 }
 
 Words cuda_recipe(const fs::path& source, const fs::path& output, const Words& flags) {
-  Words usual = {"nvcc"};
-  if (const std::string home = environment("CUDA_HOME"); !home.empty()) {
-    usual.push_back(home + "/bin/nvcc");
-  }
-  usual.emplace_back("/usr/local/cuda/bin/nvcc");
-  Words words = find_compiler("CUDACXX", usual,
+  Words words = find_compiler("CUDACXX", {"nvcc"},
                               "there is no nvcc on PATH, in CUDA_HOME or in /usr/local/cuda; "
                               "install the CUDA Toolkit, or set CUDACXX. "
                               "`gpuhost new NAME --cpu` writes a plugin that needs none");
@@ -153,8 +126,7 @@ Words cuda_recipe(const fs::path& source, const fs::path& output, const Words& f
   if (const std::string host = environment("CUDAHOSTCXX"); !host.empty()) {
     unless({"-ccbin", "--compiler-bindir"}, {"-ccbin", host});
   }
-  append(words, {"--extended-lambda", "--expt-relaxed-constexpr", "-shared",
-                 "-Xcompiler=-fPIC,-fvisibility=hidden,-Wall"});
+  append(words, {"--extended-lambda", "-shared", "-Xcompiler=-fPIC,-fvisibility=hidden,-Wall"});
   append(words, {"-I", in_quotes(include_dir()), operand(source), "-o", operand(output)});
   append(words,
          {"-Xlinker", in_quotes("--version-script=" + exports_map().string()), "-Xlinker=-z,defs"});

@@ -48,7 +48,7 @@ void tell(const VariantInfo& variant, const Conformance& result, Tally& tally) {
     ++tally.passed;
     say("ok", variant.name,
         fmt::format(
-            "{} cases{}{}", result.passed,
+            "{}{}{}", counted(result.passed, "case"),
             result.skipped != 0 ? fmt::format(", and {} that it skipped", result.skipped) : "",
             result.over_reads_sought ? "" : "; with no compute-sanitizer, over-reads may hide"));
   }

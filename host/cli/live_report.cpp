@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <cstdio>
-#include <cstdlib>
 #include <utility>
 
 #include "cli/command.hpp"
@@ -15,10 +14,7 @@
 namespace gpuhost {
 namespace {
 
-bool can_redraw(int fd) {
-  const char* terminal = std::getenv("TERM");
-  return isatty(fd) != 0 && (terminal == nullptr || std::string_view(terminal) != "dumb");
-}
+bool can_redraw(int fd) { return isatty(fd) != 0 && environment("TERM") != "dumb"; }
 
 std::size_t columns_of(int fd) {
   winsize size{};

@@ -11,10 +11,6 @@
 namespace gpuhost {
 namespace {
 
-std::string counted(std::size_t count, const char* noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 Exit merge(const Arguments& arguments) {
   const std::string output = arguments.value("out").value_or("");
   if (output.empty() || output == "-") throw InputError("name the file to write, with -o FILE");

@@ -10,6 +10,7 @@
 #include "plugins/places.hpp"
 #include "results/findings.hpp"
 #include "runner/catalog.hpp"
+#include "runner/programs.hpp"
 #include "runner/runner.hpp"
 #include "runner/shard.hpp"
 #include "runner/signals.hpp"
@@ -102,8 +103,7 @@ std::vector<Job> make_jobs(const Plan& plan, const Targets& targets, const RunRe
   if (run.mode == Mode::profile && jobs.size() > 1) {
     throw InputError(
         fmt::format("--profile and --debug take one case, and this selects {}; choose with "
-                    "--filter '^{}$' or the "
-                    "like (--dry-run lists them)",
+                    "--filter '^{}$' or the like (--dry-run lists them)",
                     jobs.size(), jobs[0].planned->id));
   }
   const auto on_gpu = [](const Job& job) { return job.device != "cpu"; };
@@ -131,8 +131,8 @@ Exit execute(const Arguments& arguments, Runner runner, Crew& crew, RunRecord ru
   Results results{file.writer.earlier().runs, file.writer.earlier().cases};
   drop_finished(jobs, results);
   if (!results.runs.empty()) {
-    tell(fmt::format("Resuming {}: {} cases are done, and {} are left.", file.path,
-                     results.cases.size(), jobs.size()));
+    tell(fmt::format("Resuming {}: {} done, {} left.", file.path,
+                     counted(results.cases.size(), "case"), jobs.size()));
   }
   if (results.runs.empty() || !jobs.empty()) {
     file.writer.write_run(run);

@@ -8,6 +8,7 @@
 #include "plugins/loader.hpp"
 #include "plugins/sized.hpp"
 #include "text/input_error.hpp"
+#include "text/strings.hpp"
 
 namespace gpuhost {
 namespace {
@@ -18,8 +19,6 @@ constexpr std::size_t longest_name = 64;
 [[noreturn]] void malformed(const std::string& cause) {
   throw InputError("malformed descriptor: " + cause);
 }
-
-std::string text_of(const char* text) { return text != nullptr ? text : ""; }
 
 std::string checked_name(const char* text, const char* kind, std::set<std::string>& taken) {
   std::string name = text_of(text);

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <set>
 
 #include "plugins/places.hpp"
@@ -15,11 +14,6 @@
 namespace gpuhost {
 namespace {
 namespace fs = std::filesystem;
-
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 fs::path user_folder() {
   const std::string data = environment("XDG_DATA_HOME"), home = environment("HOME");

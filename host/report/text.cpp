@@ -2,19 +2,14 @@
 
 #include <unistd.h>
 
-#include <cstdlib>
 #include <string_view>
 
 #include "report/contents.hpp"
 #include "report/terminal.hpp"
+#include "text/strings.hpp"
 
 namespace gpuhost {
 namespace {
-
-std::string_view environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
 
 std::string bench_text(const Results& results, const BenchRows& bench, TextStyle style) {
   if (bench.rows.empty()) return "";

@@ -9,10 +9,6 @@
 
 namespace gpuhost {
 
-std::string counted(std::size_t count, const std::string& noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string first_few(std::vector<std::string> names, std::size_t most) {
   if (names.size() <= most + 1) return join(names, ", ");
   const std::size_t more = names.size() - most;

@@ -8,9 +8,6 @@
 
 namespace gpuhost {
 
-// "1 case", "2 cases".
-std::string counted(std::size_t count, const std::string& noun);
-
 // "a, b and 3 more".
 std::string first_few(std::vector<std::string> names, std::size_t most);
 

@@ -18,8 +18,7 @@ namespace {
 constexpr std::size_t most_at_once = 16;
 
 double load_timeout_ns() {
-  const char* setting = std::getenv("GPUHOST_LOAD_TIMEOUT");
-  const double seconds = setting != nullptr ? std::strtod(setting, nullptr) : 0;
+  const double seconds = std::strtod(environment("GPUHOST_LOAD_TIMEOUT").c_str(), nullptr);
   return 1e9 * (seconds > 0 ? seconds : 10);
 }
 

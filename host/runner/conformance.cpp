@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "runner/programs.hpp"
 #include "runner/runner.hpp"
 #include "text/strings.hpp"
 #include "text/units.hpp"

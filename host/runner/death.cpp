@@ -7,7 +7,7 @@
 #include <cstring>
 
 #include "device/cpu/host_memory.hpp"
-
+#include "text/strings.hpp"
 #include "worker/phase.hpp"
 
 namespace gpuhost {
@@ -30,9 +30,10 @@ std::string locate_fault(const Board& board) {
     least = distance;
     const std::string name(buffer.name, strnlen(buffer.name, sizeof buffer.name));
     if (inside) return fmt::format(" in {}, which is GPU memory; read it with host()", name);
-    place = fmt::format(" at {}[{}{}], {} of {}, which has {} elements", name, before ? "-" : "",
+    place = fmt::format(" at {}[{}{}], {} of {}, which has {}", name, before ? "-" : "",
                         before ? (distance + size - 1) / size : (fault - buffer.address) / size,
-                        before ? "before the start" : "past the end", name, buffer.count);
+                        before ? "before the start" : "past the end", name,
+                        counted(buffer.count, "element"));
   }
   return place;
 }

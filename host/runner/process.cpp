@@ -9,11 +9,9 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <cstdlib>
 #include <system_error>
 
 #include "plugins/places.hpp"
-#include "text/strings.hpp"
 
 namespace gpuhost {
 namespace {
@@ -105,19 +103,6 @@ std::optional<int> Process::ended() {
 void Process::kill() {
   if (leads_group_) ::kill(-pid_, SIGKILL);
   ::kill(pid_, SIGKILL);
-}
-
-std::string find_program(const std::string& name) {
-  const char *path = std::getenv("PATH"), *toolkit = std::getenv("CUDA_HOME");
-  std::vector<std::string> folders = split(path != nullptr ? path : "", ':');
-  if (toolkit != nullptr) folders.push_back(std::string(toolkit) + "/bin");
-  folders.emplace_back("/usr/local/cuda/bin");
-  if (name.find('/') != std::string::npos) folders = {"."};
-  for (const std::string& folder : folders) {
-    const std::filesystem::path candidate = std::filesystem::path(folder) / name;
-    if (!folder.empty() && access(candidate.c_str(), X_OK) == 0) return candidate;
-  }
-  return "";
 }
 
 }  // namespace gpuhost

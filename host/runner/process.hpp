@@ -51,7 +51,4 @@ class Process {
   std::optional<int> status_;
 };
 
-// The path of a program on PATH or in the CUDA toolkit; empty if there is none.
-std::string find_program(const std::string& name);
-
 }  // namespace gpuhost

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "runner/programs.hpp"
 #include "runner/worker_link.hpp"
 #include "text/strings.hpp"
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cstdlib>
 #include <map>
 #include <numeric>
 #include <queue>
@@ -23,10 +22,7 @@ std::optional<int> whole_number(std::string_view text) {
   return value;
 }
 
-std::optional<int> slurm_number(const char* name) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? whole_number(text) : std::nullopt;
-}
+std::optional<int> slurm_number(const char* name) { return whole_number(environment(name)); }
 
 Shard slurm_shard() {
   if (const auto task = slurm_number("SLURM_ARRAY_TASK_ID")) {
@@ -47,8 +43,7 @@ Shard slurm_shard() {
   if (!rank || !tasks || *rank >= *tasks) {
     throw InputError(
         "--shard slurm: this is neither a task of a job array (SLURM_ARRAY_TASK_ID) nor one of "
-        "srun "
-        "(SLURM_PROCID and SLURM_NTASKS)");
+        "srun (SLURM_PROCID and SLURM_NTASKS)");
   }
   return {*rank, *tasks};
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstdlib>
 #include <numeric>
 
 namespace gpuhost {
@@ -84,6 +85,13 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 
 std::string printable(std::string_view text) { return escape(text, ' '); }
 std::string printable_lines(std::string_view text) { return escape(text, '\n'); }
+
+std::string text_of(const char* text) { return text != nullptr ? text : ""; }
+std::string environment(const char* name) { return text_of(std::getenv(name)); }
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
   std::string result;

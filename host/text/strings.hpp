@@ -14,6 +14,13 @@ std::string printable(std::string_view text);
 // The same, but keeping line breaks.
 std::string printable_lines(std::string_view text);
 
+// A C string that may be null, and an environment variable that may be unset; both are then empty.
+std::string text_of(const char* text);
+std::string environment(const char* name);
+
+// "1 case", "2 cases".
+std::string counted(std::size_t count, std::string_view noun);
+
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 std::vector<std::string> split(std::string_view text, char separator);
 

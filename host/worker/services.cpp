@@ -15,8 +15,6 @@ namespace {
 
 constexpr std::size_t longest_reason = 2000, most_metrics = 64;
 
-std::string text_of(const char* text) { return text != nullptr ? text : ""; }
-
 gpuhost_device describe(const DeviceRecord& record, int host_threads) {
   const bool gpu = record.kind == DeviceKind::cuda;
   gpuhost_device device{};

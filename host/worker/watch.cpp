@@ -7,6 +7,7 @@
 
 #include "device/cpu/host_memory.hpp"
 #include "device/failure.hpp"
+#include "text/strings.hpp"
 
 namespace gpuhost {
 namespace {
@@ -28,8 +29,9 @@ std::string explain_slack(const Loan& loan, Region slack) {
     index = (before ? offset - size + 1 : offset) / size;
     break;
   }
-  return fmt::format("{} was written, {} of {}, which has {} elements", loan.element(index),
-                     before ? "before the start" : "past the end", loan.name, loan.handle.count);
+  return fmt::format("{} was written, {} of {}, which has {}", loan.element(index),
+                     before ? "before the start" : "past the end", loan.name,
+                     counted(loan.handle.count, "element"));
 }
 
 std::string explain_input(const Loan& loan) {

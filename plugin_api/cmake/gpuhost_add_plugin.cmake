@@ -34,7 +34,7 @@ function(gpuhost_add_plugin name)
     CUDA_VISIBILITY_PRESET hidden)
   # Line tables let --sanitize name a source line, and cost no speed.
   target_compile_options(${name} PRIVATE
-    "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;--extended-lambda;--expt-relaxed-constexpr>")
+    "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;--extended-lambda>")
   # One export, so that plugins share no symbol; and no undefined one, to fail later.
   target_link_options(${name} PRIVATE
     "LINKER:--version-script=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exports.map" "LINKER:-z,defs")

@@ -68,7 +68,7 @@ TEST_CASE("wrong results are wrong by any timer") {
 TEST_CASE("work on another stream is timed by the trace, and refused by events and graphs") {
   std::vector<Trial> trials;
   for (const std::string stream : {"side_stream", "default_stream"}) {
-    const std::string params = spin + ", how = '" + stream + "'";
+    const std::string params = spin + (", how = '" + stream + "'");
     trials.push_back({params});
     trials.push_back({params, "skipped", {"another stream"}, events});
     trials.push_back({params, "skipped", {"another stream"}, graph});

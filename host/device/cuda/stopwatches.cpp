@@ -43,8 +43,11 @@ class GpuStopwatch : public Stopwatch {
       context_.wait();
       times.wall_ns = now_ns() - start;
     };
-    const bool first = !std::exchange(rehearsed_, true);
-    first&& trace_ != nullptr ? trace_->local_memory().note(run) : run();
+    if (!std::exchange(rehearsed_, true) && trace_ != nullptr) {
+      trace_->local_memory().note(run);
+    } else {
+      run();
+    }
     if (trace_ != nullptr) {
       close();
       last_launch();

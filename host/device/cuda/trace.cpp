@@ -41,7 +41,6 @@ Operation read_kernel(const CUpti_Activity* activity) {
   kernel.block = {record.blockX, record.blockY, record.blockZ};
   kernel.registers = record.registersPerThread;
   kernel.shared_bytes = record.staticSharedMemory + record.dynamicSharedMemory;
-
   return kernel;
 }
 

@@ -33,7 +33,7 @@ typedef int32_t gpuhost_status;
 enum {
   GPUHOST_OK = 0,
   GPUHOST_WRONG = 1, /* from verify: the result is not right */
-  GPUHOST_SKIP = 2,  /* from setup: this case makes no sense here */
+  GPUHOST_SKIP = 2,  /* from setup: this case makes no sense here; from reset, see there */
   GPUHOST_ERROR = 3  /* from any: the callback could not do its work */
 };
 
@@ -260,7 +260,9 @@ typedef struct gpuhost_variant {
   /* Optional. */
   void (*teardown)(const gpuhost_host* host, void* state);
 
-  /* Optional and untimed, before each launch: restores memory that the plugin owns. */
+  /* Optional and untimed, before each launch and after the host has poisoned and restored what it
+   * lent: restores memory that the plugin owns. It returns GPUHOST_SKIP if this case never needs
+   * it, and is then not called again. */
   gpuhost_status (*reset)(const gpuhost_host* host, void* state);
 
   /* Optional and untimed, after each checked launch: turns measurement buffers into metrics. */
