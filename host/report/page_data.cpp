@@ -36,12 +36,13 @@ std::string describe(const KernelRecord& kernel) {
 std::vector<Item> details(const Row& row) {
   std::vector<Item> items;
   for (const Finding& finding : row.record->findings) {
-    items.push_back({{finding_title(finding.code), Tone::warning},
-                     {{finding.text}, {finding.remedy, Tone::faint}}});
+    const Text title{finding_title(finding.code), Tone::warning};
+    items.push_back({title, {{finding.text}, {finding.remedy, Tone::faint}}});
   }
   if (row.record->activity && row.time) {
     for (const KernelRecord& kernel : row.record->activity->kernels) {
-      items.push_back({{kernel.name}, {{describe(kernel), Tone::faint}}});
+      const Text title{kernel.name};
+      items.push_back({title, {{describe(kernel), Tone::faint}}});
     }
   }
   return items;

@@ -164,7 +164,8 @@ Section unexpected_section(const Benches& benches, const CaseNamer& name, std::s
   for (const BenchRows& bench : benches) {
     for (const Row& row : bench.rows) {
       if (row.as_expected) continue;
-      Item item{{name(row) + ": " + name_of(row.record->status), Tone::bad}, complaints(row)};
+      const Text title{name(row) + ": " + name_of(row.record->status), Tone::bad};
+      Item item{title, complaints(row)};
       for (Text& line : item.lines) line.tone = Tone::plain;
       section.items.push_back(std::move(item));
     }
@@ -188,11 +189,10 @@ Section skipped_section(const Benches& benches, const CaseNamer& name, std::size
   Section section{.title = "Skipped"};
   for (const std::vector<const Row*>& rows : groups) {
     const Row& first = *rows.front();
-    std::string title = name(first);
-    if (rows.size() > 1) title = fmt::format("{} cases, such as {}", rows.size(), title);
+    Text title{name(first), Tone::faint};
+    if (rows.size() > 1) title.text = fmt::format("{} cases, such as {}", rows.size(), title.text);
     const std::string& reason = first.record->message;
-    section.items.push_back(
-        {{title, Tone::faint}, {{reason.empty() ? "no reason was given" : reason}}});
+    section.items.push_back({title, {{reason.empty() ? "no reason was given" : reason}}});
   }
   cut_to(section, most, "reason");
   return section;
