@@ -35,7 +35,7 @@ class TableWriter {
     }
     // Long keys go on a line of their own, above the figures.
     constexpr std::size_t least_room_for_figures = 32;
-    const std::size_t needed = std::min(width_of(figures_), least_room_for_figures);
+    const std::size_t needed = std::min(width_of(needed_figures()), least_room_for_figures);
     stacked_ = margin + width_of(keys_) + needed > line_width(style_);
   }
 
@@ -94,11 +94,16 @@ class TableWriter {
     return parts;
   }
 
-  // Spare columns stay if they cost no further part.
-  std::vector<Part> parts() const {
+  Part needed_figures() const {
     Part needed = figures_;
     std::erase_if(needed, [&](std::size_t i) { return table_.columns[i].role == Role::spare; });
-    const std::vector<Part> with = split_into_parts(figures_), without = split_into_parts(needed);
+    return needed;
+  }
+
+  // Spare columns stay if they cost no further part.
+  std::vector<Part> parts() const {
+    const std::vector<Part> with = split_into_parts(figures_);
+    const std::vector<Part> without = split_into_parts(needed_figures());
     return with.size() == without.size() ? with : without;
   }
 
