@@ -95,7 +95,11 @@ class CpuDevice : public Device {
     return std::make_unique<ClockStopwatch>();
   }
 
+  // A thread's arena and its cache of freed blocks count as in use, and grow as threads come to
+  // get work. So all share one arena, and the pool's threads end before the count.
   std::int64_t allocated_bytes() override {
+    mallopt(M_ARENA_MAX, 1);
+    pool_.stop();
     const struct mallinfo2 heap = mallinfo2();
     return static_cast<std::int64_t>(heap.uordblks + heap.hblkhd);
   }

@@ -27,13 +27,15 @@ struct ThreadPool::Job {
   }
 };
 
-ThreadPool::~ThreadPool() {
+void ThreadPool::stop() {
   {
     const std::lock_guard lock(mutex_);
     closing_ = true;
   }
   posted_.notify_all();
   for (std::thread& thread : threads_) thread.join();
+  threads_.clear();
+  closing_ = false;
 }
 
 void ThreadPool::serve() {

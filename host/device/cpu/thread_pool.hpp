@@ -18,7 +18,7 @@ int usable_cores();
 class ThreadPool {
  public:
   ThreadPool() = default;
-  ~ThreadPool();
+  ~ThreadPool() { stop(); }
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
 
@@ -30,6 +30,9 @@ class ThreadPool {
   // Calls task(first, last) for each run of `grain` indices below `count`.
   void run_chunks(std::uint64_t count, std::uint64_t grain,
                   const std::function<void(std::uint64_t, std::uint64_t)>& task);
+
+  // Ends the threads. The next job starts new ones.
+  void stop();
 
  private:
   struct Job;
