@@ -39,9 +39,9 @@ TEST_CASE("fermi.toml shows each fault beside its repair, and exits with 0") {
   CHECK(race.status == "wrong");
   CHECK(contains(race.message, "launch"));
 
-  const std::string staged = "gemv_fault/shared_global_index/block=8";
-  CHECK(ran[staged + "/rows=400/cols=300"].status == "wrong");
-  CHECK(ran[staged + "/rows=1900/cols=3500"].status == "crashed");
+  const std::string staged = "gemv_fault/shared_global_index";
+  CHECK(ran[staged + "/rows=400/cols=300/block=8"].status == "wrong");
+  CHECK(ran[staged + "/rows=1900/cols=3500/block=8"].status == "crashed");
   CHECK(ran["in_place/direct/width=4096/height=4096"].status == "ok");
 }
 

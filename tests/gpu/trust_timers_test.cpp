@@ -47,7 +47,7 @@ TEST_CASE("the graph timer is warm only, and says that it checks the end of each
   check_reads_the_spin(ran.cases[0]);
   CHECK(ran.cases[0].text("/checked") == "replay_end");
   CHECK(ran.cases[0].number("/time/batch") > 1);
-  check_trials("in_place", {{"", "skipped", {"in-place"}, graph}, {"", "ok", {}, events}});
+  check_trials("in_place", {{"", "skipped", {"in-outs"}, graph}, {"", "ok", {}, events}});
 }
 
 TEST_CASE("a cold cache is slower than a warm one for data that fits in it") {
@@ -66,13 +66,14 @@ TEST_CASE("wrong results are wrong by any timer") {
 }
 
 TEST_CASE("work on another stream is timed by the trace, and refused by events and graphs") {
-  std::vector<Trial> trials;
-  for (const std::string stream : {"side_stream", "default_stream"}) {
-    const std::string params = spin + (", how = '" + stream + "'");
-    trials.push_back({params});
-    trials.push_back({params, "skipped", {"another stream"}, events});
-    trials.push_back({params, "skipped", {"another stream"}, graph});
-  }
+  const std::string side = spin + ", how = 'side_stream'";
+  const std::string ordered = spin + ", how = 'default_stream'";  // it waits for the host's stream
+  std::vector<Trial> trials{{side},
+                            {side, "skipped", {"another stream"}, events},
+                            {side, "skipped", {"another stream"}, graph},
+                            {ordered},
+                            {ordered, "ok", {}, events},
+                            {ordered, "skipped", {"no graph can capture"}, graph}};
   for (const std::string& timer : {std::string(), events, graph}) {
     trials.push_back({spin + ", how = 'joined_stream'", "ok", {}, timer});
   }
@@ -87,11 +88,13 @@ TEST_CASE("without CUPTI the events timer stands in, says so, and still refuses 
   const Ran ran = check_trials("launches",
                                {{spin},
                                 {spin + ", how = 'side_stream'", "skipped", {"another stream"}},
-                                {"how = 'default_stream'", "skipped", {"another stream"}},
+                                {spin + ", how = 'default_stream'"},
                                 {"how = 'nothing'", "error|wrong"},
                                 {spin + ", how = 'joined_stream'"}},
                                {.environment = {no_cupti}});
-  check_reads_the_spin(ran.cases[0]);
+  for (const CaseLine& line : ran.cases) {
+    if (line.status == "ok") check_reads_the_spin(line);
+  }
   CHECK(ran.cases[0].text("/timer") == "events");
   check_says(ran.err, {"CUPTI", "events"});
   check_says(ran.out, {"events"});
