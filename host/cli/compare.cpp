@@ -29,8 +29,9 @@ double parse_threshold(const std::string& text) {
   double percent = 0;
   const auto [end, error] = std::from_chars(text.data(), last, percent);
   const std::string_view unit(end, last);
-  if (error != std::errc() || !(percent >= 0 && percent <= most_percent) ||
-      !(unit.empty() || unit == "%" || unit == " %")) {
+  const bool in_range = percent >= 0 && percent <= most_percent;  // false for NaN
+  const bool is_percentage = unit.empty() || unit == "%" || unit == " %";
+  if (error != std::errc() || !in_range || !is_percentage) {
     throw InputError(fmt::format(
         "--threshold takes a percentage of 0 or more, such as 2%, not \"{}\"", printable(text)));
   }

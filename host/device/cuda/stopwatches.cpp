@@ -16,13 +16,12 @@ namespace {
 // Long enough for a host thread that loses its core, and all that a launch that waits will lose.
 constexpr double gate_patience_ns = 100e6;
 
-const TracedLaunch& require_work(const TracedLaunch& launch) {
+void require_work(const TracedLaunch& launch) {
   if (launch.operations.empty()) {
     throw CaseFailure(Status::error,
                       "the launch enqueued nothing on the GPU (if it was refused, only the "
                       "plugin's own cudaGetLastError can tell)");
   }
-  return launch;
 }
 
 class GpuStopwatch : public Stopwatch {
@@ -85,7 +84,8 @@ class GpuStopwatch : public Stopwatch {
   TracedLaunch last_launch() {
     const std::vector<TracedLaunch> launches = collect();
     if (launches.empty()) throw CaseFailure(Status::error, "the trace missed a launch");
-    return require_work(launches.back());
+    require_work(launches.back());
+    return launches.back();
   }
 
   Timer timer_;
@@ -119,7 +119,8 @@ class TraceStopwatch : public GpuStopwatch {
     unread_ = 0;
     std::vector<std::pair<double, const TracedLaunch*>> by_span;
     for (const TracedLaunch& launch : launches) {
-      samples_.push_back(require_work(launch).span_ns());
+      require_work(launch);
+      samples_.push_back(launch.span_ns());
       by_span.emplace_back(samples_.back(), &launch);
     }
     std::ranges::sort(by_span);
