@@ -10,7 +10,7 @@ namespace gpuhost {
 std::string show_number(double value) {
   const double size = std::fabs(value);
   if (size == 0) return "0";
-  if (!(size >= 1e-3 && size < 1e9)) return fmt::format("{:.3g}", value);
+  if (std::isnan(size) || size < 1e-3 || size >= 1e9) return fmt::format("{:.3g}", value);
   int decimals = 0;
   for (double scaled = size; scaled < 99.95; scaled *= 10) ++decimals;
   return fmt::format("{:.{}f}", value, decimals);

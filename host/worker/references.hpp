@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -12,10 +13,9 @@ namespace gpuhost {
 class References {
  public:
   const std::vector<std::byte>* find(const std::string& key) const {
-    for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
-      if (entry->key == key) return &entry->bytes;
-    }
-    return nullptr;
+    const auto newest = std::find_if(entries_.rbegin(), entries_.rend(),
+                                     [&](const Entry& entry) { return entry.key == key; });
+    return newest == entries_.rend() ? nullptr : &newest->bytes;
   }
 
   void add(const std::string& key, const void* data, std::uint64_t size) {

@@ -95,7 +95,10 @@ void Scan::follow_integers(Loan& loan, std::int64_t launch, bool new_results) {
   }
   if (indices.empty()) {
     suspects_.erase(&loan);
-  } else if (++launches > 1 && launches * size >= 8) {  // 64 bits do not all match by chance
+    return;
+  }
+  ++launches;
+  if (launches > 1 && launches * size >= 8) {  // 64 bits do not all match by chance
     throw CaseFailure(Status::wrong,
                       fmt::format("{}[{}] was never written", loan.name, indices[0]));
   }
