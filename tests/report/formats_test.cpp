@@ -28,7 +28,7 @@ std::vector<std::string> csv_fields(const std::string& line) {
   std::vector<std::string> fields(1);
   bool quoted = false;
   for (std::size_t i = 0; i < line.size(); ++i) {
-    if (line[i] == '"' && !(quoted && line[i + 1] == '"')) {
+    if (line[i] == '"' && (!quoted || line[i + 1] != '"')) {
       quoted = !quoted;
     } else if (line[i] == ',' && !quoted) {
       fields.emplace_back();

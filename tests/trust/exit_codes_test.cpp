@@ -87,7 +87,8 @@ TEST_CASE("a missed bound keeps its time, and makes the case not as expected") {
       0);
   for (const std::string bound : {"max_time = '1ns'", "min_gbps = 1e9", "min_gflops = 1e9"}) {
     CAPTURE(bound);
-    const Ran ran = run_bench(plain + ("bounds." + bound));
+    const std::string setting = "bounds." + bound;
+    const Ran ran = run_bench(plain + setting);
     CHECK(ran.code == 1);
     const CaseLine& line = ran.cases.at(0);
     CHECK(line.status == "ok");
