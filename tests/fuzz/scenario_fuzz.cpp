@@ -1,20 +1,15 @@
 // Any scenario gives printable mistakes, or cases with unique ids. A first line of `#set KEY=VALUE`
 // or `#filter REGEX` is also given as that option.
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <cstdlib>
 #include <unordered_set>
 
+#include "fuzz/memory_file.hpp"
 #include "scenario/planning.hpp"
 #include "text/strings.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace gpuhost;
-  static const int file = memfd_create("scenario", 0);
-  if (ftruncate(file, 0) != 0 || pwrite(file, data, size, 0) < 0) std::abort();
-
-  PlanRequest request{.files = {"/proc/self/fd/" + std::to_string(file)}};
+  PlanRequest request{.files = {testing::memory_file(data, size)}};
   const std::string_view text(reinterpret_cast<const char*>(data), size);
   const std::string_view first = text.substr(0, text.find('\n'));
   if (first.starts_with("#set ")) request.settings.emplace_back(first.substr(5));

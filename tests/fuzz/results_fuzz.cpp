@@ -1,0 +1,47 @@
+// Any results file is refused, or can be written again, compared, and reported in every format.
+#include <cstdlib>
+
+#include "fuzz/memory_file.hpp"
+#include "report/comparison.hpp"
+#include "report/formats.hpp"
+#include "results/file.hpp"
+#include "results/json_reader.hpp"
+#include "text/input_error.hpp"
+#include "text/strings.hpp"
+
+namespace {
+using namespace gpuhost;
+
+void require(bool holds) {
+  if (!holds) std::abort();
+}
+
+void require_printable(const std::string& text) { require(printable_lines(text) == text); }
+
+void use(const Results& results) {
+  for (const CaseRecord& record : results.cases) {
+    const std::string line = case_line(record, results.runs.at(record.run));
+    require(std::holds_alternative<CaseRecord>(parse_line(line)));
+  }
+  require_printable(text_report(results, {}));
+  require_printable(markdown_report(results));
+  require(is_json(json_report(results)) && is_json(gbench_report(results)));
+  for (const auto write : {csv_report, junit_report, html_report}) require(!write(results).empty());
+
+  const Comparison comparison = compare(results, results, 0.02);
+  require(comparison.regressions() == 0 && is_json(comparison_json(comparison)));
+  require_printable(comparison_text(comparison, {}));
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  Results results;
+  try {
+    results = read_results(testing::memory_file(data, size));
+  } catch (const InputError&) {
+    return 0;
+  }
+  use(results);
+  return 0;
+}
