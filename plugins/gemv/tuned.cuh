@@ -37,18 +37,31 @@ class Tuner {
     const auto batch = [](unsigned lanes) {
       return std::size_t{lanes} * Width * row_loads<T, Width>;
     };
-    // Enough lanes to load a row in one batch, and to read whole sectors.
+    const auto rounds = [&](unsigned lanes) {
+      return parts::divide_up(problem_.cols, batch(lanes));
+    };
+    // Enough lanes to load a row in one batch, and to read whole sectors while the card has room.
     unsigned lanes = 1;
-    while (lanes < row_threads && batch(lanes) < problem_.cols) lanes *= 2;
-    while (lanes * pack_bytes < 32 && 4 * lanes * Width <= problem_.cols) lanes *= 2;
-    // Fewer, if that saves a small matrix a second wave of blocks, or if many would have no work.
-    while (lanes > parts::warp_threads && row_blocks(lanes) > 4 * multiprocessors_ &&
-           (kib_each_ < 160 || 4 * problem_.cols < 3 * batch(lanes))) {
-      lanes /= 2;
+    while (lanes < row_threads && rounds(lanes) > 1) lanes *= 2;
+    while (lanes * pack_bytes < 32 && 4 * lanes * Width <= problem_.cols &&
+           row_blocks(2 * lanes) <= multiprocessors_) {
+      lanes *= 2;
     }
+    // Fewer, if that saves a small matrix a second wave of blocks, or if a fifth of the loads would
+    // fall past the end of the row: a round takes as long however few it has.
+    const auto too_many = [&] {
+      const bool wasteful = 5 * problem_.cols < 4 * rounds(lanes) * batch(lanes);
+      if (lanes > parts::warp_threads) return wasteful || kib_each_ < 160;
+      return lanes == parts::warp_threads && wasteful && rounds(lanes) > 1;
+    };
+    while (row_blocks(lanes) > 4 * multiprocessors_ && too_many()) lanes /= 2;
+
+    // Few rows are split between blocks, unless passing the sums would cost more than it saves.
     const unsigned blocks = row_blocks(lanes);
-    const unsigned wanted = blocks < multiprocessors_ ? 4 * multiprocessors_ / blocks : 1;
-    const unsigned splits = parts::at_most(parts::divide_up(problem_.cols, batch(lanes)), wanted);
+    const bool small = kib_each_ <= 128;
+    const bool split = rounds(lanes) > 3 && blocks < (small ? 1 : 2) * multiprocessors_;
+    const unsigned splits =
+        split ? parts::at_most(rounds(lanes), (small ? 8 : 4) * multiprocessors_ / blocks) : 1;
     return through_mailboxes(along_rows<T, Width>, {blocks, splits}, {lanes, row_threads / lanes});
   }
 
@@ -56,8 +69,13 @@ class Tuner {
     // Past this size only bandwidth counts. It also keeps the indices within 32 bits.
     if (kib_each_ > 2048 || problem_.rows * problem_.cols > INT_MAX) return in_grid();
 
-    // Line-wide bands that happen to fill one or two waves of blocks.
+    // A tall matrix has enough line-wide bands, and each is a few rounds of loads.
     const unsigned lines = bands(line_lanes), waves = gpuhost::blocks(lines, multiprocessors_);
+    if (lines >= multiprocessors_ && batches(line_lanes) <= 8 && kib_each_ <= 1024 &&
+        (waves <= 4 || problem_.cols >= 72)) {
+      return alone<band_threads, line_lanes>();
+    }
+    // Line-wide bands that happen to fill one or two waves of blocks.
     if (waves <= 2 && 10 * lines >= 7 * waves * multiprocessors_ && problem_.cols >= 256 &&
         kib_each_ <= 1024) {
       return alone<2 * band_threads, line_lanes>();
@@ -69,10 +87,11 @@ class Tuner {
     if (few_cols && bands(narrow) <= (problem_.cols >= 96 ? 8 : 2) * multiprocessors_) {
       return alone<band_threads, narrow>();
     }
+    if (kib_each_ > 768) return in_grid();
     if constexpr (Width > 1) {
       if (fills_card(2 * line_lanes)) return in_clusters<2 * line_lanes>();
     }
-    return fills_card(line_lanes) || batches(line_lanes) <= 16 ? in_clusters<line_lanes>()
+    return fills_card(line_lanes) || batches(line_lanes) <= 32 ? in_clusters<line_lanes>()
                                                                : in_grid();
   }
 
@@ -105,10 +124,12 @@ class Tuner {
       lanes *= 2;
     }
     // Narrower ones for a wide matrix, so that several blocks share the collecting.
-    while (lanes * pack_bytes > 64 && bands(lanes) < 8) lanes /= 2;
+    const unsigned narrowest_bytes = kib_each_ > 256 ? 128 : 64;
+    while (lanes * pack_bytes > narrowest_bytes && bands(lanes) < 8) lanes /= 2;
     while (lanes > 1 && lanes * Width >= 2 * problem_.rows) lanes /= 2;
     const unsigned blocks = bands(lanes);
-    const unsigned wanted = (kib_each_ > 512 && blocks >= 8 ? 8 : 2) * multiprocessors_ / blocks;
+    const bool several_waves = kib_each_ > 1024 && 4 * blocks >= multiprocessors_;
+    const unsigned wanted = (several_waves ? 8 : 2) * multiprocessors_ / blocks;
     const unsigned splits = parts::at_most(batches(lanes), std::max(wanted, 1U));
     return through_mailboxes(bands_in_grid<T, Width>, {blocks, splits},
                              {lanes, band_threads / lanes});

@@ -66,7 +66,8 @@ TEST_CASE("the tuned gemv is right for small, tall, wide and odd matrices") {
     variants = "tuned"
     points = [{ rows = 65536, cols = 64 }, { rows = 65537, cols = 63 }, { rows = 300002, cols = 3 },
               { rows = 64, cols = 65536 }, { rows = 63, cols = 65537 }, { rows = 1, cols = 300001 },
-              { rows = 12, cols = 300000 }, { rows = 9004, cols = 8001 }]
+              { rows = 12, cols = 300000 }, { rows = 9004, cols = 8001 }, { rows = 53236, cols = 22 },
+              { rows = 10308, cols = 92 }, { rows = 19008, cols = 592 }, { rows = 176, cols = 67136 }]
     params = { layout = ["col", "row"], type = ["f32", "f64"] })"));
 }
 
