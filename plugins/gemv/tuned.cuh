@@ -71,12 +71,13 @@ class Tuner {
 
     // A tall matrix has enough line-wide bands, and each is a few rounds of loads.
     const unsigned lines = bands(line_lanes), waves = gpuhost::blocks(lines, multiprocessors_);
-    if (lines >= multiprocessors_ && batches(line_lanes) <= 8 && kib_each_ <= 1024 &&
+    if (lines >= multiprocessors_ && batches(line_lanes) <= 8 && kib_each_ <= 512 &&
         (waves <= 4 || problem_.cols >= 72)) {
       return alone<band_threads, line_lanes>();
     }
     // Line-wide bands that happen to fill one or two waves of blocks.
-    if (waves <= 2 && 10 * lines >= 7 * waves * multiprocessors_ && problem_.cols >= 256 &&
+    const unsigned idle = waves * multiprocessors_ - lines;
+    if (waves <= 2 && 10 * idle <= 3 * multiprocessors_ && problem_.cols >= 256 &&
         kib_each_ <= 1024) {
       return alone<2 * band_threads, line_lanes>();
     }
