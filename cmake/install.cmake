@@ -12,7 +12,7 @@ install(TARGETS ${bundled_plugins} DESTINATION lib/gpuhost/plugins)
 install(DIRECTORY scenarios DESTINATION share/gpuhost)
 install(DIRECTORY plugin_api/include/ DESTINATION include)
 install(DIRECTORY docs examples DESTINATION share/doc/gpuhost)
-install(FILES README.md DESTINATION share/doc/gpuhost OPTIONAL)
+install(FILES README.md DESTINATION share/doc/gpuhost)
 install(FILES packaging/completion.bash DESTINATION share/bash-completion/completions RENAME gpuhost)
 
 include(CMakePackageConfigHelpers)
