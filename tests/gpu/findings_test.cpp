@@ -1,5 +1,5 @@
-// For each finding, a real case that raises it and a near twin that does not. Only a change to the
-// card's settings could provoke throttled and clock_drift; tests/results has records for those.
+// For each finding, a real case that raises it and a near twin that does not. Whether a load brings
+// on throttled and clock_drift depends on the card's power limit; tests/results has those.
 #include <doctest/doctest.h>
 
 #include <chrono>
