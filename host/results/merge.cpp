@@ -101,9 +101,8 @@ class Merger {
             ? ""
             : fmt::format(", {} with a different status", duplicates.disagreeing);
     summary_.warnings.push_back(fmt::format(
-        "{}: left out {} duplicate case{} (the same host, device, id and repeat){}, such as {}",
-        files_.back(), duplicates.count, duplicates.count == 1 ? "" : "s", disagreement,
-        duplicates.example));
+        "{}: left out {} (the same host, device, id and repeat){}, such as {}", files_.back(),
+        counted(duplicates.count, "duplicate case"), disagreement, duplicates.example));
   }
 
   void warn_all(const std::vector<std::string>& warnings) {
