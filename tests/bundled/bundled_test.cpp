@@ -62,6 +62,18 @@ TEST_CASE("every bundled plugin has a scenario of its name, and passes check") {
   }
 }
 
+// AddressSanitizer replaces the heap whose growth the host watches.
+#ifndef __SANITIZE_ADDRESS__
+TEST_CASE("check does not take the heap that many threads keep for a leak") {
+  Surroundings many_cores = without_gpu();
+  many_cores.environment.push_back("LD_PRELOAD=" +
+                                   (fixtures_dir() / "preload/libmany_cores.so").string());
+  const Finished check = run_gpuhost({"check", build_dir() / "plugins/elementwise.so"}, many_cores);
+  INFO(check.out, check.err);
+  CHECK(check.code == 0);
+}
+#endif
+
 TEST_CASE("with no GPU, fermi.toml verifies its cpu variants, skips the rest and exits with 0") {
   const Ran ran = run_cases({shipped("fermi.toml")}, without_gpu());
   INFO(ran.out, ran.err);

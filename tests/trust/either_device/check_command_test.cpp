@@ -50,13 +50,4 @@ TEST_CASE("check finds tails that only odd sizes have") {
 TEST_CASE("check finds a leak, and says how large it is") {
   check_finds({{"leaks", {"leaks 4", "MiB"}}});
 }
-
-TEST_CASE("check does not take the heap that many threads keep for a leak") {
-  const std::string preload = fixtures_dir() / "preload/libmany_cores.so";
-  const Finished checked =
-      run_gpuhost({"check", build_dir() / "plugins/elementwise.so"},
-                  {.environment = {"LD_PRELOAD=" + preload, "CUDA_VISIBLE_DEVICES="}});
-  INFO(checked.out, checked.err);
-  CHECK(checked.code == 0);
-}
 #endif
