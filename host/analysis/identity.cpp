@@ -1,6 +1,9 @@
 #include "analysis/identity.hpp"
 
+#include <fmt/core.h>
+
 #include "core/case_id.hpp"
+#include "core/strings.hpp"
 
 namespace gpuhost::analysis {
 
@@ -28,6 +31,20 @@ std::string model_identity(const Results& results, const CaseRecord& record) {
 
 std::string point_of(const CaseRecord& record) {
   return point_name(record.params, record.cache, record.timer_asked);
+}
+
+std::string sampling_unlike(const Sampling& sampling, const Sampling& other) {
+  std::vector<std::string> settings;
+  const auto add = [&](const char* key, auto Sampling::* field, const auto& shown) {
+    if (sampling.*field != other.*field) settings.push_back(fmt::format("{}={}", key, shown));
+  };
+  add("inputs", &Sampling::inputs, sampling.inputs ? name_of(*sampling.inputs) : "(as declared)");
+  add("precision", &Sampling::precision, sampling.precision);
+  add("min_launches", &Sampling::min_launches, sampling.min_launches);
+  add("budget", &Sampling::budget_ns, fmt::format("{}s", sampling.budget_ns / 1e9));
+  add("min_samples", &Sampling::min_samples, sampling.min_samples);
+  add("max_samples", &Sampling::max_samples, sampling.max_samples);
+  return join(settings, " ");
 }
 
 }  // namespace gpuhost::analysis

@@ -22,4 +22,7 @@ std::string model_identity(const Results& results, const CaseRecord& record);
 // The parameters and the method, which the variants that are compared with each other share.
 std::string point_of(const CaseRecord& record);
 
+// The settings in which `sampling` differs from `other`, as a scenario names them: "budget=1s".
+std::string sampling_unlike(const Sampling& sampling, const Sampling& other);
+
 }  // namespace gpuhost::analysis

@@ -53,6 +53,7 @@ void tell(const plugins::VariantInfo& variant, const runner::Conformance& result
             result.skipped != 0 ? fmt::format(", and {} that it skipped", result.skipped) : "",
             result.over_reads_sought ? "" : "; with no compute-sanitizer, over-reads may hide"));
   }
+  for (const std::string& warning : result.warnings) say("warning", variant.name, warning);
 }
 
 Exit check(const Arguments& arguments) {
@@ -97,7 +98,8 @@ Command check_command() {
           .summary = "Test that a plugin is fit to ship.",
           .details =
               "Each variant runs repeatedly at its defaults, and at small and odd sizes; leaks and "
-              "over-reads are sought; and its outputs are damaged, to see that verify notices.",
+              "over-reads are sought; its outputs are damaged, to see that verify notices; and "
+              "other inputs are tried, to find what its own cannot see.",
           .options = {{"device",
                        "DEVICE",
                        "cpu, or the GPU to use, by number or UUID (default 0)",

@@ -21,8 +21,10 @@ struct Param {
 
 enum class Status { ok, wrong, crashed, timeout, error, skipped };
 enum class DeviceKind { cpu, cuda };
-enum class Timer { trace, events, graph, clock };  // clock times the CPU; no scenario asks for it
+// No scenario asks for the last three: clock times the CPU, and the others what the trace misses.
+enum class Timer { trace, events, graph, clock, stream, wall };
 enum class Cache { cold, warm, dirty };
+enum class Inputs { fresh, fixed };
 enum class Checked { every_launch, first_and_last, replay_end };
 enum class Stop { precision, budget, max_samples };
 enum class Mode { time, sanitize, profile };
@@ -32,11 +34,12 @@ constexpr auto enum_names(Status) {
 }
 constexpr auto enum_names(DeviceKind) { return std::to_array<std::string_view>({"cpu", "cuda"}); }
 constexpr auto enum_names(Timer) {
-  return std::to_array<std::string_view>({"trace", "events", "graph", "clock"});
+  return std::to_array<std::string_view>({"trace", "events", "graph", "clock", "stream", "wall"});
 }
 constexpr auto enum_names(Cache) {
   return std::to_array<std::string_view>({"cold", "warm", "dirty"});
 }
+constexpr auto enum_names(Inputs) { return std::to_array<std::string_view>({"fresh", "fixed"}); }
 constexpr auto enum_names(Checked) {
   return std::to_array<std::string_view>({"every_launch", "first_and_last", "replay_end"});
 }
@@ -84,14 +87,17 @@ std::string name_of(const OpenEnum<Enum>& value) {
   return value.name();
 }
 
-// When sampling stops, and when a case is given up.
+// How a scenario asks for samples to be taken.
 struct Sampling {
   double precision = 0.002;  // half the 95% interval, as a share of the median
   std::int64_t min_launches = 200;
   double budget_ns = 1e8;
   std::int64_t min_samples = 10;  // taken even past the budget
   std::int64_t max_samples = 10000;
-  double timeout_ns = 60e9;  // for the whole case
+  std::optional<OpenEnum<Inputs>> inputs;  // absent: as the plugin declares
+  bool operator==(const Sampling&) const = default;
 };
+
+inline constexpr double default_timeout_ns = 60e9;
 
 }  // namespace gpuhost

@@ -22,12 +22,16 @@ inline double now_ns() {
   return std::chrono::duration<double, std::nano>(since_boot).count();
 }
 
-// The steps of one launch of a case. The device is idle after prepare, and must be before check.
+// The steps of one launch of a case. The device is idle after prepare, and must be before digest.
 struct LaunchSteps {
   Action prepare;
   Action launch;
-  Action check;
-  std::function<std::uint64_t()> digest_outputs;
+  Action digest;  // work that has not ended by now is no part of the results
+  // Calls digest if that is still due. False if this launch proved nothing, but the next will.
+  std::function<bool()> check;
+  std::function<std::uint64_t()> digest_outputs;  // at any time, and with no effect
+  // Adds to the count of launches, for those that a graph captures or replays.
+  std::function<void(int)> count_launches;
   bool repeatable = true;  // whether launches may follow one another with no prepare between
 };
 
@@ -46,8 +50,14 @@ class Stopwatch {
   virtual HostTimes warm_launch(const Action& launch) = 0;
   // Skips the case if this timer would misread it. It may make checked launches.
   virtual void check_applicable(const LaunchSteps& /*steps*/, const HostTimes& /*typical*/) {}
-  // Takes one sample. False if it was spoiled and all before it were dropped: start again.
-  virtual bool time(const Action& launch) = 0;
+  // Takes one sample, and digests it. False if it was spoiled: restart.
+  virtual bool time(const LaunchSteps& steps) = 0;
+  // Drops all samples.
+  virtual void restart() = 0;
+  // From now on each sample is one ordinary launch, which is so already for most timers.
+  virtual void unbatch() {}
+  // Whether a sample taken now can be compared with those in `timing`.
+  virtual bool reads_like(const Timing& /*timing*/) const { return true; }
   // All samples so far. It may be slow.
   virtual const std::vector<double>& samples() = 0;
   // Adds what it knows to outcome.time, which is present, and to the rest of the outcome.
@@ -64,6 +74,8 @@ class Device {
   virtual Memory& memory(std::uint32_t space) = 0;
   virtual void wait() = 0;
 
+  // Sends new inputs on from the cache to memory, so that no launch pays for that.
+  virtual void write_back(const std::vector<Region>& drawn) = 0;
   // `buffers` are those that the case borrowed in the device's own memory.
   virtual void prepare_cache(Cache cache, const std::vector<Region>& buffers) = 0;
   // Skips the case if the combination makes no sense here.
@@ -82,6 +94,9 @@ class Device {
   virtual void profile(const Action& launch) { launch(); }
   // A total that grows by what the plugin leaks.
   virtual std::int64_t allocated_bytes() = 0;
+
+  // The settings that a plugin can change, and that outlast its case. Only good for comparing.
+  virtual std::string settings() { return {}; }
 
   // What the user should know about features that are missing, each said once.
   virtual std::vector<std::string> take_warnings() { return {}; }

@@ -22,4 +22,10 @@ class CaseFailure : public std::runtime_error {
   std::string extent_;
 };
 
+// Skips a case that the device could hold, if others were not using its memory.
+class MemoryInUse : public CaseFailure {
+ public:
+  explicit MemoryInUse(const std::string& message) : CaseFailure(Status::skipped, message) {}
+};
+
 }  // namespace gpuhost::device

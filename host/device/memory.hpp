@@ -22,6 +22,12 @@ struct Region {
   std::byte* end() const { return data + bytes; }
 };
 
+inline std::uint64_t bytes_of(const std::vector<Region>& regions) {
+  std::uint64_t bytes = 0;
+  for (const Region& region : regions) bytes += region.bytes;
+  return bytes;
+}
+
 enum class Placement {
   guarded,  // aligned, between unmapped pages, with as little slack after it as alignment allows
   exact,    // no slack after it: ends at an unmapped page, or is a plain allocation for a sanitizer
@@ -47,6 +53,7 @@ class Memory {
 
   // Whether the CPU can use its addresses.
   virtual bool on_host() const = 0;
+  virtual std::uint64_t total_bytes() const = 0;
   virtual std::uint64_t available_bytes() const = 0;
   // Returns an allocation with no owner if there is no room.
   virtual Allocation allocate(std::uint64_t bytes, Placement placement) = 0;

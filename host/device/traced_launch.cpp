@@ -67,22 +67,50 @@ bool is_kernel(const Operation& operation, std::string_view name) {
   return operation.kernel != nullptr && operation.kernel == name;
 }
 
+// A plugin's kernel may have the name of the host's mark, but comes before it.
+bool take_end_mark(TracedLaunch& launch) {
+  const auto mark =
+      std::find_if(launch.operations.rbegin(), launch.operations.rend(),
+                   [](const Operation& one) { return is_kernel(one, "gpuhost_end"); });
+  if (mark == launch.operations.rend()) return false;
+  launch.end = *mark;
+  launch.operations.erase(std::next(mark).base());
+  return true;
+}
+
+std::uint64_t first_start(const std::vector<Operation>& operations) {
+  std::uint64_t first = UINT64_MAX;
+  for (const Operation& operation : operations) first = std::min(first, operation.start);
+  return first;
+}
+
+std::uint64_t last_end(const std::vector<Operation>& operations) {
+  std::uint64_t last = 0;
+  for (const Operation& operation : operations) last = std::max(last, operation.end);
+  return last;
+}
+
+double interval_ns(std::uint64_t from, std::uint64_t to) {
+  return to > from ? static_cast<double>(to - from) : 0;
+}
+
 }  // namespace
 
-std::vector<TracedLaunch> group_launches(std::vector<Operation> operations) {
+std::vector<TracedLaunch> group_launches(std::vector<Operation> operations,
+                                         std::uint32_t utility_stream) {
   std::ranges::stable_sort(operations, {}, &Operation::call);
 
   std::vector<TracedLaunch> launches;
   std::optional<TracedLaunch> open;
   for (const Operation& operation : operations) {
-    if (is_kernel(operation, "gpuhost_gate")) {
-      open = TracedLaunch{.gate = operation};
-    } else if (!open || is_kernel(operation, "gpuhost_digest")) {
-      continue;
-    } else if (is_kernel(operation, "gpuhost_close")) {
-      open->close = operation;
-      launches.push_back(std::move(*open));
+    if (operation.stream == utility_stream) {
+      if (is_kernel(operation, "gpuhost_digest")) continue;
+      if (open && is_kernel(operation, "gpuhost_close") && take_end_mark(*open)) {
+        launches.push_back(std::move(*open));
+      }
       open.reset();
+    } else if (!open) {
+      if (is_kernel(operation, "gpuhost_gate")) open = TracedLaunch{.gate = operation};
     } else if (operation.start == 0 || operation.end < operation.start) {
       throw CaseFailure(Status::error,
                         "the trace has a record with no time; try timer = \"events\"");
@@ -94,14 +122,25 @@ std::vector<TracedLaunch> group_launches(std::vector<Operation> operations) {
 }
 
 double TracedLaunch::span_ns() const {
-  return static_cast<double>(std::ranges::max(operations, {}, &Operation::end).end -
-                             std::ranges::min(operations, {}, &Operation::start).start);
+  return interval_ns(first_start(operations), last_end(operations));
 }
+
+double TracedLaunch::stream_span_ns() const {
+  return interval_ns(std::min(gate.end, first_start(operations)),
+                     std::max(end.start, last_end(operations)));
+}
+
+double TracedLaunch::unexplained_ns() const {
+  return std::max(interval_ns(gate.end, std::min(end.start, first_start(operations))),
+                  interval_ns(std::max(gate.end, last_end(operations)), end.start));
+}
+
+double TracedLaunch::overhang_ns() const { return interval_ns(end.end, last_end(operations)); }
 
 bool TracedLaunch::stayed_in_stream() const {
   return std::ranges::all_of(operations, [this](const Operation& operation) {
     return operation.stream == gate.stream ||
-           (operation.start >= gate.end && operation.end <= close.start);
+           (operation.start >= gate.end && operation.end <= end.start);
   });
 }
 

@@ -24,19 +24,27 @@ struct Operation {
 // The local memory that each thread of a kernel has, by its mangled name.
 using LocalBytes = std::function<std::uint64_t(const char* kernel)>;
 
-// All that was enqueued between a gate and the next closing mark.
+// All that was enqueued, on any stream, from a gate until the results had been digested.
 struct TracedLaunch {
-  Operation gate, close;
+  Operation gate, end;  // on the plugin's stream, before and after what launch put there
   std::vector<Operation> operations;
 
-  // First start to last end. There must be an operation.
+  // First start to last end; 0 if there is no operation.
   double span_ns() const;
-  // Whether all of it ran after the gate and before the closing mark.
+  // The same, widened to the stream's own start and end.
+  double stream_span_ns() const;
+  // The longer of the stream's two waits that no operation explains: at its start and at its end.
+  double unexplained_ns() const;
+  // How long operations went on after the stream's end.
+  double overhang_ns() const;
+  // Whether all of it ran after the gate and before the stream's end.
   bool stayed_in_stream() const;
   Activity summary(const LocalBytes& local_bytes) const;
 };
 
-// The host's own work is left out. Throws CaseFailure if an operation of a launch has no time.
-std::vector<TracedLaunch> group_launches(std::vector<Operation> operations);
+// The host's own work is left out: its marks, and all that is on `utility_stream`. Throws
+// CaseFailure if an operation of a launch has no time.
+std::vector<TracedLaunch> group_launches(std::vector<Operation> operations,
+                                         std::uint32_t utility_stream);
 
 }  // namespace gpuhost::device

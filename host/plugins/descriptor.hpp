@@ -23,6 +23,7 @@ struct VariantInfo {
   DeviceKind device = DeviceKind::cpu;
   bool faulty = false;
   bool built = true;
+  bool fresh_inputs = false;
 };
 
 struct PluginInfo {

@@ -6,13 +6,6 @@
 
 namespace gpuhost {
 
-constexpr auto fields_of(const Sampling&) {
-  return std::tuple{
-      Field{"precision", &Sampling::precision},     Field{"min_launches", &Sampling::min_launches},
-      Field{"budget_ns", &Sampling::budget_ns},     Field{"min_samples", &Sampling::min_samples},
-      Field{"max_samples", &Sampling::max_samples}, Field{"timeout_ns", &Sampling::timeout_ns}};
-}
-
 namespace plugins {
 
 constexpr auto fields_of(const ParamInfo&) {
@@ -23,9 +16,10 @@ constexpr auto fields_of(const ParamInfo&) {
 }
 
 constexpr auto fields_of(const VariantInfo&) {
-  return std::tuple{Field{"name", &VariantInfo::name}, Field{"summary", &VariantInfo::summary},
-                    Field{"device", &VariantInfo::device}, Field{"faulty", &VariantInfo::faulty},
-                    Field{"built", &VariantInfo::built}};
+  return std::tuple{
+      Field{"name", &VariantInfo::name},     Field{"summary", &VariantInfo::summary},
+      Field{"device", &VariantInfo::device}, Field{"faulty", &VariantInfo::faulty},
+      Field{"built", &VariantInfo::built},   Field{"fresh_inputs", &VariantInfo::fresh_inputs}};
 }
 
 constexpr auto fields_of(const PluginInfo&) {
@@ -54,6 +48,7 @@ constexpr auto fields_of(const Request&) {
       Field{"variant", &Request::variant},   Field{"params", &Request::params},
       Field{"cache", &Request::cache},       Field{"timer", &Request::timer},
       Field{"sampling", &Request::sampling}, Field{"seed", &Request::seed},
+      Field{"trial", &Request::trial},       Field{"advisory", &Request::advisory},
       Field{"counters", &Request::counters}, Field{"named_counters", &Request::named_counters}};
 }
 
@@ -68,7 +63,10 @@ constexpr auto fields_of(const Reply&) {
                     Field{"inventory", &Reply::inventory},
                     Field{"plugin", &Reply::plugin},
                     Field{"missed_faults", &Reply::missed_faults},
-                    Field{"allocated_bytes", &Reply::allocated_bytes}};
+                    Field{"allocated_bytes", &Reply::allocated_bytes},
+                    Field{"same_for_all_draws", &Reply::same_for_all_draws},
+                    Field{"memory_in_use", &Reply::memory_in_use},
+                    Field{"left_state", &Reply::left_state}};
 }
 
 }  // namespace protocol

@@ -26,6 +26,14 @@ constexpr auto enum_names(Task) {
       {"list_devices", "describe", "open", "time", "once", "sanitize", "verifier_test"});
 }
 
+// Values that `gpuhost check` puts in place of a plugin's random fills.
+enum class InputTrial { none, peaks_last, peaks_first, low, high, signs, offset, wide };
+
+constexpr auto enum_names(InputTrial) {
+  return std::to_array<std::string_view>(
+      {"none", "peaks_last", "peaks_first", "low", "high", "signs", "offset", "wide"});
+}
+
 struct Request {
   Task task = Task::time;
   std::string plugin;  // its path
@@ -35,6 +43,9 @@ struct Request {
   Cache cache = Cache::cold;
   Timer timer = Timer::trace;
   Sampling sampling;
+  double timeout_ns = default_timeout_ns;  // for the parent alone
+  InputTrial trial = InputTrial::none;
+  bool advisory = false;  // the trial is also for inputs that have not allowed its values
   std::uint64_t seed = 1;
   bool counters = false;
   std::vector<std::string> named_counters;
@@ -61,6 +72,9 @@ struct Reply {
   plugins::PluginInfo plugin;              // of describe, without its path
   std::vector<MissedFault> missed_faults;  // of verifier_test
   std::int64_t allocated_bytes = 0;  // of verifier_test: Device::allocated_bytes after teardown
+  bool same_for_all_draws = false;   // the results were, though the inputs were fresh
+  bool memory_in_use = false;        // it was skipped for want of memory that others hold
+  bool left_state = false;           // the next case would inherit something from this one
   std::string output;                // added by the parent: the last lines that the worker printed
 };
 

@@ -21,6 +21,7 @@ struct StatusPage {
 
   std::atomic<Phase> phase;
   std::atomic<std::int64_t> launch;  // counted from 1
+  std::atomic<std::uint32_t> lap;    // grows when a check repeats work, and so restarts the timeout
   std::uint64_t fault_address;       // of a segmentation fault
   std::uint32_t buffer_count;
   Extent buffers[32];  // the first that the case borrowed

@@ -37,12 +37,26 @@ constexpr auto fields_of(const DeviceRecord&) {
       Field{"mps", &DeviceRecord::mps, nonzero}};
 }
 
+constexpr auto fields_of(const Sampling&) {
+  return std::tuple{Field{"precision", &Sampling::precision},
+                    Field{"min_launches", &Sampling::min_launches},
+                    Field{"budget_ns", &Sampling::budget_ns},
+                    Field{"min_samples", &Sampling::min_samples},
+                    Field{"max_samples", &Sampling::max_samples},
+                    Field{"inputs", &Sampling::inputs, Presence::nonzero}};
+}
+
+constexpr auto fields_of(const Reuse&) {
+  return std::tuple{Field{"unseen_ns", &Reuse::unseen_ns}, Field{"seen_ns", &Reuse::seen_ns}};
+}
+
 constexpr auto fields_of(const Timing&) {
   using enum Presence;
   return std::tuple{Field{"median_ns", &Timing::median_ns},
                     Field{"ci95_ns", &Timing::ci95_ns},
                     Field{"tick_ns", &Timing::tick_ns, nonzero},
                     Field{"floor_ns", &Timing::floor_ns, nonzero},
+                    Field{"floor_enqueue_ns", &Timing::floor_enqueue_ns, nonzero},
                     Field{"enqueue_ns", &Timing::enqueue_ns, nonzero},
                     Field{"wall_ns", &Timing::wall_ns, nonzero},
                     Field{"first_enqueue_ns", &Timing::first_enqueue_ns, nonzero},
@@ -50,6 +64,7 @@ constexpr auto fields_of(const Timing&) {
                     Field{"gated", &Timing::gated},
                     Field{"batch", &Timing::batch},
                     Field{"stop", &Timing::stop},
+                    Field{"reuse", &Timing::reuse, nonzero},
                     Field{"samples_ns", &Timing::samples_ns}};
 }
 
@@ -106,6 +121,7 @@ constexpr auto fields_of(const Outcome&) {
                     Field{"status", &Outcome::status, required},
                     Field{"message", &Outcome::message},
                     Field{"checked", &Outcome::checked},
+                    Field{"inputs", &Outcome::inputs, nonzero},
                     Field{"launches", &Outcome::launches, nonzero},
                     Field{"bytes", &Outcome::bytes},
                     Field{"flops", &Outcome::flops},
@@ -129,7 +145,8 @@ constexpr auto fields_of(const CaseRecord& record) {
           Field{"params", &CaseRecord::params}, Field{"defaults", &CaseRecord::defaults, nonzero},
           Field{"device", &CaseRecord::device}, Field{"cache", &CaseRecord::cache},
           Field{"timer_asked", &CaseRecord::timer_asked, nonzero},
-          Field{"repeat", &CaseRecord::repeat}, Field{"as_expected", &CaseRecord::as_expected},
+          Field{"sampling", &CaseRecord::sampling, nonzero}, Field{"repeat", &CaseRecord::repeat},
+          Field{"as_expected", &CaseRecord::as_expected},
           Field{"missed_bounds", &CaseRecord::missed_bounds, nonzero}},
       fields_of(static_cast<const Outcome&>(record)),
       std::tuple{Field{"output", &CaseRecord::output, nonzero},

@@ -42,12 +42,19 @@ struct DeviceRecord {
   bool mps = false;                // its contexts are shared with other processes, through MPS
 };
 
+// The times of a launch that is far quicker on inputs that it has seen before.
+struct Reuse {
+  double unseen_ns = 0;
+  double seen_ns = 0;
+};
+
 struct Timing {
   double median_ns = 0;
   std::array<double, 2> ci95_ns{};
   std::vector<double> samples_ns;  // in the order taken
   double tick_ns = 0;              // the timer's resolution
   double floor_ns = 0;             // an empty kernel, by the same timer
+  double floor_enqueue_ns = 0;     // the host's time to enqueue it
   double enqueue_ns = 0;        // median host time inside launch: what a timer with no sync reads
   double wall_ns = 0;           // host time of an ordinary launch and the wait for it
   double first_enqueue_ns = 0;  // the same two for the first launch
@@ -55,6 +62,7 @@ struct Timing {
   bool gated = true;  // false if the launch waits for the device, so that it could not be held
   int batch = 1;      // launches in each sample: more than 1 for the graph timer
   OpenEnum<Stop> stop = Stop::precision;
+  std::optional<Reuse> reuse;
 };
 
 // One kernel of a launch, as the trace saw it.
@@ -114,6 +122,7 @@ struct Outcome {
   OpenEnum<Timer> timer = Timer::trace;  // the one used
   std::optional<Timing> time;            // only if ok, and only in Mode::time
   OpenEnum<Checked> checked = Checked::every_launch;
+  std::optional<OpenEnum<Inputs>> inputs;  // those used; absent if setup did not end
   std::int64_t launches = 0;
   std::uint64_t bytes = 0;  // declared work
   std::uint64_t flops = 0;
@@ -137,6 +146,7 @@ struct CaseRecord : Outcome {
   std::string device;           // a DeviceRecord::id of its run
   OpenEnum<Cache> cache = Cache::cold;
   OpenEnum<Timer> timer_asked = Timer::trace;
+  std::optional<Sampling> sampling;
   int repeat = 0;
   bool as_expected = true;
   std::vector<std::string> missed_bounds;  // each as a sentence

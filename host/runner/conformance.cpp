@@ -31,6 +31,19 @@ Point all_sizes_at(const plugins::PluginInfo& plugin, std::int64_t size) {
   return point;
 }
 
+// `point` with each other value of each choice or boolean.
+std::vector<Point> other_choices(const plugins::PluginInfo& plugin, const Point& point) {
+  std::vector<Point> points;
+  for (const plugins::ParamInfo& param : plugin.params) {
+    std::vector<Value> values(param.choices.begin(), param.choices.end());
+    if (std::holds_alternative<bool>(param.fallback)) values = {false, true};
+    for (const Value& value : values) {
+      if (value != param.fallback) points.emplace_back(point).push_back({param.name, value});
+    }
+  }
+  return points;
+}
+
 // Each size alone and all together; then each other choice, at an odd size.
 std::vector<Point> points_of(const plugins::PluginInfo& plugin) {
   std::vector<Point> points;
@@ -41,15 +54,7 @@ std::vector<Point> points_of(const plugins::PluginInfo& plugin) {
     for (const Param& param : all_sizes_at(plugin, size)) add({param});
     add(all_sizes_at(plugin, size));
   }
-  for (const plugins::ParamInfo& param : plugin.params) {
-    std::vector<Value> values(param.choices.begin(), param.choices.end());
-    if (std::holds_alternative<bool>(param.fallback)) values = {false, true};
-    for (const Value& value : values) {
-      Point point = all_sizes_at(plugin, odd_size);
-      point.push_back({param.name, value});
-      if (value != param.fallback) add(point);
-    }
-  }
+  for (const Point& point : other_choices(plugin, all_sizes_at(plugin, odd_size))) add(point);
   return points;
 }
 
@@ -66,61 +71,144 @@ std::string describe(const protocol::MissedFault& fault) {
                      fault.buffer, fault.index);
 }
 
+constexpr std::pair<protocol::InputTrial, const char*> input_trials[] = {
+    {protocol::InputTrial::peaks_last, "the extreme values come last"},
+    {protocol::InputTrial::peaks_first, "the extreme values come first"},
+    {protocol::InputTrial::low, "all values are at the low end of their range"},
+    {protocol::InputTrial::high, "all values are at the high end of their range"},
+    {protocol::InputTrial::signs, "values are signed"},
+    {protocol::InputTrial::offset, "values are offset, far from zero"},
+    {protocol::InputTrial::wide, "values range widely in size"}};
+
+class VariantTest {
+ public:
+  VariantTest(WorkerPool& workers, const plugins::PluginInfo& plugin,
+              const plugins::VariantInfo& variant, const DeviceRecord& device,
+              protocol::Request base)
+      : workers_(workers),
+        plugin_(plugin),
+        variant_(variant),
+        device_(device),
+        base_(std::move(base)) {
+    base_.plugin = plugin.path;
+    base_.device = device.id;
+    base_.variant = variant.name;
+  }
+
+  Conformance run() {
+    seek_leaks();
+    for (const Point& point : points_of(plugin_)) attempt(protocol::Task::verifier_test, point);
+    result_.over_reads_sought = on_cpu() || !find_program("compute-sanitizer").empty();
+    if (result_.over_reads_sought && result_.problems.empty()) {
+      attempt(protocol::Task::sanitize, all_sizes_at(plugin_, odd_size));
+    }
+    if (result_.passed == 0 || !result_.problems.empty()) return result_;
+    try_fresh_inputs();
+    for (const auto& [trial, when] : input_trials) try_inputs(trial, when);
+    return result_;
+  }
+
+ private:
+  bool on_cpu() const { return variant_.device == DeviceKind::cpu; }
+
+  protocol::Request request(protocol::Task task, const Point& point) const {
+    protocol::Request request = base_;
+    request.task = task;
+    request.params = with_defaults(plugin_, point);
+    return request;
+  }
+
+  protocol::Reply attempt(protocol::Task task, const Point& point) {
+    protocol::Reply reply = workers_.run(request(task, point), device_);
+    const Outcome& outcome = reply.outcome;
+    if (outcome.status == Status::skipped) {
+      if (result_.skipped++ == 0) result_.skip_reason = outcome.message;
+    } else if (outcome.status != Status::ok) {
+      result_.problems.push_back(
+          fmt::format("{} at {}: {}", name_of(outcome.status), describe(point), outcome.message));
+    } else {
+      ++result_.passed;
+    }
+    for (const protocol::MissedFault& fault : reply.missed_faults) {
+      if (faults_told_.emplace(fault.buffer, fault.damage).second) {
+        result_.problems.push_back(fmt::format("{}, at {}", describe(fault), describe(point)));
+      }
+    }
+    return reply;
+  }
+
+  // The first lifecycle may keep what it made, such as a library's handle. A leak grows every time.
+  void seek_leaks() {
+    std::int64_t allocated = 0, leak = INT64_MAX;
+    for (int i = 0; i < lifecycles; ++i) {
+      const protocol::Reply reply = attempt(protocol::Task::verifier_test, {});
+      if (reply.outcome.status != Status::ok) return;
+      if (i > 0) leak = std::min(leak, reply.allocated_bytes - allocated);
+      allocated = reply.allocated_bytes;
+    }
+    // On the CPU the count includes the worker's own heap, which wanders a little.
+    if (leak < (on_cpu() ? 1024 : 1)) return;
+    result_.problems.push_back(fmt::format("it leaks {} of {} memory from setup to teardown",
+                                           show_bytes(leak), on_cpu() ? "heap" : "device"));
+  }
+
+  // A variant that declares them has had them all along.
+  void try_fresh_inputs() {
+    protocol::Request fresh = request(protocol::Task::verifier_test, {});
+    fresh.sampling.inputs = Inputs::fresh;
+    const protocol::Reply reply = workers_.run(fresh, device_);
+    const Outcome& outcome = reply.outcome;
+    if (failed(outcome)) {
+      result_.warnings.push_back(fmt::format(
+          "its fixed inputs cannot see a remembered answer, and with fresh ones it is {}: {}",
+          name_of(outcome.status), outcome.message));
+    } else if (reply.same_for_all_draws && outcome.checked == Checked::every_launch) {
+      result_.warnings.emplace_back(
+          "two draws of its inputs have the same answer, so they cannot see a kernel that skips "
+          "part of them; choose a wider fill");
+    } else if (outcome.inputs == OpenEnum(Inputs::fresh) && !variant_.fresh_inputs) {
+      result_.warnings.emplace_back(
+          "its fixed inputs cannot see a remembered answer; it passes with fresh ones, so declare "
+          "plugin.fresh_inputs()");
+    }
+  }
+
+  // At the default sizes, up to the first choice that fails. That is only a warning if the plugin
+  // has not allowed such values, since its tolerance may be fitted to its own.
+  void try_inputs(protocol::InputTrial trial, const char* when) {
+    std::vector<Point> points = other_choices(plugin_, {});
+    points.emplace(points.begin());
+    for (const Point& point : points) {
+      protocol::Request varied = request(protocol::Task::once, point);
+      varied.trial = trial;
+      varied.advisory = true;
+      const Outcome outcome = workers_.run(varied, device_).outcome;
+      if (!failed(outcome)) continue;
+      const std::string fault =
+          fmt::format("{} at {} when {}, which its own inputs cannot see: {}",
+                      name_of(outcome.status), describe(point), when, outcome.message);
+      varied.advisory = false;
+      const bool allowed = failed(workers_.run(varied, device_).outcome);
+      (allowed ? result_.problems : result_.warnings).push_back(fault);
+      return;
+    }
+  }
+
+  WorkerPool& workers_;
+  const plugins::PluginInfo& plugin_;
+  const plugins::VariantInfo& variant_;
+  const DeviceRecord& device_;
+  protocol::Request base_;
+  Conformance result_;
+  std::set<std::pair<std::string, protocol::Damage>> faults_told_;
+};
+
 }  // namespace
 
 Conformance test_variant(WorkerPool& workers, const plugins::PluginInfo& plugin,
                          const plugins::VariantInfo& variant, const DeviceRecord& device,
                          protocol::Request base) {
-  base.plugin = plugin.path;
-  base.device = device.id;
-  base.variant = variant.name;
-  Conformance result;
-  std::set<std::pair<std::string, protocol::Damage>> faults_told;
-  const auto attempt = [&](protocol::Task task, const Point& point) {
-    base.task = task;
-    base.params = with_defaults(plugin, point);
-    protocol::Reply reply = workers.run(base, device);
-    const Outcome& outcome = reply.outcome;
-    if (outcome.status == Status::skipped) {
-      if (result.skipped++ == 0) result.skip_reason = outcome.message;
-    } else if (outcome.status != Status::ok) {
-      result.problems.push_back(
-          fmt::format("{} at {}: {}", name_of(outcome.status), describe(point), outcome.message));
-    } else {
-      ++result.passed;
-    }
-    for (const protocol::MissedFault& fault : reply.missed_faults) {
-      if (faults_told.emplace(fault.buffer, fault.damage).second) {
-        result.problems.push_back(fmt::format("{}, at {}", describe(fault), describe(point)));
-      }
-    }
-    return reply;
-  };
-
-  // The first lifecycle may keep what it made, such as a library's handle. A leak grows every time.
-  std::int64_t allocated = 0, leak = INT64_MAX;
-  for (int i = 0; i < lifecycles; ++i) {
-    const protocol::Reply reply = attempt(protocol::Task::verifier_test, {});
-    if (reply.outcome.status != Status::ok) {
-      leak = 0;
-      break;
-    }
-    if (i > 0) leak = std::min(leak, reply.allocated_bytes - allocated);
-    allocated = reply.allocated_bytes;
-  }
-  const bool on_cpu = variant.device == DeviceKind::cpu;
-  // On the CPU the count includes the worker's own heap, which wanders a little.
-  if (leak >= (on_cpu ? 1024 : 1)) {
-    result.problems.push_back(fmt::format("it leaks {} of {} memory from setup to teardown",
-                                          show_bytes(leak), on_cpu ? "heap" : "device"));
-  }
-
-  for (const Point& point : points_of(plugin)) attempt(protocol::Task::verifier_test, point);
-  result.over_reads_sought = on_cpu || !find_program("compute-sanitizer").empty();
-  if (result.over_reads_sought && result.problems.empty()) {
-    attempt(protocol::Task::sanitize, all_sizes_at(plugin, odd_size));
-  }
-  return result;
+  return VariantTest(workers, plugin, variant, device, std::move(base)).run();
 }
 
 }  // namespace gpuhost::runner

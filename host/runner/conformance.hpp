@@ -13,7 +13,8 @@ struct Conformance {
   int skipped = 0;
   bool over_reads_sought = false;
   std::vector<std::string> problems;
-  std::string skip_reason;  // of the first that was skipped
+  std::vector<std::string> warnings;  // what the plugin's own inputs cannot see
+  std::string skip_reason;            // of the first that was skipped
 };
 
 // `base` gives the seed and the timeout. Throws Stopped.

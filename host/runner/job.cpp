@@ -42,10 +42,17 @@ JobResult run_job(const Job& job, const scenario::Plan& plan, const Targets& tar
   request.cache = planned.cache;
   request.timer = planned.timer;
   request.sampling = bench.sampling;
+  request.timeout_ns = bench.timeout_ns;
 
   const std::optional<std::string> skipped = why_skipped(variant, device, targets);
   protocol::Reply reply =
       skipped ? protocol::failed_reply(Status::skipped, *skipped) : workers.run(request, device);
+
+  if (reply.memory_in_use && reply.outcome.status == Status::skipped &&
+      bench.bounds != scenario::Bounds{}) {
+    reply.outcome.status = Status::error;
+    reply.outcome.message += ", so its bounds could not be tested";
+  }
 
   CaseRecord record{std::move(reply.outcome), planned.id,   bench.record.name,
                     bench.plugin.name,        variant.name, planned.params};
@@ -53,6 +60,7 @@ JobResult run_job(const Job& job, const scenario::Plan& plan, const Targets& tar
   record.device = job.device;
   record.cache = planned.cache;
   record.timer_asked = planned.timer;
+  record.sampling = bench.sampling;
   record.repeat = job.repeat;
   if (!record.time) record.timer = planned.timer;
   if (failed(record)) record.output = reply.output;

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 #include <iterator>
+#include <map>
+
+#include "analysis/identity.hpp"
 
 namespace gpuhost::runner {
 namespace {
@@ -40,9 +43,7 @@ void compare_files(const std::string& kind, const std::vector<FileRecord>& befor
   }
 }
 
-}  // namespace
-
-std::vector<std::string> resume_conflicts(const RunRecord& before, const RunRecord& now) {
+std::vector<std::string> run_conflicts(const RunRecord& before, const RunRecord& now) {
   std::vector<std::string> conflicts;
   const auto compare = [&](const char* what, const auto& was, const auto& is) {
     if (was != is) conflicts.push_back(fmt::format("the {} was {}, and is now {}", what, was, is));
@@ -59,6 +60,26 @@ std::vector<std::string> resume_conflicts(const RunRecord& before, const RunReco
     conflicts.emplace_back("the selected cases have changed: give the same --filter and --set");
   }
   return conflicts;
+}
+
+}  // namespace
+
+std::vector<std::string> resume_conflicts(const Results& earlier, const RunRecord& now,
+                                          const scenario::Plan& plan) {
+  for (const RunRecord& before : earlier.runs) {
+    std::vector<std::string> conflicts = run_conflicts(before, now);
+    if (!conflicts.empty()) return conflicts;
+  }
+  std::map<std::string, const Sampling*> asked;
+  for (const scenario::Bench& bench : plan.benches) asked[bench.record.name] = &bench.sampling;
+  for (const CaseRecord& record : earlier.cases) {
+    const auto bench = asked.find(record.bench);
+    if (!record.sampling || bench == asked.end() || *record.sampling == *bench->second) continue;
+    return {fmt::format("the sampling settings of {} were {}, and are now {}: give the same --set",
+                        record.bench, analysis::sampling_unlike(*record.sampling, *bench->second),
+                        analysis::sampling_unlike(*bench->second, *record.sampling))};
+  }
+  return {};
 }
 
 }  // namespace gpuhost::runner

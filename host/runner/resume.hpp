@@ -3,12 +3,13 @@
 #include <string>
 #include <vector>
 
-#include "results/record.hpp"
+#include "scenario/plan.hpp"
 
 namespace gpuhost::runner {
 
-// Why `now` cannot continue the file that `before` began, a sentence each; empty if it can. Another
-// host or card is no obstacle, since a requeued job may land anywhere.
-std::vector<std::string> resume_conflicts(const RunRecord& before, const RunRecord& now);
+// Why `now` cannot continue the file that holds `earlier`, a sentence each; empty if it can.
+// Another host or card is no obstacle, since a requeued job may land anywhere.
+std::vector<std::string> resume_conflicts(const Results& earlier, const RunRecord& now,
+                                          const scenario::Plan& plan);
 
 }  // namespace gpuhost::runner

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "analysis/findings/findings.hpp"
+#include "runner/plugin_builds.hpp"
 #include "runner/process/programs.hpp"
 #include "runner/process/signals.hpp"
 
@@ -45,8 +46,18 @@ struct CaseLoop {
     int repeat = 0;
     while (const std::optional<Job> job = take(device)) {
       if (std::exchange(repeat, job->repeat) != job->repeat) workers.release();
-      record(run_job(*job, plan, targets, request, workers));
+      JobResult result = run_job(*job, plan, targets, request, workers);
+      while (!build_untouched(*job)) {
+        workers.release();
+        result = run_job(*job, plan, targets, request, workers);
+      }
+      record(std::move(result));
     }
+  }
+
+  bool build_untouched(const Job& job) {
+    const std::lock_guard lock(mutex);
+    return builds.untouched(plan.benches[job.planned->bench].plugin.path);
   }
 
   // Each GPU has a thread. The CPU's cases follow, since the GPUs' workers keep its cores busy.
@@ -91,11 +102,12 @@ struct CaseLoop {
   const scenario::Plan& plan;
   const Targets& targets;
   protocol::Request request;
+  PluginBuilds& builds;
   CaseSource& source;
   results::ResultsWriter& writer;
   RunObserver& observer;
   analysis::Diagnoser diagnoser{};
-  std::mutex mutex{};  // for the four above, and the one below
+  std::mutex mutex{};  // for the five above, and the one below
   bool abandoned = false;
 };
 
@@ -116,14 +128,16 @@ void begin_or_resume(RunFile& file, const RunRecord& run, CaseSource& source,
 
 void run(const scenario::Plan& plan, const Targets& targets, const RunOptions& options,
          CaseSource& source, WorkerPool& workers, RunObserver& observer) {
-  const RunRecord record = describe_run(options.record, plan, targets, total(source.cases_left()));
+  PluginBuilds builds(plan);
+  RunRecord record = describe_run(options.record, plan, targets, total(source.cases_left()));
+  record.plugins = builds.records();
   require_runnable(plan, targets, record);
   stop_on_signals();
 
-  RunFile file = open_run_file(options.file, record);
+  RunFile file = open_run_file(options.file, record, plan);
   begin_or_resume(file, record, source, observer);
 
-  CaseLoop loop{plan, targets, shared_request(options), source, file.writer, observer};
+  CaseLoop loop{plan, targets, shared_request(options), builds, source, file.writer, observer};
   record.together ? loop.run_together(workers) : loop.run(std::nullopt, workers);
 
   workers.release();

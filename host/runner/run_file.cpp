@@ -99,31 +99,22 @@ RunRecord describe_run(RunRecord run, const scenario::Plan& plan, const Targets&
   run.devices = targets.gpus;
   run.devices.push_back(targets.cpu);
   run.scenarios = plan.scenarios;
-  for (const scenario::Bench& bench : plan.benches) {
-    run.benches.push_back(bench.record);
-    const plugins::PluginInfo& plugin = bench.plugin;
-    if (std::ranges::count(run.plugins, plugin.path, &FileRecord::path) == 0) {
-      run.plugins.push_back(
-          {plugin.name, plugin.path, hash_text(read_file(plugin.path)), plugin.version});
-    }
-  }
+  for (const scenario::Bench& bench : plan.benches) run.benches.push_back(bench.record);
   return run;
 }
 
-RunFile open_run_file(const RunFileOptions& options, const RunRecord& run) {
+RunFile open_run_file(const RunFileOptions& options, const RunRecord& run,
+                      const scenario::Plan& plan) {
   if (!options.path) return create_unnamed(run);
   const std::string path = expand_placeholders(*options.path, run);
   refuse_inputs(path, run);
   if (!options.resume) return {path, results::ResultsWriter::create(path, options.overwrite)};
 
   RunFile file{path, results::ResultsWriter::resume(path)};
-  for (const RunRecord& before : file.writer.earlier().runs) {
-    const std::vector<std::string> conflicts = resume_conflicts(before, run);
-    if (conflicts.empty()) continue;
-    throw InputError(fmt::format("cannot resume {}:\n  {}\nGive another --out to start afresh.",
-                                 path, join(conflicts, "\n  ")));
-  }
-  return file;
+  const std::vector<std::string> conflicts = resume_conflicts(file.writer.earlier(), run, plan);
+  if (conflicts.empty()) return file;
+  throw InputError(fmt::format("cannot resume {}:\n  {}\nGive another --out to start afresh.", path,
+                               join(conflicts, "\n  ")));
 }
 
 }  // namespace gpuhost::runner

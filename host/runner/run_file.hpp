@@ -31,6 +31,7 @@ struct RunFile {
 
 // Throws InputError, leaving a file that exists untouched, if it may be neither overwritten nor
 // resumed.
-RunFile open_run_file(const RunFileOptions& options, const RunRecord& run);
+RunFile open_run_file(const RunFileOptions& options, const RunRecord& run,
+                      const scenario::Plan& plan);
 
 }  // namespace gpuhost::runner

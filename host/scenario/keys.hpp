@@ -14,8 +14,8 @@ inline constexpr auto bench_keys =
     std::to_array<std::string_view>({"name", "note", "plugin", "variants", "baseline", "expect",
                                      "params", "points", "measure", "bounds"});
 inline constexpr auto measure_keys =
-    std::to_array<std::string_view>({"cache", "timer", "timeout", "precision", "min_launches",
-                                     "budget", "min_samples", "max_samples"});
+    std::to_array<std::string_view>({"cache", "timer", "inputs", "timeout", "precision",
+                                     "min_launches", "budget", "min_samples", "max_samples"});
 inline constexpr auto bounds_keys =
     std::to_array<std::string_view>({"min_peak_share", "min_gbps", "min_gflops", "max_time"});
 inline constexpr auto sweep_keys = std::to_array<std::string_view>({"from", "to", "times", "step"});

@@ -61,8 +61,11 @@ Measure read_measure(const Node& table, Measure inherited, Problems& problems) {
            [&](const Node& node) { inherited.caches = read_modes(node, Cache::dirty, problems); });
   read_key(table, "timer", problems,
            [&](const Node& node) { inherited.timers = read_modes(node, Timer::graph, problems); });
+  read_key(table, "inputs", problems, [&](const Node& node) {
+    sampling.inputs = static_cast<Inputs>(read_choice(node, as_strings(names_of<Inputs>)));
+  });
   read_key(table, "timeout", problems,
-           [&](const Node& node) { sampling.timeout_ns = positive(node, read_wait); });
+           [&](const Node& node) { inherited.timeout_ns = positive(node, read_wait); });
   read_key(table, "precision", problems,
            [&](const Node& node) { sampling.precision = read_share(node); });
   read_key(table, "min_launches", problems,

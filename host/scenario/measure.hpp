@@ -12,6 +12,7 @@ struct Measure {
   std::vector<Cache> caches{Cache::cold};
   std::vector<Timer> timers{Timer::trace};
   Sampling sampling;
+  double timeout_ns = default_timeout_ns;
 };
 
 // `inherited`, with the keys that `table` gives replaced.

@@ -128,6 +128,7 @@ Plan make_plan(const PlanRequest& request, const PluginLookup& find_plugin) {
 
   for (Draft& draft : kept) {
     draft.bench.sampling = draft.measure.sampling;
+    draft.bench.timeout_ns = draft.measure.timeout_ns;
     plan.benches.push_back(std::move(draft.bench));
   }
   return plan;

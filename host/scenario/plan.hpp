@@ -18,12 +18,14 @@ struct Bounds {
   std::optional<double> min_gbps;
   std::optional<double> min_gflops;
   std::optional<double> max_time_ns;
+  bool operator==(const Bounds&) const = default;
 };
 
 struct Bench {
   BenchRecord record;
   plugins::PluginInfo plugin;
   Sampling sampling;
+  double timeout_ns = default_timeout_ns;
   Bounds bounds;
   std::vector<std::vector<Status>> expect;  // the allowed statuses, for each of plugin.variants
 };

@@ -32,6 +32,10 @@ std::uint64_t poison_pattern(const ElementType& type, std::int64_t turn) {
   return turn % 2 == 0 ? 0xa5a5a5a5a5a5a5a5 : 0x5a5a5a5a5a5a5a5a;
 }
 
+std::uint64_t poison_bits(const ElementType& type, std::int64_t turn) {
+  return poison_pattern(type, turn) >> (64 - 8 * type.bytes);
+}
+
 std::uint64_t slack_pattern(const ElementType& type, std::size_t buffer_index) {
   const std::uint64_t mark = buffer_index % 48 + 1;
   if (type.is_float) return repeated(type.exponent_mask | mark, type.bytes);
@@ -91,6 +95,10 @@ device::Fill resolve_fill(const gpuhost_buffer_spec& spec, const ElementType& ty
     refuse(spec, fmt::format("has a fill from {} to {}, which holds no value", fill.a, fill.b));
   }
   return fill;
+}
+
+bool is_random(const device::Fill& fill) {
+  return fill.kind == GPUHOST_FILL_BITS || (fill.kind != GPUHOST_FILL_RAMP && fill.a != fill.b);
 }
 
 }  // namespace gpuhost::worker

@@ -19,14 +19,16 @@ struct Buffer {
   device::Allocation original;         // of an in-out, to restore it from
   std::optional<device::Fill> seeded;  // while the original contents are still this fill's
   std::uint64_t seeded_digest = 0;
+  std::optional<std::uint64_t> first_key;  // of its fill, if it is drawn again
   std::uint64_t slack_pattern = 0;
 
   // Copies in host memory of what the host cannot reach, made when the plugin asks to view it.
   device::Allocation current_copy, original_copy;
-  bool current_is_fresh = false;
+  bool current_copy_valid = false, original_copy_valid = false;
 
   device::Region region() const { return storage.region; }
   bool is_result() const { return role == GPUHOST_OUTPUT || role == GPUHOST_IN_OUT; }
+  bool is_redrawn() const { return first_key.has_value(); }
   bool is_sparse() const { return role == GPUHOST_OUTPUT && (flags & GPUHOST_BUFFER_SPARSE) != 0; }
   // "y[5]"
   std::string element(std::int64_t index) const { return name + "[" + std::to_string(index) + "]"; }
@@ -38,8 +40,10 @@ std::uint64_t element_bits(const std::byte* data, std::uint64_t size, std::uint6
 // Eight bytes of poison. For floats it is a signalling NaN, which any arithmetic changes. For
 // integers no value is impossible, so `turn` alternates between two that differ in every byte.
 std::uint64_t poison_pattern(const ElementType& type, std::int64_t turn);
+// One element of it, in the low bytes.
+std::uint64_t poison_bits(const ElementType& type, std::int64_t turn);
 
-// The same for slack, but different for each buffer, so that copying one's to another's shows.
+// Eight bytes for slack, but different for each buffer, so that copying one's to another's shows.
 std::uint64_t slack_pattern(const ElementType& type, std::size_t buffer_index);
 
 // Throws CaseFailure unless the plugin's request makes sense. Returns the type that it names.
@@ -48,5 +52,8 @@ const ElementType& validate(const gpuhost_buffer_spec& spec);
 // The fill of an input or in-out that is not GPUHOST_FILL_DATA. Throws CaseFailure.
 device::Fill resolve_fill(const gpuhost_buffer_spec& spec, const ElementType& type,
                           std::uint64_t seed);
+
+// Whether another key would give other values.
+bool is_random(const device::Fill& fill);
 
 }  // namespace gpuhost::worker

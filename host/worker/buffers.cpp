@@ -2,29 +2,49 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "core/units.hpp"
-#include "device/cpu/host_memory.hpp"
 #include "device/failure.hpp"
+#include "worker/checks/input_trials.hpp"
 
 namespace gpuhost::worker {
+namespace {
 
-Buffers::Buffers(device::Device& device, protocol::StatusPage& status_page, std::uint64_t seed,
-                 device::Placement placement)
-    : device_(device), status_page_(status_page), seed_(seed), placement_(placement) {
+[[noreturn]] void refuse_size(const device::Memory& memory, std::uint64_t needed,
+                              std::uint64_t available) {
+  const std::string message =
+      fmt::format("too large: it needs at least {} of {} memory, and {} is available",
+                  show_bytes(needed), memory.on_host() ? "host" : "GPU", show_bytes(available));
+  // Even an idle device keeps some for its system and for this process.
+  const std::uint64_t total = memory.total_bytes();
+  const std::uint64_t overhead = std::max<std::uint64_t>(total / 20, 1 << 30);
+  if (needed + overhead > total) throw device::CaseFailure(Status::skipped, message);
+  throw device::MemoryInUse(
+      fmt::format("{}; the rest of the {} is in use", message, show_bytes(total)));
+}
+
+}  // namespace
+
+Buffers::Buffers(device::Device& device, protocol::StatusPage& status_page,
+                 const protocol::Request& request)
+    : device_(device), status_page_(status_page), request_(request) {
+  clear();
+}
+
+void Buffers::clear() {
   status_page_.buffer_count = 0;
+  buffers_.clear();
+  host_bytes_ = device_bytes_ = 0;
+  sealed_ = false;
 }
 
 device::Allocation Buffers::allocate(device::Memory& memory, std::uint64_t bytes,
                                      device::Placement placement) {
   std::uint64_t& held = memory.on_host() ? host_bytes_ : device_bytes_;
   device::Allocation allocation = memory.allocate(bytes, placement);
-  if (!allocation.owner) {
-    throw device::CaseFailure(
-        Status::skipped,
-        fmt::format("too large: it needs at least {} of {} memory, and {} is available",
-                    show_bytes(held + bytes), memory.on_host() ? "host" : "GPU",
-                    show_bytes(held + memory.available_bytes())));
-  }
+  if (!allocation.owner) refuse_size(memory, held + bytes, held + memory.available_bytes());
   held += bytes;
   return allocation;
 }
@@ -38,10 +58,15 @@ const gpuhost_buffer* Buffers::lend(const gpuhost_buffer_spec& spec) {
     }
   }
   device::Memory& memory = device_.memory(spec.space);
-  device::Allocation storage = allocate(memory, spec.count * type.bytes, placement_);
+  const bool exact = request_.task == protocol::Task::sanitize;
+  device::Allocation storage =
+      allocate(memory, spec.count * type.bytes,
+               exact ? device::Placement::exact : device::Placement::guarded);
   const device::Region region = storage.region;
   Buffer& buffer = buffers_.emplace_back(
       Buffer{{}, spec.name, type, spec.role, spec.flags, spec.space, &memory});
+  // There the right answer may not be finite, so it is left to verify.
+  if (leaves_range(request_.trial)) buffer.flags |= GPUHOST_BUFFER_NON_FINITE;
   buffer.storage = std::move(storage);
   buffer.handle = {sizeof buffer.handle, spec.type, buffer.name.c_str(), spec.count, region.data};
   buffer.slack_pattern = slack_pattern(type, buffers_.size());
@@ -51,15 +76,24 @@ const gpuhost_buffer* Buffers::lend(const gpuhost_buffer_spec& spec) {
   if (spec.fill == GPUHOST_FILL_DATA) {
     memory.upload(region, spec.data);
   } else if (spec.role == GPUHOST_INPUT || spec.role == GPUHOST_IN_OUT) {
-    buffer.seeded = resolve_fill(spec, type, seed_);
-    memory.fill(region, *buffer.seeded);
-    buffer.seeded_digest = memory.digest({region})[0];
+    fill_first(buffer, spec);
   } else if (spec.role == GPUHOST_SCRATCH || memory.on_host()) {
     memory.set_pattern(region, 0);  // host pages count as taken only once they are written
   }
   device_.wait();
   publish(buffer);
   return &buffer.handle;
+}
+
+void Buffers::fill_first(Buffer& buffer, const gpuhost_buffer_spec& spec) {
+  const device::Fill fill = resolve_fill(spec, buffer.type, request_.seed);
+  if (const auto values = trial_values(request_, spec, fill)) {
+    buffer.memory->upload(buffer.region(), values->data());
+    return;
+  }
+  buffer.seeded = fill;
+  buffer.memory->fill(buffer.region(), fill);
+  buffer.seeded_digest = buffer.memory->digest({buffer.region()})[0];
 }
 
 void Buffers::publish(const Buffer& buffer) {
@@ -72,14 +106,18 @@ void Buffers::publish(const Buffer& buffer) {
   buffer.name.copy(entry.name, sizeof entry.name - 1);
 }
 
-void Buffers::seal() {
+void Buffers::seal(bool fresh) {
   device_.wait();
   for (Buffer& buffer : buffers_) {
     if (buffer.seeded && buffer.memory->digest({buffer.region()})[0] != buffer.seeded_digest) {
       buffer.seeded.reset();  // setup wrote over it
     }
+    if (fresh && buffer.seeded && is_random(*buffer.seeded) && buffer.handle.count != 0 &&
+        (buffer.flags & GPUHOST_BUFFER_FIXED) == 0) {
+      buffer.first_key = buffer.seeded->key;
+    }
     if (buffer.role == GPUHOST_IN_OUT) {
-      buffer.original = allocate(*buffer.memory, buffer.region().bytes, device::Placement::guarded);
+      buffer.original = allocate(*buffer.memory, buffer.region().bytes);
       buffer.memory->copy(buffer.original.region, buffer.region().data);
     }
   }
@@ -89,7 +127,7 @@ void Buffers::seal() {
 void Buffers::prepare(std::int64_t turn, bool poison) {
   for (const Buffer& buffer : buffers_) {
     if (buffer.role == GPUHOST_IN_OUT) {
-      buffer.memory->copy(buffer.region(), buffer.original.region.data);
+      if (!buffer.is_redrawn()) buffer.memory->copy(buffer.region(), buffer.original.region.data);
     } else if (buffer.role == GPUHOST_OUTPUT || buffer.role == GPUHOST_MEASUREMENT) {
       if (poison || buffer.is_sparse()) {
         buffer.memory->set_pattern(buffer.region(), poison_pattern(buffer.type, turn));
@@ -108,8 +146,24 @@ void Buffers::poison_results(std::int64_t turn) {
   forget_views();
 }
 
+void Buffers::draw(std::uint64_t number) {
+  for (Buffer& buffer : buffers_) {
+    if (!buffer.first_key || !buffer.seeded) continue;
+    const std::uint64_t first = *buffer.first_key;
+    const std::uint64_t key = number == 0 ? first : device::scramble(~first, number);
+    if (std::exchange(buffer.seeded->key, key) != key) buffer.original_copy_valid = false;
+    if (buffer.role == GPUHOST_IN_OUT) {
+      buffer.memory->fill(buffer.original.region, *buffer.seeded);
+      buffer.memory->copy(buffer.region(), buffer.original.region.data);
+    } else {
+      buffer.memory->fill(buffer.region(), *buffer.seeded);
+    }
+  }
+  forget_views();
+}
+
 void Buffers::forget_views() {
-  for (Buffer& buffer : buffers_) buffer.current_is_fresh = false;
+  for (Buffer& buffer : buffers_) buffer.current_copy_valid = false;
 }
 
 Buffer& Buffers::find(const gpuhost_buffer* handle) {
@@ -117,62 +171,6 @@ Buffer& Buffers::find(const gpuhost_buffer* handle) {
     if (&buffer.handle == handle) return buffer;
   }
   throw device::CaseFailure(Status::error, "it asked for a buffer that the host did not lend");
-}
-
-device::Region Buffers::source(const Buffer& buffer, std::uint32_t when) const {
-  if (when == GPUHOST_CURRENT || buffer.role == GPUHOST_INPUT) return buffer.region();
-  if (when != GPUHOST_ORIGINAL || buffer.role != GPUHOST_IN_OUT) {
-    throw device::CaseFailure(Status::error,
-                              fmt::format("the buffer \"{}\" has no original", buffer.name));
-  }
-  return sealed_ ? buffer.original.region : buffer.region();
-}
-
-bool Buffers::is_constant(const Buffer& buffer, std::uint32_t when) const {
-  return sealed_ && (buffer.role == GPUHOST_INPUT || when == GPUHOST_ORIGINAL);
-}
-
-const std::byte* Buffers::view(Buffer& buffer, std::uint32_t when) {
-  const device::Region from = source(buffer, when);
-  device_.wait();
-  if (buffer.memory->on_host()) return from.data;
-
-  const bool constant = is_constant(buffer, when);
-  device::Allocation& held = constant ? buffer.original_copy : buffer.current_copy;
-  // Scratch may have been written by the very callback that asks.
-  const bool fresh =
-      constant || (sealed_ && buffer.current_is_fresh && buffer.role != GPUHOST_SCRATCH);
-  if (held.owner && fresh) return held.region.data;
-
-  device::Memory& host = device_.memory(GPUHOST_SPACE_PAGEABLE);
-  const bool computed = constant && buffer.seeded;
-  if (!held.owner) {
-    held = allocate(host, from.bytes, device::Placement::guarded);
-    if (!computed) host.set_pattern(held.region, 0);  // faults the pages in on all cores
-  }
-  if (computed) {
-    host.fill(held.region, *buffer.seeded);
-  } else {
-    buffer.memory->download(held.region.data, from);
-  }
-  if (!constant) buffer.current_is_fresh = true;
-  return held.region.data;
-}
-
-void Buffers::copy(const Buffer& buffer, std::uint32_t when, std::uint64_t first,
-                   std::uint64_t count, void* destination) {
-  const device::Region from = source(buffer, when);
-  if (first > buffer.handle.count || count > buffer.handle.count - first) {
-    throw device::CaseFailure(
-        Status::error, fmt::format("it asked for {} elements from {}[{}], which has {}", count,
-                                   buffer.name, first, buffer.handle.count));
-  }
-  const std::uint64_t size = buffer.type.bytes;
-  if (is_constant(buffer, when) && buffer.seeded && !buffer.memory->on_host()) {
-    device::generate(*buffer.seeded, first, count, destination);
-  } else {
-    buffer.memory->download(destination, {from.data + first * size, count * size});
-  }
 }
 
 std::vector<device::Region> Buffers::on_device() const {

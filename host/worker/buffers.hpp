@@ -1,10 +1,11 @@
-// The buffers of one case: lending them, getting them ready for a launch, and reading them.
+// The buffers of one setup of a case: lending them, and getting them ready for a launch.
 #pragma once
 
 #include <deque>
 #include <vector>
 
 #include "device/device.hpp"
+#include "protocol/messages.hpp"
 #include "protocol/status_page.hpp"
 #include "worker/buffer.hpp"
 
@@ -13,42 +14,42 @@ namespace gpuhost::worker {
 // Failures are thrown as CaseFailure.
 class Buffers {
  public:
-  Buffers(device::Device& device, protocol::StatusPage& status_page, std::uint64_t seed,
-          device::Placement placement);
+  Buffers(device::Device& device, protocol::StatusPage& status_page,
+          const protocol::Request& request);
 
   const gpuhost_buffer* lend(const gpuhost_buffer_spec& spec);
-  // Ends setup: what inputs and in-outs hold now is what every launch starts from.
-  void seal();
+  // Ends setup: what inputs and in-outs hold now is draw 0. With `fresh`, those that can be will be
+  // drawn again.
+  void seal(bool fresh);
   bool sealed() const { return sealed_; }
+  // Gives all back, for another setup.
+  void clear();
 
   // Restores in-outs, and poisons outputs and measurements. Without `poison`, only sparse outputs.
   void prepare(std::int64_t turn, bool poison);
   // Poisons in-outs too, for the verify that must fail.
   void poison_results(std::int64_t turn);
+  // Fills the buffers that are drawn again.
+  void draw(std::uint64_t number);
   // Says that the buffers have changed since they were last viewed.
   void forget_views();
 
   Buffer& find(const gpuhost_buffer* handle);
-  const std::byte* view(Buffer& buffer, std::uint32_t when);
-  // Any thread may call it.
-  void copy(const Buffer& buffer, std::uint32_t when, std::uint64_t first, std::uint64_t count,
-            void* destination);
-
   std::deque<Buffer>& all() { return buffers_; }
   // Those in the device's own memory.
   std::vector<device::Region> on_device() const;
 
- private:
+  // Memory that counts as the case's, which is skipped if there is no room.
   device::Allocation allocate(device::Memory& memory, std::uint64_t bytes,
-                              device::Placement placement);
-  device::Region source(const Buffer& buffer, std::uint32_t when) const;
-  bool is_constant(const Buffer& buffer, std::uint32_t when) const;
+                              device::Placement placement = device::Placement::guarded);
+
+ private:
+  void fill_first(Buffer& buffer, const gpuhost_buffer_spec& spec);
   void publish(const Buffer& buffer);
 
   device::Device& device_;
   protocol::StatusPage& status_page_;
-  std::uint64_t seed_;
-  device::Placement placement_;
+  const protocol::Request& request_;
   std::deque<Buffer> buffers_;
   std::uint64_t host_bytes_ = 0, device_bytes_ = 0;
   bool sealed_ = false;

@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
+#include "core/hash.hpp"
+#include "core/units.hpp"
 
 namespace gpuhost::worker {
 namespace {
@@ -21,6 +24,19 @@ device::CaseFailure wrong_result(const std::string& reason) {
           end == std::string::npos ? "" : reason.substr(end + 2)};
 }
 
+bool wants_fresh(const protocol::Request& request, const gpuhost_variant& variant) {
+  if (request.task == protocol::Task::once) return false;
+  if (request.sampling.inputs) return *request.sampling.inputs == Inputs::fresh;
+  return (variant.flags & GPUHOST_VARIANT_FRESH_INPUTS) != 0;
+}
+
+// So that a case's draws do not depend on which others run before it.
+std::uint64_t case_hash(const protocol::Request& request) {
+  std::string text = request.variant + name_of(request.cache) + name_of(request.timer);
+  for (const Param& param : request.params) text += '/' + show_value(param.value);
+  return hash_bytes(text);
+}
+
 }  // namespace
 
 CaseRun::CaseRun(Session& session, const protocol::Request& request)
@@ -30,11 +46,11 @@ CaseRun::CaseRun(Session& session, const protocol::Request& request)
       status_page_(session.status_page),
       variant_(find_variant(session.plugin, request.variant)),
       poisons_(request.task != protocol::Task::sanitize),
-      resets_(variant_.reset != nullptr),
-      buffers_(device_, status_page_, request.seed,
-               poisons_ ? device::Placement::guarded : device::Placement::exact),
-      services_(session, request, buffers_),
-      poison_check_(buffers_, session.pool) {}
+      buffers_(device_, status_page_, request),
+      reader_(device_, buffers_),
+      services_(session, request, buffers_, reader_),
+      verifier_(buffers_, [this] { verify(); }),
+      draws_(case_hash(request), session.unseen_draws[case_hash(request)]) {}
 
 void CaseRun::settle(protocol::Phase phase, gpuhost_status status) {
   std::string reason = services_.take_reason();
@@ -58,15 +74,46 @@ bool CaseRun::owns_outputs() {
          std::ranges::none_of(buffers_.all(), &Buffer::is_result);
 }
 
-void CaseRun::begin() {
+void CaseRun::set_up() {
+  status_page_.phase = protocol::Phase::setup;
   const gpuhost_status status = variant_.setup(services_.host(), variant_.data, &state_);
   set_up_ = status == GPUHOST_OK;
   settle(protocol::Phase::setup, status);
-  buffers_.seal();
+  resets_ = variant_.reset != nullptr;
+  buffers_.seal(wants_fresh(request_, variant_));
   on_device_ = buffers_.on_device();
-  digest_check_.emplace(buffers_);
-  services_.scope_references(digest_check_->inputs_digest());
+  drawn_.clear();
+  for (const Buffer& buffer : buffers_.all()) {
+    if (buffer.is_redrawn()) drawn_.push_back(buffer.region());
+  }
+  draws_.start(drawn_.empty() ? Inputs::fixed : Inputs::fresh);
+  services_.scope_references(draw_check().digests.inputs_digest());
+}
+
+void CaseRun::tear_down() {
+  if (!std::exchange(set_up_, false) || variant_.teardown == nullptr) return;
+  status_page_.phase = protocol::Phase::teardown;
+  variant_.teardown(services_.host(), state_);
+}
+
+void CaseRun::begin() {
+  set_up();
   if (poisons_) require_poison_rejected();
+}
+
+// What was verified still holds if the inputs come out the same, which spares a reference.
+void CaseRun::begin_again() {
+  const std::uint64_t inputs = draws_.first().check->digests.inputs_digest();
+  const DrawCheck::Digests verified = draws_.first().check->verified;
+  ++status_page_.lap;
+  services_.keep_metrics(false);
+  tear_down();
+  device_.wait();
+  services_.unscope_references();
+  buffers_.clear();
+  set_up();
+  if (draw_check().digests.inputs_digest() == inputs && !owns_outputs())
+    draw_check().verified = verified;
 }
 
 void CaseRun::require_poison_rejected() {
@@ -109,9 +156,25 @@ void CaseRun::reset() {
   buffers_.forget_views();
 }
 
+DrawCheck& CaseRun::draw_check() {
+  std::unique_ptr<DrawCheck>& check = draws_.current().check;
+  if (!check) check = std::make_unique<DrawCheck>(buffers_, reader_, session_.pool, poisons_);
+  return *check;
+}
+
+// Inputs change after reset, so that nothing untimed can work on them.
 void CaseRun::prepare() {
-  buffers_.prepare(status_page_.launch + 1, poisons_);
+  if (draws_.on_unseen()) services_.forget_references();
+  const Draw& draw = draws_.advance();
+  if (!draw.check) ++status_page_.lap;
+  buffers_.prepare(draw.turn, poisons_);
   reset();
+  if (draws_.inputs() == Inputs::fresh) {
+    buffers_.draw(draw.number);
+    services_.scope_references(draw_check().digests.inputs_digest());
+  }
+  if (resets_ && poisons_) draw_check().note_reset();
+  if (poisons_ && !drawn_.empty()) device_.write_back(drawn_);
   if (poisons_) device_.prepare_cache(request_.cache, on_device_);
   device_.wait();
 }
@@ -121,19 +184,19 @@ void CaseRun::verify() {
     call(protocol::Phase::verify, variant_.verify);
   } catch (const device::CaseFailure& failure) {
     if (failure.status() != Status::wrong) throw;
-    throw device::CaseFailure(Status::wrong, poison_check_.explain(failure.what()),
-                              failure.extent());
+    std::string extent = failure.extent();
+    if (draws_.current().number != 0 && draws_.current().turn == 1) {
+      extent += extent.empty() ? "" : "; ";
+      extent += "the inputs were new, so look for what setup, reset or an earlier launch kept";
+    }
+    throw device::CaseFailure(Status::wrong, draw_check().poison.explain(failure.what()), extent);
   }
 }
 
-void CaseRun::check() {
-  const std::uint64_t digest = digest_check_->after_launch();
-  const bool is_new = !verified_.contains(digest);
-  if (is_new) digest_check_->check_large_inputs();
-  if (poisons_) poison_check_.run(status_page_.launch, is_new);
-  if (is_new) verify();
-  verified_.insert(digest);
+bool CaseRun::check() {
+  const bool proved = draw_check().check(verifier_, draws_.current().turn);
   call(protocol::Phase::observe, variant_.observe);
+  return proved;
 }
 
 device::LaunchSteps CaseRun::steps() {
@@ -144,13 +207,19 @@ device::LaunchSteps CaseRun::steps() {
                 ++status_page_.launch;
                 call(protocol::Phase::launch, variant_.launch);
               },
-          .check = [this] { check(); },
-          .digest_outputs = [this] { return digest_check_->results_digest(); },
+          .digest = [this] { draw_check().digest(); },
+          .check = [this] { return check(); },
+          .digest_outputs = [this] { return draw_check().digests.results_digest(); },
+          .count_launches =
+              [this](int count) {
+                status_page_.launch += count;
+                status_page_.phase = protocol::Phase::launch;
+              },
           .repeatable = !resets_ && std::ranges::none_of(buffers_.all(), in_place)};
 }
 
 void CaseRun::conclude() {
-  digest_check_->check_large_inputs();
+  draw_check().digests.check_large_inputs();
   if (owns_outputs()) verify();
 }
 
@@ -166,13 +235,12 @@ void CaseRun::end(Outcome& outcome) {
   for (const device::Region& region : on_device_) outcome.footprint_bytes += region.bytes;
   outcome.host_memory = on_device_.size() != buffers_.all().size() && buffers_.sealed();
   if (buffers_.sealed() && owns_outputs()) outcome.checked = Checked::first_and_last;
+  if (buffers_.sealed()) outcome.inputs = draws_.inputs();
   if (outcome.status == Status::ok) {
     outcome.metrics = services_.metrics(outcome.time ? outcome.time->median_ns : 0);
   }
-  if (set_up_ && variant_.teardown != nullptr && outcome.status != Status::crashed) {
-    status_page_.phase = protocol::Phase::teardown;
-    variant_.teardown(services_.host(), state_);
-  }
+  if (outcome.status != Status::crashed) tear_down();
+  if (draws_.on_unseen()) services_.forget_references();
 }
 
 }  // namespace gpuhost::worker

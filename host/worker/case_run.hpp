@@ -4,10 +4,8 @@
 
 #include <optional>
 #include <string>
-#include <unordered_set>
 
-#include "worker/checks/digest_check.hpp"
-#include "worker/checks/poison_check.hpp"
+#include "worker/checks/draws.hpp"
 #include "worker/services.hpp"
 
 namespace gpuhost::worker {
@@ -18,6 +16,8 @@ class CaseRun {
 
   // Calls setup, and then proves that verify can fail.
   void begin();
+  // Calls teardown and setup, so that the next launch is a first one, with clean scratch.
+  void begin_again();
   // The steps of a launch, valid while this lives.
   device::LaunchSteps steps();
   // Makes the checks that are left until after the last launch.
@@ -28,13 +28,18 @@ class CaseRun {
   // Whether verify passes what the buffers hold now, which may have been damaged on purpose.
   bool accepts();
   Buffers& buffers() { return buffers_; }
+  BufferReader& reader() { return reader_; }
+  Draws& draws() { return draws_; }
 
  private:
   using Callback = gpuhost_status (*)(const gpuhost_host*, void*);
 
+  void set_up();
+  void tear_down();
   void reset();
   void prepare();
-  void check();
+  DrawCheck& draw_check();
+  bool check();
   void verify();
   void require_poison_rejected();
   void call(protocol::Phase phase, Callback callback);
@@ -46,15 +51,15 @@ class CaseRun {
   device::Device& device_;
   protocol::StatusPage& status_page_;
   const gpuhost_variant& variant_;
-  bool poisons_, resets_;
+  bool poisons_, resets_ = false;
   Buffers buffers_;
+  BufferReader reader_;
   Services services_;
-  PoisonCheck poison_check_;
-  std::optional<DigestCheck> digest_check_;
-  std::vector<device::Region> on_device_;
+  Verifier verifier_;
+  Draws draws_;
+  std::vector<device::Region> on_device_, drawn_;
   void* state_ = nullptr;
   bool set_up_ = false;
-  std::unordered_set<std::uint64_t> verified_;  // digests of results that verify has passed
 };
 
 }  // namespace gpuhost::worker

@@ -26,11 +26,20 @@ class References {
     total_ += size;
   }
 
-  // Between cases. The variants of a point run one after another, so only the newest matter.
+  // Drops the newest, as far as their keys start with `prefix`.
+  void forget(const std::string& prefix) {
+    while (!entries_.empty() && entries_.back().key.starts_with(prefix)) {
+      total_ -= entries_.back().bytes.size();
+      entries_.pop_back();
+    }
+  }
+
+  // Between cases. The variants of a point run one after another, so only the newest matter: at
+  // least one for each of the two usual draws.
   void trim() {
     constexpr std::size_t most_entries = 32;
     constexpr std::uint64_t most_bytes = 1 << 30;
-    while (entries_.size() > most_entries || (total_ > most_bytes && entries_.size() > 1)) {
+    while (entries_.size() > most_entries || (total_ > most_bytes && entries_.size() > 2)) {
       total_ -= entries_.front().bytes.size();
       entries_.pop_front();
     }

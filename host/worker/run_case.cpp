@@ -4,7 +4,9 @@
 
 #include "protocol/status_page.hpp"
 #include "worker/case_run.hpp"
+#include "worker/checks/reuse_check.hpp"
 #include "worker/checks/verifier_test.hpp"
+#include "worker/process_state.hpp"
 #include "worker/sampling.hpp"
 
 namespace gpuhost::worker {
@@ -28,29 +30,42 @@ void run_untimed(device::Device& device, const device::LaunchSteps& steps,
   }
 }
 
+void run_timed(device::Device& device, device::Stopwatch& stopwatch,
+               const device::LaunchSteps& steps, const protocol::Request& request,
+               CaseRun& case_run, Outcome& outcome) {
+  const Sampler sampler{device, stopwatch, steps};
+  sampler.warm_up(outcome);
+  PrecisionRule rule(request.sampling);
+  sampler.take_samples(rule, outcome);
+  case_run.conclude();
+  check_reuse(case_run, sampler, request.sampling, outcome);
+}
+
+// `found` is set once the host has started all that it needs, and before the plugin is called.
 void perform(Session& session, const protocol::Request& request, CaseRun& case_run,
-             protocol::Reply& reply) {
+             std::optional<ProcessState>& found, protocol::Reply& reply) {
   device::Device& device = *session.device;
   const auto stopwatch = request.task == protocol::Task::time
                              ? device.stopwatch(request.timer, request.cache)
                              : nullptr;
   if (request.task == protocol::Task::verifier_test) device.allocated_bytes();  // starts the count
-  session.status_page.phase = protocol::Phase::setup;
+  found.emplace(session);
   case_run.begin();
   const device::LaunchSteps steps = case_run.steps();
   if (stopwatch) {
-    PrecisionRule rule(request.sampling);
-    take_samples(device, *stopwatch, steps, rule, reply.outcome);
+    run_timed(device, *stopwatch, steps, request, case_run, reply.outcome);
   } else {
     run_untimed(device, steps, request);
+    case_run.conclude();
   }
-  case_run.conclude();
   if (stopwatch && request.counters) {
     session.status_page.phase = protocol::Phase::counters;
+    case_run.draws().choose(NextDraw::other);
     reply.outcome.counters = device.count(steps, request.named_counters);
   }
   if (request.task == protocol::Task::verifier_test) {
-    reply.missed_faults = test_verifier(case_run, session.status_page.launch, request.seed);
+    reply.same_for_all_draws = case_run.draws().share_an_answer();
+    reply.missed_faults = test_verifier(case_run, request.seed);
   }
 }
 
@@ -80,20 +95,23 @@ void notice_faults(Session& session, Outcome& outcome) {
 }  // namespace
 
 protocol::Reply run_case(Session& session, const protocol::Request& request) {
-  session.status_page.launch = 0;
-  session.status_page.phase = protocol::Phase::start;
   protocol::Reply reply;
   {
     CaseRun case_run(session, request);
+    std::optional<ProcessState> found;
     try {
-      perform(session, request, case_run, reply);
+      perform(session, request, case_run, found, reply);
     } catch (const device::CaseFailure& failure) {
       fail(reply.outcome, failure, session.status_page);
+      reply.memory_in_use = dynamic_cast<const device::MemoryInUse*>(&failure) != nullptr;
     }
     notice_faults(session, reply.outcome);
     case_run.end(reply.outcome);
     notice_faults(session, reply.outcome);
+    reply.left_state = found && !found->restore();
   }
+  session.status_page.launch = 0;
+  session.status_page.phase = protocol::Phase::start;
   session.references.trim();
   if (request.task == protocol::Task::verifier_test && reply.outcome.status == Status::ok) {
     reply.allocated_bytes = session.device->allocated_bytes();

@@ -21,53 +21,52 @@ void summarize(device::Stopwatch& stopwatch, Outcome& outcome) {
   stopwatch.describe(outcome);
 }
 
+// False if the sample must not count.
+bool sample(device::Stopwatch& stopwatch, const device::LaunchSteps& steps) {
+  steps.prepare();
+  const bool unspoiled = stopwatch.time(steps);
+  return steps.check() && unspoiled;
+}
+
 }  // namespace
 
-void take_samples(device::Device& device, device::Stopwatch& stopwatch,
-                  const device::LaunchSteps& steps, StoppingRule& rule, Outcome& outcome) {
+void Sampler::warm_up(Outcome& outcome) const {
   // The first launch loads its module, which would deadlock behind a gate.
   const device::HostTimes first = warm_launch(stopwatch, steps);
   device.warm_up();
   const device::HostTimes typical = warm_launch(stopwatch, steps);
   stopwatch.check_applicable(steps, typical);
+  outcome.time = {.enqueue_ns = typical.enqueue_ns,
+                  .wall_ns = typical.wall_ns,
+                  .first_enqueue_ns = first.enqueue_ns,
+                  .first_wall_ns = first.wall_ns};
+}
 
-  Timing& timing = outcome.time.emplace();
-  timing.first_enqueue_ns = first.enqueue_ns;
-  timing.first_wall_ns = first.wall_ns;
-  timing.wall_ns = typical.wall_ns;
-
-  std::vector<double> enqueues;
-  const device::Action launch = [&] {
-    const double before = device::now_ns();
-    steps.launch();
-    enqueues.push_back(device::now_ns() - before);
-  };
-  const bool on_cpu = device.record().kind == DeviceKind::cpu;
+void Sampler::take_samples(StoppingRule& rule, Outcome& outcome) const {
   const std::function<const Timing&()> summary = [&]() -> const Timing& {
     summarize(stopwatch, outcome);
-    return timing;
+    return *outcome.time;
   };
-  std::int64_t taken = 0;
-  double start = device::now_ns();
   std::optional<Stop> stop;
   while (!stop) {
-    steps.prepare();
-    const bool kept = stopwatch.time(on_cpu ? steps.launch : launch);
-    steps.check();
-    if (kept) {
-      stop = rule.stop({++taken, device::now_ns() - start}, summary);
-    } else {
-      enqueues.clear();
-      taken = 0;
-      start = device::now_ns();
+    stopwatch.restart();
+    const double start = device::now_ns();
+    for (std::int64_t taken = 1; !stop && sample(stopwatch, steps); ++taken) {
+      stop = rule.stop({taken, device::now_ns() - start}, summary);
     }
   }
   summarize(stopwatch, outcome);
-  timing.stop = *stop;
-  timing.enqueue_ns = on_cpu             ? timing.median_ns
-                      : enqueues.empty() ? typical.enqueue_ns
-                                         : median(enqueues);
+  outcome.time->stop = *stop;
   outcome.conditions = device.conditions();
+}
+
+Timing Sampler::time_one() const {
+  Outcome outcome{.time = Timing{}};
+  stopwatch.unbatch();
+  stopwatch.restart();
+  sample(stopwatch, steps);
+  summarize(stopwatch, outcome);
+  return *outcome.time;
 }
 
 }  // namespace gpuhost::worker

@@ -5,9 +5,18 @@
 
 namespace gpuhost::worker {
 
-// Takes checked samples until `rule` says to stop, and puts them in outcome.time. Throws
-// CaseFailure.
-void take_samples(device::Device& device, device::Stopwatch& stopwatch,
-                  const device::LaunchSteps& steps, StoppingRule& rule, Outcome& outcome);
+// Times checked launches of one case. Each member throws CaseFailure.
+struct Sampler {
+  // Makes the untimed launches that must come first, and starts outcome.time.
+  void warm_up(Outcome& outcome) const;
+  // Takes samples until `rule` says to stop, and puts them in outcome.time in place of any others.
+  void take_samples(StoppingRule& rule, Outcome& outcome) const;
+  // One ordinary launch, apart from the samples.
+  Timing time_one() const;
+
+  device::Device& device;
+  device::Stopwatch& stopwatch;
+  const device::LaunchSteps& steps;
+};
 
 }  // namespace gpuhost::worker

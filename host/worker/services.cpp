@@ -117,7 +117,7 @@ struct Entry {
   static const void* view(const gpuhost_host* host, const gpuhost_buffer* buffer, uint32_t when) {
     return serve<const void*>(host, nullptr, [&](Services& self) {
       forbid_in_launch(self);
-      return self.buffers_.view(self.buffers_.find(buffer), when);
+      return self.reader_.view(self.buffers_.find(buffer), when);
     });
   }
 
@@ -125,7 +125,7 @@ struct Entry {
                              uint64_t first, uint64_t count, void* destination) {
     return serve(host, GPUHOST_ERROR, [&](Services& self) {
       forbid_in_launch(self);
-      self.buffers_.copy(self.buffers_.find(buffer), when, first, count, destination);
+      self.reader_.copy(self.buffers_.find(buffer), when, first, count, destination);
       return GPUHOST_OK;
     });
   }
@@ -173,16 +173,20 @@ struct Entry {
   static void parallel_for(const gpuhost_host* host, uint64_t count,
                            void (*task)(void* context, uint64_t index), void* context) {
     serve(host, false, [&](Services& self) {
-      self.session_.pool.run(count, [=](std::uint64_t index) { task(context, index); });
+      self.reader_.share([&] {
+        self.session_.pool.run(count, [=](std::uint64_t index) { task(context, index); });
+      });
       return true;
     });
   }
 };
 
-Services::Services(Session& session, const protocol::Request& request, Buffers& buffers)
+Services::Services(Session& session, const protocol::Request& request, Buffers& buffers,
+                   BufferReader& reader)
     : session_(session),
       request_(request),
       buffers_(buffers),
+      reader_(reader),
       device_(describe(session.device->record(), session.pool.size())),
       host_{.struct_size = sizeof host_,
             .abi_version = GPUHOST_ABI_VERSION,

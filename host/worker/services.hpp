@@ -8,14 +8,15 @@
 
 #include "device/failure.hpp"
 #include "protocol/messages.hpp"
-#include "worker/buffers.hpp"
+#include "worker/buffer_reader.hpp"
 #include "worker/session.hpp"
 
 namespace gpuhost::worker {
 
 class Services {
  public:
-  Services(Session& session, const protocol::Request& request, Buffers& buffers);
+  Services(Session& session, const protocol::Request& request, Buffers& buffers,
+           BufferReader& reader);
   Services(const Services&) = delete;
   Services& operator=(const Services&) = delete;
 
@@ -27,7 +28,11 @@ class Services {
 
   // References are shared only between cases with the same parameters and the same inputs.
   void scope_references(std::uint64_t inputs_digest);
-  // Figures that come from damaged results are not kept.
+  // Drops those of the present inputs, which will not come again.
+  void forget_references() { session_.references.forget(scope_); }
+  // Before another setup.
+  void unscope_references() { scope_.clear(); }
+  // Figures that come from damaged results, or from a second setup, are not kept.
   void keep_metrics(bool keep) { keeps_metrics_ = keep; }
 
   const gpuhost_work& work() const { return work_; }
@@ -45,6 +50,7 @@ class Services {
   Session& session_;
   const protocol::Request& request_;
   Buffers& buffers_;
+  BufferReader& reader_;
   gpuhost_device device_{};
   gpuhost_host host_{};
   gpuhost_work work_{};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 
 #include "device/cpu/thread_pool.hpp"
@@ -17,6 +18,7 @@ struct Session {
   plugins::LoadedPlugin plugin{};
   std::unique_ptr<device::Device> device{};
   References references{};
+  std::map<std::uint64_t, std::uint64_t> unseen_draws{};  // how many each case has had, by its hash
 };
 
 }  // namespace gpuhost::worker

@@ -37,6 +37,8 @@ protocol::StatusPage& attach_to_parent(const Descriptor& page_file) {
   }
   // Set again, since a sanitizer or a debugger may stand between this process and its parent.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // So that what a plugin starts is still seen as a child, even if its own parent has gone.
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
   // If memory runs out, the kernel should end this process and not the parent.
   std::ofstream("/proc/self/oom_score_adj") << 1000;
   // A plugin's last words must be out before it crashes.
@@ -78,6 +80,7 @@ protocol::Reply perform(Session& session, const protocol::Request& request) {
     session.status_page.phase = protocol::Phase::load;
     session.plugin = plugins::load_plugin(request.plugin);
     reply.plugin = session.plugin.info;
+    session.status_page.phase = protocol::Phase::start;
   } else {
     reply = run_case(session, request);
   }

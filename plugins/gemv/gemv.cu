@@ -105,6 +105,7 @@ gpuhost::Factory with(LengthOfX length_of_x = unpadded) {
 
 GPUHOST_PLUGIN("gemv", "The product of a matrix and a vector, y = A x") {
   using namespace gemv;
+  plugin.fresh_inputs();
   plugin.size("rows", 1600, "rows of A");
   plugin.size("cols", 320, "columns of A");
   plugin.choice("layout", {"col", "row"}, "A is column-major or row-major");

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <random>
 
+#include "device/coverage.hpp"
 #include "device/failure.hpp"
 
 using namespace gpuhost;
@@ -12,6 +13,7 @@ using namespace gpuhost::device;
 
 namespace {
 
+constexpr std::uint32_t utility = 1;
 constexpr const char* scale = "_ZN4mine5scaleIfEEvPT_";
 
 // In the order of enqueueing.
@@ -26,29 +28,67 @@ Operation ran(const char* kernel, std::uint64_t start, std::uint64_t end,
   return {.start = start, .end = end, .stream = stream, .kernel = kernel};
 }
 
-TracedLaunch launch_of(std::vector<Operation> operations) {
+TracedLaunch launch_of(std::vector<Operation> operations, std::uint64_t stream_end = 1000) {
   operations.insert(operations.begin(), ran("gpuhost_gate", 10, 100));
-  operations.push_back(ran("gpuhost_close", 1000, 1010));
-  return group_launches(trace_of(operations)).at(0);
+  operations.push_back(ran("gpuhost_end", stream_end, stream_end + 10));
+  operations.push_back(ran("gpuhost_close", 1, 2, utility));
+  return group_launches(trace_of(operations), utility).at(0);
 }
 
 }  // namespace
 
 TEST_CASE("a launch is what lies between a gate and a closing mark, in any order of delivery") {
-  std::vector<Operation> trace = trace_of(
-      {ran("gpuhost_set_pattern", 1, 5), ran("gpuhost_gate", 10, 100), ran(scale, 110, 150),
-       ran(nullptr, 160, 170), ran("gpuhost_close", 180, 190), ran("gpuhost_digest", 200, 210),
-       ran("gpuhost_gate", 220, 230), ran("gpuhost_gate", 300, 400), ran(scale, 410, 440),
-       ran("gpuhost_digest", 450, 460), ran("gpuhost_close", 470, 480),
-       ran("gpuhost_gate", 500, 600), ran(scale, 610, 650)});
+  std::vector<Operation> trace =
+      trace_of({ran("gpuhost_set_pattern", 1, 5, utility), ran("gpuhost_gate", 10, 100),
+                ran(scale, 110, 150), ran(nullptr, 160, 170), ran("gpuhost_end", 180, 190),
+                ran("gpuhost_digest", 200, 210, utility), ran("gpuhost_close", 212, 214, utility),
+                ran("gpuhost_gate", 220, 230), ran("gpuhost_touch", 240, 250, utility),
+                ran("gpuhost_gate", 300, 400), ran(scale, 410, 440), ran("gpuhost_end", 441, 442),
+                ran("gpuhost_digest", 450, 460, utility), ran(scale, 452, 455, 8),
+                ran("gpuhost_close", 470, 480, utility), ran("gpuhost_gate", 500, 600),
+                ran(scale, 610, 650)});
   std::mt19937 random(12);
   for (int trial = 0; trial < 20; ++trial) {
     std::ranges::shuffle(trace, random);
-    const std::vector<TracedLaunch> launches = group_launches(trace);
+    const std::vector<TracedLaunch> launches = group_launches(trace, utility);
     REQUIRE(launches.size() == 2);
     CHECK(launches[0].span_ns() == 60);
-    CHECK(launches[1].span_ns() == 30);
+    CHECK(launches[1].span_ns() == 45);
   }
+}
+
+TEST_CASE("a plugin's kernel that has the name of one of the host's is still the plugin's") {
+  for (const char* name : {"gpuhost_gate", "gpuhost_end", "gpuhost_digest", "gpuhost_close"}) {
+    CHECK(launch_of({ran(name, 110, 150), ran(scale, 160, 170), ran(name, 180, 210)}).span_ns() ==
+          100);
+  }
+}
+
+TEST_CASE("the stream stands in where it was busy with something that the trace has no record of") {
+  const SeenLaunch whole{launch_of({ran(scale, 1100, 5100)}, 6100)};
+  const SeenLaunch before{launch_of({ran(scale, 30100, 34100)}, 35100)};
+  const SeenLaunch after{launch_of({ran(scale, 1100, 5100)}, 17100)};
+  const SeenLaunch unseen{launch_of({}, 3100)};
+  CHECK(covering_timer(whole) == Timer::trace);
+  CHECK(covering_timer(SeenLaunch{launch_of({ran(nullptr, 9100, 12100)}, 21100)}) == Timer::trace);
+  for (const SeenLaunch& launch : {before, after, unseen})
+    CHECK(covering_timer(launch) == Timer::stream);
+
+  CHECK(covering_timer(std::vector{whole, after, after}) == Timer::stream);
+  CHECK(sample_ns(whole, Timer::stream) == 6000);
+  CHECK(covering_timer(std::vector{whole, whole, before}) == Timer::trace);
+  CHECK(sample_ns(whole, Timer::trace) == 4000);
+  CHECK(sample_ns(before, Timer::trace) == 35000);
+  CHECK(covering_timer(SeenLaunch{.traced = before.traced, .gated = false}) == Timer::trace);
+}
+
+TEST_CASE("the host's clock stands in where the device stayed busy after all that the trace has") {
+  SeenLaunch launch{
+      .traced = launch_of({ran(scale, 200, 900'000, 8)}), .wall_ns = 2e6, .outlasted_ns = 901e3};
+  CHECK(covering_timer(launch) == Timer::trace);
+  launch.outlasted_ns = 1.9e6;
+  CHECK(covering_timer(launch) == Timer::wall);
+  CHECK(sample_ns(launch, Timer::wall) == 2e6);
 }
 
 TEST_CASE("an operation with no time gives no sample") {
@@ -56,7 +96,7 @@ TEST_CASE("an operation with no time gives no sample") {
   CHECK_THROWS_AS(launch_of({ran(scale, 200, 150)}), CaseFailure);
 }
 
-TEST_CASE("work on another stream must fall between the gate and the closing mark") {
+TEST_CASE("work on another stream must fall between the gate and the stream's end") {
   CHECK(launch_of({ran(scale, 100, 1000, 8)}).stayed_in_stream());
   CHECK_FALSE(launch_of({ran(scale, 99, 200, 8)}).stayed_in_stream());
   CHECK_FALSE(launch_of({ran(scale, 200, 1001, 8)}).stayed_in_stream());

@@ -125,6 +125,19 @@ TEST_CASE("differences of hardware and method are warned of, once each") {
   }
 }
 
+TEST_CASE("a change of inputs or of sampling is warned of, where both files give them") {
+  Results before = results_of({timed_case("a", 1e6)}),
+          after = results_of({timed_case("a", 1.001e6)});
+  after.cases[0].sampling = Sampling{.budget_ns = 1e9};
+  after.cases[0].inputs = Inputs::fixed;
+  CHECK(warnings(before, after).empty());
+  before.cases[0].sampling = Sampling{};
+  after.cases[0].inputs = Inputs::fresh;
+  const std::string all = warnings(before, after);
+  CHECK(contains(all, "the sampling settings differ: was budget=0.1s, is budget=1s (a)"));
+  CHECK(contains(all, "the inputs differ: was fixed, is fresh (a)"));
+}
+
 TEST_CASE("files with no time in common are warned of") {
   const Results skipped = results_of({failed_case("a", Status::skipped)});
   CHECK(warnings(skipped, skipped) == "no case has a time in both files");

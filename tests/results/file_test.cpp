@@ -245,7 +245,7 @@ TEST_CASE("a resume names each change that forbids it") {
   before.plugins = {{"reduction", "a/reduction.so", "2"}, {"spin", "a/spin.so", "3"}};
   now.scenarios = {{"Dots", "moved/dots.toml", "1"}};
   now.plugins = {{"spin", "b/spin.so", "3"}, {"reduction", "b/reduction.so", "2"}};
-  CHECK(resume_conflicts(before, now).empty());
+  CHECK(resume_conflicts({{before}}, now, {}).empty());
 
   now.scenarios[0].hash = "4";
   now.plugins = {{"reduction", "b/reduction.so", "5"}, {"gemv", "b/gemv.so", "6"}};
@@ -254,7 +254,7 @@ TEST_CASE("a resume names each change that forbids it") {
   now.repeats = 3;
   now.mode = Mode::sanitize;
   now.plan = "7";
-  CHECK(resume_conflicts(before, now) ==
+  CHECK(resume_conflicts({{before}}, now, {}) ==
         std::vector<std::string>{
             "the scenario moved/dots.toml has changed", "the plugin b/reduction.so has changed",
             "the plugin b/gemv.so was not part of the earlier run",

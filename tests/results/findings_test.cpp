@@ -288,3 +288,38 @@ TEST_CASE_FIXTURE(Quiet, "bank conflicts count beyond two ways") {
   record.counters[0].value = 4000;
   CHECK(codes().empty());
 }
+
+TEST_CASE("the host's part of a launch is named when it is the larger, and more than calls cost") {
+  Quiet quiet;
+  quiet.time.enqueue_ns = 25'000;
+  CHECK(quiet.said("host_bound").empty());
+  quiet.time.enqueue_ns = 45'000;
+  CHECK(contains(quiet.said("host_bound"), "45.0 µs on the host"));
+  quiet.record.activity->operations = 10;
+  CHECK(quiet.said("host_bound").empty());
+  quiet.record.activity->operations = 1;
+  quiet.time.floor_enqueue_ns = 9000;
+  CHECK(quiet.said("host_bound").empty());
+  quiet.time.floor_enqueue_ns = 5000;
+  quiet.time.gated = false;  // so 20 µs of it are a wait for the device
+  CHECK(quiet.codes() == "launch_synchronizes");
+}
+
+TEST_CASE("an ungated launch is not blamed for a wait that it never makes") {
+  Quiet quiet;
+  quiet.time.gated = false;
+  quiet.record.activity->operations = 1100;
+  CHECK(quiet.codes() == "launch_queue_full");
+  quiet.record.activity->operations = 1;
+  quiet.time.enqueue_ns = 900e6;
+  CHECK(why_ungated(quiet.record) == Ungated::slow_host);
+}
+
+TEST_CASE("slow launches that recur are a heavy tail, and a single one is not") {
+  Quiet quiet;
+  quiet.time.samples_ns.assign(200, 20'000);
+  quiet.time.samples_ns[7] = 50e6;
+  CHECK(quiet.said("heavy_tail").empty());
+  for (std::size_t i = 7; i < 200; i += 15) quiet.time.samples_ns[i] = 300'000;
+  CHECK(contains(quiet.said("heavy_tail"), "the mean is 38.2 µs and the median 20.0 µs"));
+}

@@ -112,9 +112,13 @@ TEST_CASE("random sweeps give what a plain loop gives, crossed into unique ids")
 TEST_CASE("a bench's measure table overrides the file's key by key") {
   const Plan plan = plan_of(
       "[measure]\ncache = 'dirty'\ntimeout = '2 min'\nprecision = '1%'\nmin_samples = 50\n" +
-      sum("[bench.measure]\nbudget = '20ms'\nmin_launches = 1e3\nmax_samples = 20\n") + grid(""));
+      sum("[bench.measure]\ninputs = 'fresh'\nbudget = '20ms'\nmin_launches = 1e3\nmax_samples = "
+          "20\n") +
+      grid(""));
   const Sampling& own = plan.benches.at(0).sampling;
-  CHECK(own.timeout_ns == 120e9);
+  CHECK(plan.benches.at(0).timeout_ns == 120e9);
+  CHECK(own.inputs == OpenEnum(Inputs::fresh));
+  CHECK_FALSE(plan.benches.at(1).sampling.inputs);
   CHECK(own.precision == 0.01);
   CHECK(own.budget_ns == 20e6);
   CHECK(own.min_launches == 1000);

@@ -93,7 +93,9 @@ TEST_CASE("--resume starts a file that is not there, so that a batch script can 
   check_says(aimless.err, {"--out"});
 }
 
-TEST_CASE("--resume refuses when the scenario, a plugin, the seed or the selection has changed") {
+TEST_CASE(
+    "--resume refuses when the scenario, a plugin, the seed, the sampling or the selection has "
+    "changed") {
   const Sweep sweep;
   const std::string plugin = read_file(fixtures_dir() / "plain.so");
   sweep.folder.write("mine/plain.so", plugin);
@@ -114,6 +116,8 @@ TEST_CASE("--resume refuses when the scenario, a plugin, the seed or the selecti
   check_refused(resume({"--seed", "2"}), "the seed was 1, and is now 2");
   check_refused(resume({"--filter", "apart"}), "--filter");
   check_refused(resume({"--set", "n=9"}), "--set");
+  check_refused(resume({"--set", "budget=2s"}), "were budget=0.1s, and are now budget=2s");
+  check_refused(resume({"--set", "inputs=fresh"}), "are now inputs=fresh");
   check_refused(resume({"--shard", "0/2"}), "shard");
 
   sweep.folder.write("sweep.toml", Sweep::text() + "note = 'edited'\n");
@@ -124,7 +128,7 @@ TEST_CASE("--resume refuses when the scenario, a plugin, the seed or the selecti
   check_refused(resume({}), "plain.so has changed");
   sweep.folder.write("mine/plain.so", plugin);
 
-  CHECK(resume({}).code == 0);
+  CHECK(resume({"--set", "timeout=2m"}).code == 0);
   CHECK(sweep.lines("r.jsonl").cases.size() == Sweep::size);
 }
 

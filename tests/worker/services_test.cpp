@@ -40,8 +40,9 @@ TEST_CASE("a service that runs out of memory throws nothing into the plugin, and
   Session session{page};
   session.device = device::open_device("cpu", session.pool);
   const protocol::Request request;
-  Buffers buffers(*session.device, page, 1, {});
-  Services services(session, request, buffers);
+  Buffers buffers(*session.device, page, request);
+  BufferReader reader(*session.device, buffers);
+  Services services(session, request, buffers, reader);
   const gpuhost_host* host = services.host();
   const char* text = "too long to be kept inside a std::string";
 

@@ -102,10 +102,14 @@ TEST_CASE("another rule can take its place, and each launch is still checked") {
   device::ThreadPool pool;
   const auto cpu = device::open_device("cpu", pool);
   int launches = 0, checks = 0;
-  const device::LaunchSteps steps{[] {}, [&] { ++launches; }, [&] { ++checks; }};
+  const device::LaunchSteps steps{[] {}, [&] { ++launches; }, [] {}, [&] { return ++checks != 5; }};
   AfterSeven rule;
   Outcome outcome;
-  take_samples(*cpu, *cpu->stopwatch(Timer::trace, Cache::warm), steps, rule, outcome);
+  const auto stopwatch = cpu->stopwatch(Timer::trace, Cache::warm);
+  const Sampler sampler{*cpu, *stopwatch, steps};
+  sampler.warm_up(outcome);
+  sampler.take_samples(rule, outcome);
+  CHECK(launches == 5 + 7);  // the fifth proved nothing, so sampling began again
   CHECK(outcome.time->samples_ns.size() == 7);
   CHECK(outcome.time->stop == Stop::budget);
   CHECK(checks == launches);

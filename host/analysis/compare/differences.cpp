@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/identity.hpp"
 #include "core/strings.hpp"
 #include "core/units.hpp"
 
@@ -24,14 +25,14 @@ Side side_of(const Results& results, const CaseRecord& record) {
 
 bool on_gpu(const Side& side) { return side.device.kind == DeviceKind::cuda; }
 
-std::string settings_of(const Side& side) {
+std::string settings_of(const Side& side, const Side& /*other*/) {
   if (!on_gpu(side)) return fmt::format("{} threads", side.device.multiprocessors);
   return fmt::format("{} multiprocessors at {:.0f} MHz, memory at {:.0f} MHz, ECC {}{}",
                      side.device.multiprocessors, side.device.sm_mhz, side.device.memory_mhz,
                      side.device.ecc ? "on" : "off", side.device.mps ? ", under MPS" : "");
 }
 
-std::string defaults_of(const Side& side) {
+std::string defaults_of(const Side& side, const Side& /*other*/) {
   std::vector<std::string> settings;
   settings.reserve(side.record.defaults.size());
   for (const Param& param : side.record.defaults) {
@@ -40,32 +41,45 @@ std::string defaults_of(const Side& side) {
   return join(settings, " ");
 }
 
+// A line that does not give its settings differs from none.
+std::string sampling_of(const Side& side, const Side& other) {
+  if (!side.record.sampling || !other.record.sampling) return "";
+  return sampling_unlike(*side.record.sampling, *other.record.sampling);
+}
+
 struct Aspect {
   const char* subject;
-  std::string (*of)(const Side&);
+  std::string (*of)(const Side& side, const Side& other);
 };
 
 constexpr auto aspects = std::to_array<Aspect>({
-    {"the hardware differs", [](const Side& s) { return s.device.name; }},
-    {"the card differs", [](const Side& s) { return s.device.uuid; }},
-    {"the host differs", [](const Side& s) { return s.run.host; }},
+    {"the hardware differs", [](const Side& s, const Side&) { return s.device.name; }},
+    {"the card differs", [](const Side& s, const Side&) { return s.device.uuid; }},
+    {"the host differs", [](const Side& s, const Side&) { return s.run.host; }},
     {"the device's settings differ", settings_of},
-    {"the driver differs", [](const Side& s) { return on_gpu(s) ? s.run.driver : ""; }},
-    {"the toolkit differs", [](const Side& s) { return on_gpu(s) ? s.run.toolkit : ""; }},
-    {"the version of gpuhost differs", [](const Side& s) { return s.run.version; }},
-    {"the seed differs", [](const Side& s) { return std::to_string(s.run.seed); }},
-    {"the mode differs", [](const Side& s) { return name_of(s.run.mode); }},
+    {"the driver differs",
+     [](const Side& s, const Side&) { return on_gpu(s) ? s.run.driver : ""; }},
+    {"the toolkit differs",
+     [](const Side& s, const Side&) { return on_gpu(s) ? s.run.toolkit : ""; }},
+    {"the version of gpuhost differs", [](const Side& s, const Side&) { return s.run.version; }},
+    {"the seed differs", [](const Side& s, const Side&) { return std::to_string(s.run.seed); }},
+    {"the mode differs", [](const Side& s, const Side&) { return name_of(s.run.mode); }},
     {"the use of several GPUs differs",
-     [](const Side& s) { return std::string(s.run.together ? "together" : "in turn"); }},
-    {"the timer differs", [](const Side& s) { return name_of(s.record.timer); }},
-    {"the cache mode differs", [](const Side& s) { return name_of(s.record.cache); }},
+     [](const Side& s, const Side&) {
+       return std::string(s.run.together ? "together" : "in turn");
+     }},
+    {"the timer differs", [](const Side& s, const Side&) { return name_of(s.record.timer); }},
+    {"the cache mode differs", [](const Side& s, const Side&) { return name_of(s.record.cache); }},
+    {"the inputs differ",
+     [](const Side& s, const Side&) { return name_of(s.record.inputs.value_or(Inputs::fixed)); }},
+    {"the sampling settings differ", sampling_of},
     {"the gate differs",
-     [](const Side& s) {
+     [](const Side& s, const Side&) {
        return std::string(!s.record.time || s.record.time->gated ? "gated" : "ungated");
      }},
     {"the default parameters differ", defaults_of},
     {"the declared work differs",
-     [](const Side& s) {
+     [](const Side& s, const Side&) {
        return fmt::format("{} bytes, {} FLOPs, {} items", s.record.bytes, s.record.flops,
                           s.record.items);
      }},
@@ -97,10 +111,11 @@ void tally_aspects(const Results& before, const Results& after, const Pair& pair
   const auto first = std::ranges::find_if(pair.before->repeats, ok);
   if (first == pair.before->repeats.end()) return;
   for (std::size_t i = 0; i < aspects.size(); ++i) {
-    const std::string was = aspects[i].of(side_of(before, **first));
     for (const CaseRecord* record : pair.after->repeats) {
       if (!ok(record)) continue;
-      const std::string is = aspects[i].of(side_of(after, *record));
+      const Side old_side = side_of(before, **first), new_side = side_of(after, *record);
+      const std::string was = aspects[i].of(old_side, new_side),
+                        is = aspects[i].of(new_side, old_side);
       if (is == was) continue;
       add(tallies[i], pair.id,
           fmt::format(": was {}, is {}", was.empty() ? "not given" : was,

@@ -12,9 +12,15 @@ struct Rule {
   const char* code;
   rules::Raised (*apply)(const rules::Evidence&);
   const char* title;
+  bool marks_row = false;
 };
 
 constexpr auto all_rules = std::to_array<Rule>({
+    {"answer_reused", rules::answer_reused, "It is far quicker on inputs that it has seen before",
+     true},
+    {"host_bound", rules::host_bound,
+     "The host's part of the launch is the larger, and is not in the time", true},
+    {"heavy_tail", rules::heavy_tail, "The mean is far above the median", true},
     {"work_ignored", rules::work_ignored, "The time ignores a tenfold change in declared work"},
     {"over_peak", rules::over_peak, "The throughput is over the card's peak"},
     {"shared_gpu", rules::shared_gpu, "Another process was using the GPU"},
@@ -23,6 +29,7 @@ constexpr auto all_rules = std::to_array<Rule>({
     {"two_peaks", rules::two_peaks, "The samples fall into two groups"},
     {"noisy", rules::noisy, "The samples are noisy"},
     {"launch_synchronizes", rules::launch_synchronizes, "The launch waits for the device"},
+    {"launch_queue_full", rules::launch_queue_full, "The launch overfills the driver's queue"},
     {"other_stream", rules::other_stream, "Work ran on another stream"},
     {"fits_in_l2", rules::fits_in_l2, "The data fits in L2"},
     {"latency_bound", rules::latency_bound, "The time is close to that of an empty launch"},
@@ -62,6 +69,11 @@ std::vector<Finding> Diagnoser::diagnose(const CaseRecord& record, const DeviceR
 std::string finding_title(const std::string& code) {
   const auto rule = std::ranges::find_if(all_rules, [&](const Rule& r) { return code == r.code; });
   return rule == all_rules.end() ? code : rule->title;
+}
+
+bool marks_row(const Finding& finding) {
+  return std::ranges::any_of(all_rules,
+                             [&](const Rule& r) { return r.marks_row && finding.code == r.code; });
 }
 
 }  // namespace gpuhost::analysis

@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -33,5 +34,13 @@ class Diagnoser {
 
 // One line that holds for every finding of this code; the code itself, if it is unknown.
 std::string finding_title(const std::string& code);
+
+// Whether the time should not be read without it.
+bool marks_row(const Finding& finding);
+
+enum class Ungated { waits, queue_full, slow_host };
+
+// Why a timed case's launch could not be queued ahead; nothing if it could.
+std::optional<Ungated> why_ungated(const CaseRecord& record);
 
 }  // namespace gpuhost::analysis

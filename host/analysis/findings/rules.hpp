@@ -29,11 +29,14 @@ Raised first_launch_slow(const Evidence& seen);
 Raised unsynchronized_timer(const Evidence& seen);
 Raised other_stream(const Evidence& seen);
 Raised launch_synchronizes(const Evidence& seen);
+Raised launch_queue_full(const Evidence& seen);
+Raised host_bound(const Evidence& seen);
 Raised launch_gaps(const Evidence& seen);
 Raised latency_bound(const Evidence& seen);
 
 // rules_work.cpp: whether the time fits the declared work.
 WorkDone work_done(const CaseRecord& record);
+Raised answer_reused(const Evidence& seen);
 Raised work_ignored(const Evidence& seen);
 Raised over_peak(const Evidence& seen);
 Raised fits_in_l2(const Evidence& seen);
@@ -52,6 +55,7 @@ Raised throttled(const Evidence& seen);
 Raised clock_drift(const Evidence& seen);
 Raised shared_gpu(const Evidence& seen);
 Raised two_peaks(const Evidence& seen);
+Raised heavy_tail(const Evidence& seen);
 Raised noisy(const Evidence& seen);
 
 }  // namespace gpuhost::analysis::rules

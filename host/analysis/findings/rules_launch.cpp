@@ -1,9 +1,22 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "analysis/findings/rules.hpp"
 #include "core/units.hpp"
 
-namespace gpuhost::analysis::rules {
+namespace gpuhost::analysis {
+
+// The driver's queue holds about 1,024 operations, and the gate waits for 100 ms.
+std::optional<Ungated> why_ungated(const CaseRecord& record) {
+  if (!record.time || record.time->gated) return {};
+  if (!record.activity) return Ungated::waits;
+  if (record.activity->operations > 1000) return Ungated::queue_full;
+  return record.time->enqueue_ns > record.activity->span_ns + 100e6 ? Ungated::slow_host
+                                                                    : Ungated::waits;
+}
+
+namespace rules {
 
 // Each kernel's first use costs about 60 µs, which is no news; a module or a library costs more.
 Raised first_launch_slow(const Evidence& seen) {
@@ -35,12 +48,36 @@ Raised other_stream(const Evidence& seen) {
 }
 
 Raised launch_synchronizes(const Evidence& seen) {
-  if (!seen.on_gpu() || seen.time.gated) return {};
+  if (!seen.on_gpu() || why_ungated(seen.record) != Ungated::waits) return {};
   return Advice{fmt::format("launch waits for the device, so its work could not be queued ahead, "
                             "and the {} may include time on the host",
                             show_duration(seen.time.median_ns)),
                 "Move synchronization, allocation, blocking copies and first uses of a kernel out "
                 "of launch, into set-up."};
+}
+
+Raised launch_queue_full(const Evidence& seen) {
+  if (!seen.record.activity || why_ungated(seen.record) != Ungated::queue_full) return {};
+  return Advice{
+      fmt::format("the launch queue is full: it holds about 1,000 operations and the launch "
+                  "has {}, so the {} is at the host's pace",
+                  seen.record.activity->operations, show_duration(seen.time.median_ns)),
+      "Fuse the kernels, or record them as a graph in set-up and launch that."};
+}
+
+// Every call to the driver takes some microseconds, which is no news. With no gate, the host's
+// time includes its wait for the device.
+Raised host_bound(const Evidence& seen) {
+  const double call_ns = seen.time.floor_enqueue_ns > 0 ? seen.time.floor_enqueue_ns : 5e3;
+  if (!seen.on_gpu() || seen.record.timer == Timer::wall) return {};
+  const auto operations =
+      static_cast<double>(seen.record.activity ? seen.record.activity->operations : 1);
+  const double host = seen.time.enqueue_ns - (seen.time.gated ? 0 : seen.time.median_ns);
+  if (host <= std::max(seen.time.median_ns, call_ns * (5 + 2 * operations))) return {};
+  return Advice{fmt::format("launch spends {} on the host, which the {} leaves out",
+                            show_duration(host), show_duration(seen.time.median_ns)),
+                "A caller pays that on every launch. Move it into set-up if it does not depend on "
+                "the inputs, or onto the device if it does."};
 }
 
 // Kernels queued back to back lie about a microsecond apart, which no author can help.
@@ -66,4 +103,5 @@ Raised latency_bound(const Evidence& seen) {
       "This measures latency, not throughput. Use a larger size, or batch small problems."};
 }
 
-}  // namespace gpuhost::analysis::rules
+}  // namespace rules
+}  // namespace gpuhost::analysis

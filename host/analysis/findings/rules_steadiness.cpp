@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "analysis/findings/rules.hpp"
 #include "core/statistics.hpp"
@@ -88,6 +89,25 @@ Raised two_peaks(const Evidence& seen) {
                   (100 * nearer_low + count / 2) / count, show_duration(low), show_duration(high)),
       "One median cannot stand for both. Look for state that differs between launches, "
       "a change of clock, or another process."};
+}
+
+// The very slowest are left out, since one interruption can outweigh all the other samples.
+Raised heavy_tail(const Evidence& seen) {
+  const double least_ratio = seen.on_gpu() ? 1.5 : 2;
+  std::vector<double> samples = sorted_samples(seen.time);
+  if (samples.size() < 10) return {};
+  const auto mean = [&] {
+    return std::accumulate(samples.begin(), samples.end(), 0.0) /
+           static_cast<double>(samples.size());
+  };
+  const double whole_mean = mean(), slowest = samples.back();
+  samples.resize(samples.size() - 1 - samples.size() / 400);
+  if (mean() <= least_ratio * seen.time.median_ns + seen.time.tick_ns) return {};
+  return Advice{fmt::format("the mean is {} and the median {}; the slowest launch took {}",
+                            show_duration(whole_mean), show_duration(seen.time.median_ns),
+                            show_duration(slowest)),
+                "A long run of launches costs the mean. Look for work that only some launches do, "
+                "or for another process."};
 }
 
 Raised noisy(const Evidence& seen) {

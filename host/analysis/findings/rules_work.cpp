@@ -90,6 +90,23 @@ WorkDone work_done(const CaseRecord& record) {
           .median_ns = record.time->median_ns};
 }
 
+Raised answer_reused(const Evidence& seen) {
+  if (!seen.time.reuse) return {};
+  const std::string unseen = show_duration(seen.time.reuse->unseen_ns);
+  const std::string repeated = show_duration(seen.time.reuse->seen_ns);
+  if (seen.time.reuse->unseen_ns == seen.time.median_ns) {
+    return Advice{fmt::format("it takes {} on inputs that it has seen before, so the {} is for new "
+                              "inputs at every launch",
+                              repeated, unseen),
+                  "The plugin, or the processor's branch predictor, remembers inputs. Other timers "
+                  "would read the shorter time."};
+  }
+  return Advice{
+      fmt::format("the first launch after set-up takes {}, and later ones {}", unseen, repeated),
+      "Later launches may reuse its work. Run it with inputs = \"fresh\", or move work that "
+      "is rightly done once into set-up."};
+}
+
 Raised work_ignored(const Evidence& seen) {
   const WorkDone now = work_done(seen.record);
   for (const Measure& measure : measures(seen.record)) {

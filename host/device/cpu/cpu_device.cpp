@@ -44,11 +44,14 @@ class ClockStopwatch : public Stopwatch {
     return {elapsed, elapsed};
   }
 
-  bool time(const Action& launch) override {
-    samples_.push_back(elapsed_ns(launch));
+  bool time(const LaunchSteps& steps) override {
+    const double elapsed = elapsed_ns(steps.launch);
+    steps.digest();
+    samples_.push_back(elapsed);
     return true;
   }
 
+  void restart() override { samples_.clear(); }
   const std::vector<double>& samples() override { return samples_; }
 
   void describe(Outcome& outcome) override {
@@ -56,6 +59,7 @@ class ClockStopwatch : public Stopwatch {
     double least = 1e3;
     for (int i = 0; i < 16; ++i) least = std::min(least, std::max(1.0, elapsed_ns([] {})));
     outcome.timer = Timer::clock;
+    outcome.time->enqueue_ns = outcome.time->median_ns;
     outcome.time->tick_ns = outcome.time->floor_ns = least;
   }
 
@@ -72,9 +76,13 @@ class CpuDevice : public Device {
   Memory& memory(std::uint32_t) override { return memory_; }
   void wait() override {}
 
+  void write_back(const std::vector<Region>& drawn) override {
+    if (!evicts_lines_ || bytes_of(drawn) >= cache_bytes_) return;
+    for (const Region& buffer : drawn) evict(buffer);
+  }
+
   void prepare_cache(Cache cache, const std::vector<Region>& buffers) override {
-    std::uint64_t bytes = 0;
-    for (const Region& buffer : buffers) bytes += buffer.bytes;
+    const std::uint64_t bytes = bytes_of(buffers);
     if (cache == Cache::warm) {
       for (const Region& buffer : buffers) memory_.touch(buffer);
     } else if (cache == Cache::dirty) {
@@ -115,8 +123,7 @@ class CpuDevice : public Device {
   Region flush_buffer() {
     if (!flush_buffer_.owner) {
       flush_buffer_ = memory_.allocate(2 * cache_bytes_, Placement::guarded);
-      if (!flush_buffer_.owner)
-        throw CaseFailure(Status::skipped, "no memory is left to flush the cache");
+      if (!flush_buffer_.owner) throw MemoryInUse("no memory is left to flush the cache");
       memory_.set_pattern(flush_buffer_.region,
                           1);  // untouched pages would all be one page of zeros
     }

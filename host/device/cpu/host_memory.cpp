@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cfenv>
 #include <cstring>
 
 #include "device/cpu/machine.hpp"
@@ -48,6 +49,7 @@ void generate(const Fill& fill, std::uint64_t first, std::uint64_t count, void* 
   }
 }
 
+std::uint64_t HostMemory::total_bytes() const { return usable_host_bytes(); }
 std::uint64_t HostMemory::available_bytes() const { return available_host_bytes(); }
 
 Allocation HostMemory::allocate(std::uint64_t bytes, Placement placement) {
@@ -70,7 +72,12 @@ Allocation HostMemory::allocate(std::uint64_t bytes, Placement placement) {
 void HostMemory::fill(Region region, const Fill& fill) {
   const std::uint64_t size = fill.type.bytes;
   pool_.run_chunks(region.bytes, chunk_bytes, [&](std::uint64_t first, std::uint64_t last) {
+    // A plugin may have changed how this thread rounds, and a draw must be the same each time.
+    std::fenv_t plugins{};
+    std::fegetenv(&plugins);
+    std::fesetenv(FE_DFL_ENV);
     generate(fill, first / size, (last - first) / size, region.data + first);
+    std::fesetenv(&plugins);
   });
 }
 

@@ -17,6 +17,7 @@ class HostMemory : public Memory {
   explicit HostMemory(ThreadPool& pool) : pool_(pool) {}
 
   bool on_host() const override { return true; }
+  std::uint64_t total_bytes() const override;
   std::uint64_t available_bytes() const override;
   Allocation allocate(std::uint64_t bytes, Placement placement) override;
   void fill(Region region, const Fill& fill) override;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
+#include <utility>
+#include <vector>
 
 namespace gpuhost::device {
 namespace {
@@ -21,6 +23,18 @@ std::string field(const std::string& path, const std::string& key) {
 
 std::uint64_t number(const std::string& path, const std::string& key = "") {
   return std::strtoull(field(path, key).c_str(), nullptr, 10);
+}
+
+// The folders of the control groups that limit this process's memory, each with its limit.
+std::vector<std::pair<std::string, std::uint64_t>> memory_limits() {
+  std::vector<std::pair<std::string, std::uint64_t>> limits;
+  for (std::string group = field("/proc/self/cgroup", "0::"); group.starts_with('/');
+       group.resize(group.rfind('/'))) {
+    const std::string folder = "/sys/fs/cgroup" + group;
+    const std::uint64_t limit = number(folder + "/memory.max");  // "max" reads as 0
+    if (limit != 0) limits.emplace_back(folder, limit);
+  }
+  return limits;
 }
 
 }  // namespace
@@ -43,14 +57,16 @@ std::uint64_t total_host_bytes() {
   return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
 }
 
+std::uint64_t usable_host_bytes() {
+  std::uint64_t usable = total_host_bytes();
+  for (const auto& [folder, limit] : memory_limits()) usable = std::min(usable, limit);
+  return usable;
+}
+
 std::uint64_t available_host_bytes() {
   std::uint64_t available = number("/proc/meminfo", "MemAvailable") * 1024;
   if (available == 0) available = total_host_bytes();
-  for (std::string group = field("/proc/self/cgroup", "0::"); group.starts_with('/');
-       group.resize(group.rfind('/'))) {
-    const std::string folder = "/sys/fs/cgroup" + group;
-    const std::uint64_t limit = number(folder + "/memory.max");  // "max" reads as 0
-    if (limit == 0) continue;
+  for (const auto& [folder, limit] : memory_limits()) {
     available =
         std::min(available, limit - std::min(limit, number(folder + "/memory.stat", "anon ")));
   }

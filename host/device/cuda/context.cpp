@@ -1,5 +1,7 @@
 #include "device/cuda/context.hpp"
 
+#include <fmt/core.h>
+
 #include <new>
 
 // kernels.cu, as the build compiled it for each GPU generation.
@@ -36,9 +38,46 @@ Context::Context(int ordinal) {
   touch = find("gpuhost_touch");
   digest = find("gpuhost_digest");
   gate = find("gpuhost_gate");
+  end = find("gpuhost_end");
   close = find("gpuhost_close");
   clock = find("gpuhost_clock");
   empty = find("empty_kernel");
+}
+
+// What a GPU does not have reads as zero. The stack's limit is left out, since the driver raises
+// it.
+std::string Context::settings() const {
+  std::string all;
+  const auto add = [&](const auto&... values) { ((all += fmt::format("{} ", values)), ...); };
+  for (const CUlimit limit : {CU_LIMIT_PERSISTING_L2_CACHE_SIZE, CU_LIMIT_MAX_L2_FETCH_GRANULARITY,
+                              CU_LIMIT_MALLOC_HEAP_SIZE}) {
+    std::size_t value = 0;
+    cu.cuCtxGetLimit(&value, limit);
+    add(value);
+  }
+  CUfunc_cache preference{};
+  cu.cuCtxGetCacheConfig(&preference);
+  add(static_cast<int>(preference));
+
+  for (CUstream owner : {stream, CU_STREAM_LEGACY}) {
+    const auto attribute = [&](CUstreamAttrID id) {
+      CUstreamAttrValue value{};
+      cu.cuStreamGetAttribute(owner, id, &value);
+      return value;
+    };
+    add(attribute(CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW).accessPolicyWindow.num_bytes,
+        static_cast<int>(attribute(CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY).syncPolicy),
+        attribute(CU_LAUNCH_ATTRIBUTE_PRIORITY).priority,
+        static_cast<int>(attribute(CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN).memSyncDomain));
+  }
+
+  CUmemoryPool pool = nullptr;
+  cuuint64_t kept_bytes = 0;
+  if (cu.cuDeviceGetMemPool(&pool, device) == CUDA_SUCCESS) {
+    cu.cuMemPoolGetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept_bytes);
+  }
+  add(static_cast<void*>(pool), kept_bytes);
+  return all;
 }
 
 }  // namespace gpuhost::device

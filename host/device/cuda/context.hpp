@@ -18,8 +18,18 @@ struct Context {
     require(cu.cuLaunchKernel(kernel, blocks, 1, 1, threads, 1, 1, 0, on, pointers, nullptr));
   }
 
-  // For all work, on every stream.
-  void wait() const { require(cu.cuCtxSynchronize()); }
+  // For all work, on every stream. Any thread may call it.
+  void wait() const {
+    require(cu.cuCtxSetCurrent(handle));
+    require(cu.cuCtxSynchronize());
+  }
+
+  // For the trace: launch has returned; and its results have been digested.
+  void mark_end() const { launch(end, stream, 1, 1); }
+  void mark_close() const { launch(close, utility_stream, 1, 1); }
+
+  // See Device::settings.
+  std::string settings() const;
 
   const Driver& cu = driver();
   CUdevice device = 0;
@@ -29,7 +39,7 @@ struct Context {
   // The host's own, which runs even while the gate is shut.
   CUstream utility_stream = nullptr;
   volatile Mailbox* mailbox = nullptr;
-  CUfunction fill{}, set_pattern{}, touch{}, digest{}, gate{}, close{}, clock{}, empty{};
+  CUfunction fill{}, set_pattern{}, touch{}, digest{}, gate{}, end{}, close{}, clock{}, empty{};
 };
 
 }  // namespace gpuhost::device

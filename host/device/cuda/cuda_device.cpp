@@ -48,7 +48,16 @@ class CudaDevice : public Device {
     return space == GPUHOST_SPACE_PINNED ? pinned_ : pageable_;
   }
 
+  // Of much that was written, a single flush leaves enough to add 0.3 µs.
+  void write_back(const std::vector<Region>& drawn) override {
+    if (bytes_of(drawn) > record_.l2_bytes / 64) memory_.touch(flush_buffer_.region);
+  }
+
   void prepare_cache(Cache cache, const std::vector<Region>& buffers) override {
+    // No flush evicts lines that a plugin has made persisting. Before Ampere there are none.
+    if (cache != Cache::warm && record_.compute_capability >= 80) {
+      context_.cu.cuCtxResetPersistingL2Cache();
+    }
     if (cache == Cache::cold) {
       memory_.touch(flush_buffer_.region);
     } else if (cache == Cache::dirty) {
@@ -65,9 +74,10 @@ class CudaDevice : public Device {
           "the graph timer replays launches back to back, so it needs cache = \"warm\"");
     }
     if (trace() == nullptr && timer == Timer::trace) timer = Timer::events;
-    const double floor = floor_ns(timer, cache);
-    return make_stopwatch(timer, context_, trace(), [this, floor](Timing& timing) {
-      timing.floor_ns = floor;
+    const Timing& floor = time_empty_kernel(timer, cache);
+    return make_stopwatch(timer, context_, trace(), [this, &floor](Timing& timing) {
+      timing.floor_ns = floor.median_ns;
+      timing.floor_enqueue_ns = floor.enqueue_ns;
       timing.tick_ns = tick_ns_ / timing.batch;
     });
   }
@@ -145,6 +155,8 @@ class CudaDevice : public Device {
     return -static_cast<std::int64_t>(memory_.available_bytes());
   }
 
+  std::string settings() override { return context_.settings(); }
+
   std::vector<std::string> take_warnings() override { return std::exchange(warnings_, {}); }
 
  private:
@@ -173,10 +185,9 @@ class CudaDevice : public Device {
                       static_cast<double>(reading.nanoseconds));
   }
 
-  // What this timer reads for an empty kernel.
-  double floor_ns(Timer timer, Cache cache) {
-    double& floor = floors_[{timer, cache}];
-    if (floor != 0) return floor;
+  const Timing& time_empty_kernel(Timer timer, Cache cache) {
+    Timing& floor = floors_[{timer, cache}];
+    if (floor.median_ns != 0) return floor;
     warm_up();
     const LaunchSteps steps{
         .prepare =
@@ -185,15 +196,22 @@ class CudaDevice : public Device {
               wait();
             },
         .launch = [&] { context_.launch(context_.empty, context_.stream, 1, 1); },
-        .check = [] {},
-        .digest_outputs = [] { return std::uint64_t{0}; }};
-    const auto stopwatch = make_stopwatch(timer, context_, trace(), {});
+        .digest = [] {},
+        .check = [] { return true; },
+        .digest_outputs = [] { return std::uint64_t{0}; },
+        .count_launches = [](int) {}};
+    const auto stopwatch = make_stopwatch(timer, context_, trace(), [](Timing&) {});
     stopwatch->warm_launch(steps.launch);
     stopwatch->check_applicable(steps, stopwatch->warm_launch(steps.launch));
-    for (int taken = 0; taken < 15; taken = stopwatch->time(steps.launch) ? taken + 1 : 0) {
+    for (int taken = 0; taken < 15; ++taken) {
       steps.prepare();
+      if (stopwatch->time(steps)) continue;
+      stopwatch->restart();
+      taken = -1;
     }
-    return floor = median(stopwatch->samples());
+    Outcome outcome{.time = Timing{.median_ns = median(stopwatch->samples())}};
+    stopwatch->describe(outcome);
+    return floor = *outcome.time;
   }
 
   GpuAttributes attributes_;
@@ -208,7 +226,7 @@ class CudaDevice : public Device {
   std::unique_ptr<Trace> trace_;
   std::unique_ptr<Counters> counters_;
   bool tried_trace_ = false, counters_refused_ = false;
-  std::map<std::pair<Timer, Cache>, double> floors_;
+  std::map<std::pair<Timer, Cache>, Timing> floors_;
   double settled_mhz_ = record_.sm_mhz, mhz_before_ = 0, tick_ns_ = 0;
   std::vector<std::string> warnings_;
 };

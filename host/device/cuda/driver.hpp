@@ -30,12 +30,16 @@ struct Driver {
   GPUHOST_IMPORT(cuCtxSetCurrent);
   GPUHOST_IMPORT(cuCtxGetDevice);
   GPUHOST_IMPORT(cuCtxSynchronize);
+  GPUHOST_IMPORT(cuCtxGetLimit);
+  GPUHOST_IMPORT(cuCtxGetCacheConfig);
+  GPUHOST_IMPORT(cuCtxResetPersistingL2Cache);
   GPUHOST_IMPORT(cuModuleLoadData);
   GPUHOST_IMPORT(cuModuleGetFunction);
   GPUHOST_IMPORT(cuFuncGetAttribute);
   GPUHOST_IMPORT(cuKernelGetAttribute);
   GPUHOST_IMPORT(cuLaunchKernel);
   GPUHOST_IMPORT(cuStreamCreate);
+  GPUHOST_IMPORT(cuStreamGetAttribute);
   GPUHOST_IMPORT(cuStreamSynchronize);
   GPUHOST_IMPORT(cuStreamBeginCapture);
   GPUHOST_IMPORT(cuStreamEndCapture);
@@ -47,6 +51,8 @@ struct Driver {
   GPUHOST_IMPORT(cuEventDestroy);
   GPUHOST_IMPORT(cuEventRecord);
   GPUHOST_IMPORT(cuEventElapsedTime);
+  GPUHOST_IMPORT(cuDeviceGetMemPool);
+  GPUHOST_IMPORT(cuMemPoolGetAttribute);
   GPUHOST_IMPORT(cuMemGetInfo);
   GPUHOST_IMPORT(cuMemAlloc);
   GPUHOST_IMPORT(cuMemFree);

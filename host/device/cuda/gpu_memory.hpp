@@ -12,6 +12,7 @@ class GpuMemory : public Memory {
   GpuMemory(const Context& context, const GpuAttributes& gpu);
 
   bool on_host() const override { return false; }
+  std::uint64_t total_bytes() const override { return gpu_.record.memory_bytes; }
   std::uint64_t available_bytes() const override;
   Allocation allocate(std::uint64_t bytes, Placement placement) override;
   void fill(Region region, const Fill& fill) override;

@@ -1,4 +1,4 @@
-// The host's own kernels. The trace tells them from a plugin's by the prefix gpuhost_.
+// The host's own kernels.
 #include "../patterns.hpp"
 #include "kernels.hpp"
 
@@ -114,7 +114,8 @@ __global__ void gpuhost_gate(volatile gpuhost::device::Mailbox* mailbox, uint64_
   }
 }
 
-// Marks, in the trace, the end of what belongs to a launch.
+// Marks in the trace: where a launch's stream ends, and the end of all that belongs to the launch.
+__global__ void gpuhost_end() {}
 __global__ void gpuhost_close() {}
 
 // Counts cycles between two edges of the nanosecond timer.

@@ -4,9 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <thread>
 #include <utility>
 
+#include "core/statistics.hpp"
+#include "device/coverage.hpp"
 #include "device/cuda/gate.hpp"
 #include "device/failure.hpp"
 
@@ -16,14 +19,6 @@ namespace {
 // How long the gate stays shut at most. It outlasts a host thread that is descheduled. A launch
 // that waits for the device is held up this long, once.
 constexpr double gate_patience_ns = 100e6;
-
-void require_work(const TracedLaunch& launch) {
-  if (launch.operations.empty()) {
-    throw CaseFailure(Status::error,
-                      "the launch enqueued nothing on the GPU (if it was refused, only the "
-                      "plugin's own cudaGetLastError can tell)");
-  }
-}
 
 class GpuStopwatch : public Stopwatch {
  public:
@@ -44,38 +39,54 @@ class GpuStopwatch : public Stopwatch {
       times.wall_ns = now_ns() - start;
     };
     if (!std::exchange(launched_, true) && trace_ != nullptr) {
-      trace_->local_memory().note(run);
+      trace_->driver_calls().note(run);
     } else {
       run();
     }
     if (trace_ != nullptr) {
-      close();
+      context_.mark_end();
+      context_.mark_close();
       last_launch();
     }
     return times;
   }
 
+  void restart() override {
+    samples_.clear();
+    enqueues_.clear();
+  }
+
+  bool reads_like(const Timing& timing) const override {
+    return gated_ == timing.gated && timer_ != Timer::graph;
+  }
+
   void describe(Outcome& outcome) override {
     outcome.timer = timer_;
     outcome.time->gated = gated_;
+    if (!enqueues_.empty()) outcome.time->enqueue_ns = median(enqueues_);
     outcome.activity = activity_;
     finish_(*outcome.time);
   }
 
  protected:
-  // Runs `enqueue` behind the gate, and waits. False the first time that the gate gives up.
-  bool behind_gate(const Action& enqueue) {
-    Gate gate(context_, gated_ ? gate_patience_ns : 0);
-    enqueue();
-    gate.release();
-    context_.wait();
-    if (gate.held()) return true;
-    gated_ = false;
-    samples_.clear();
-    return false;
+  void enqueue(const Action& launch) {
+    const double start = now_ns();
+    launch();
+    enqueues_.push_back(now_ns() - start);
   }
 
-  void close() const { context_.launch(context_.close, context_.stream, 1, 1); }
+  // Runs `work` behind the gate, and waits for the stream. False if the gate gave up.
+  bool behind_gate(const Action& work) {
+    Gate gate(context_, gated_ ? gate_patience_ns : 0);
+    const double start = now_ns();
+    work();
+    gate.release();
+    require(context_.cu.cuStreamSynchronize(context_.stream));
+    if (gate.held()) return true;
+    // Longer than the gate explains, the process may have been suspended: it gets one more try.
+    gated_ = now_ns() - start > 2 * gate_patience_ns && !std::exchange(stalled_, true);
+    return false;
+  }
 
   std::vector<TracedLaunch> collect() {
     context_.wait();
@@ -84,7 +95,14 @@ class GpuStopwatch : public Stopwatch {
 
   Activity activity_of(const TracedLaunch& launch) const {
     return launch.summary(
-        [this](const char* kernel) { return trace_->local_memory().bytes(kernel); });
+        [this](const char* kernel) { return trace_->driver_calls().local_bytes(kernel); });
+  }
+
+  void require_work(const TracedLaunch& launch) const {
+    if (!launch.operations.empty() || trace_->driver_calls().may_be_untraced()) return;
+    throw CaseFailure(Status::error,
+                      "the launch enqueued nothing on the GPU (if it was refused, only the "
+                      "plugin's own cudaGetLastError can tell)");
   }
 
   TracedLaunch last_launch() {
@@ -98,8 +116,8 @@ class GpuStopwatch : public Stopwatch {
   const Context& context_;
   Trace* trace_;
   std::function<void(Timing&)> finish_;
-  bool gated_ = true, launched_ = false;
-  std::vector<double> samples_;
+  bool gated_ = true, launched_ = false, stalled_ = false;
+  std::vector<double> samples_, enqueues_;
   std::optional<Activity> activity_;
 };
 
@@ -107,35 +125,56 @@ class TraceStopwatch : public GpuStopwatch {
  public:
   using GpuStopwatch::GpuStopwatch;
 
-  bool time(const Action& launch) override {
-    const bool kept = behind_gate(launch);
-    close();
-    ++unread_;
-    if (!kept) {
-      collect();
-      unread_ = 0;
-    }
+  // The closing mark follows the digest, so that work which a thread of the plugin's enqueues late
+  // is in the sample whenever it is in the results.
+  bool time(const LaunchSteps& steps) override {
+    SeenLaunch launch{.gated = gated_};
+    double start = 0;
+    const bool kept = behind_gate([&] {
+      start = now_ns();
+      enqueue(steps.launch);
+      context_.mark_end();
+    });
+    const double stream_end = now_ns();
+    context_.wait();
+    launch.outlasted_ns = now_ns() - stream_end;
+    launch.wall_ns = std::round(stream_end - start + launch.outlasted_ns);
+    steps.digest();
+    context_.mark_close();
+    launches_.push_back(std::move(launch));
     return kept;
   }
 
+  void restart() override {
+    GpuStopwatch::restart();
+    if (read_ != launches_.size()) collect();
+    launches_.clear();
+    read_ = 0;
+  }
+
   const std::vector<double>& samples() override {
-    if (unread_ == 0) return samples_;
-    const std::vector<TracedLaunch> launches = collect();
-    if (launches.size() != unread_) throw CaseFailure(Status::error, "the trace missed a launch");
-    unread_ = 0;
-    std::vector<std::pair<double, const TracedLaunch*>> by_span;
-    for (const TracedLaunch& launch : launches) {
-      require_work(launch);
-      samples_.push_back(launch.span_ns());
-      by_span.emplace_back(samples_.back(), &launch);
+    if (read_ == launches_.size()) return samples_;
+    std::vector<TracedLaunch> traced = collect();
+    if (read_ + traced.size() != launches_.size()) {
+      throw CaseFailure(Status::error, "the trace missed a launch");
     }
-    std::ranges::sort(by_span);
-    activity_ = activity_of(*by_span[by_span.size() / 2].second);
+    for (TracedLaunch& launch : traced) {
+      require_work(launch);
+      launches_[read_++].traced = std::move(launch);
+    }
+    timer_ = covering_timer(launches_);
+    samples_.clear();
+    for (const SeenLaunch& launch : launches_) samples_.push_back(sample_ns(launch, timer_));
+    std::vector<std::size_t> order(samples_.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, {}, [this](std::size_t i) { return samples_[i]; });
+    activity_ = activity_of(launches_[order[order.size() / 2]].traced);
     return samples_;
   }
 
  private:
-  std::size_t unread_ = 0;
+  std::vector<SeenLaunch> launches_;
+  std::size_t read_ = 0;  // how many have their part of the trace
 };
 
 class EventStopwatch : public GpuStopwatch {
@@ -151,7 +190,7 @@ class EventStopwatch : public GpuStopwatch {
     const auto untouched = steps.digest_outputs();
     Gate gate(context_, gate_patience_ns + pause_ns);
     steps.launch();
-    close();
+    context_.mark_end();
     std::this_thread::sleep_for(std::chrono::duration<double, std::nano>(pause_ns));
     const bool ran_early = steps.digest_outputs() != untouched;
     gate.release();
@@ -161,6 +200,7 @@ class EventStopwatch : public GpuStopwatch {
     gated_ = gate.held();
     bool left = (gated_ && ran_early) || steps.digest_outputs() != at_stream_end;
     if (trace_ != nullptr) {
+      context_.mark_close();
       const TracedLaunch launch = last_launch();
       left = left || !launch.stayed_in_stream();
       activity_ = activity_of(launch);
@@ -175,22 +215,25 @@ class EventStopwatch : public GpuStopwatch {
     }
   }
 
-  bool time(const Action& launch) override { return time_batch(launch, 1); }
+  bool time(const LaunchSteps& steps) override {
+    return time_batch([&] { enqueue(steps.launch); }, 1, steps);
+  }
   const std::vector<double>& samples() override { return samples_; }
 
  protected:
-  bool time_batch(const Action& enqueue, int launches) {
+  bool time_batch(const Action& work, int launches, const LaunchSteps& steps) {
     const Driver& cu = context_.cu;
     const bool kept = behind_gate([&] {
       require(cu.cuEventRecord(start_.get(), context_.stream));
-      enqueue();
+      work();
       require(cu.cuEventRecord(stop_.get(), context_.stream));
     });
-    if (!kept) return false;
+    context_.wait();
+    steps.digest();
     float milliseconds = 0;
     require(cu.cuEventElapsedTime(&milliseconds, start_.get(), stop_.get()));
     samples_.push_back(std::round(milliseconds * 1e6 / launches));
-    return true;
+    return kept;
   }
 
  private:
@@ -220,12 +263,18 @@ class GraphStopwatch : public EventStopwatch {
     constexpr double replay_ns = 2e6;
     batch_ = static_cast<int>(std::clamp(replay_ns / typical.wall_ns, 1.0, 100.0));
     capture(steps.launch);
+    steps.count_launches(-batch_);
   }
 
-  bool time(const Action&) override {
+  bool time(const LaunchSteps& steps) override {
+    if (!replay_) return EventStopwatch::time(steps);
+    steps.count_launches(batch_);
     return time_batch(
-        [this] { require(context_.cu.cuGraphLaunch(replay_.get(), context_.stream)); }, batch_);
+        [this] { require(context_.cu.cuGraphLaunch(replay_.get(), context_.stream)); }, batch_,
+        steps);
   }
+
+  void unbatch() override { replay_.reset(); }
 
   void describe(Outcome& outcome) override {
     outcome.time->batch = batch_;

@@ -2,8 +2,10 @@
 
 #include <cupti_activity.h>
 
+#include <algorithm>
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "device/cuda/cupti.hpp"
 #include "device/cuda/gate.hpp"
@@ -106,10 +108,14 @@ Trace::~Trace() = default;
 bool Trace::records_a_kernel(const Context& context) {
   const Gate mark(context, 0);
   context.launch(context.empty, context.stream, 1, 1);
-  context.launch(context.close, context.stream, 1, 1);
+  context.mark_end();
+  context.mark_close();
   context.wait();
   try {
-    const std::vector<TracedLaunch> launches = collect();
+    const std::vector<Operation> operations = take_operations();
+    if (operations.empty()) return false;
+    utility_stream_ = std::ranges::max(operations, {}, &Operation::call).stream;
+    const std::vector<TracedLaunch> launches = group_launches(operations, utility_stream_);
     return launches.size() == 1 && launches[0].operations.size() == 1;
   } catch (const CaseFailure&) {
     return false;
@@ -134,14 +140,14 @@ void Trace::flush() {
   }
 }
 
-std::vector<TracedLaunch> Trace::collect() {
+std::vector<Operation> Trace::take_operations() {
   flush();
-  std::vector<Operation> operations;
-  {
-    const std::lock_guard lock(inbox.mutex);
-    operations.swap(inbox.operations);
-  }
-  return group_launches(std::move(operations));
+  const std::lock_guard lock(inbox.mutex);
+  return std::exchange(inbox.operations, {});
+}
+
+std::vector<TracedLaunch> Trace::collect() {
+  return group_launches(take_operations(), utility_stream_);
 }
 
 std::int64_t Trace::allocated_bytes() {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "device/cuda/context.hpp"
-#include "device/cuda/local_memory.hpp"
+#include "device/cuda/driver_calls.hpp"
 #include "device/traced_launch.hpp"
 
 namespace gpuhost::device {
@@ -19,7 +19,7 @@ class Trace {
   ~Trace();
 
   void record(bool on);
-  LocalMemory& local_memory() { return local_memory_; }
+  DriverCalls& driver_calls() { return driver_calls_; }
   // The launches since the last call. The device must be idle.
   std::vector<TracedLaunch> collect();
   // Device memory allocated, and not yet freed, since the first call.
@@ -28,10 +28,12 @@ class Trace {
  private:
   struct Api;
   void flush();
+  std::vector<Operation> take_operations();
   bool records_a_kernel(const Context& context);
 
   std::unique_ptr<Api> api_;
-  LocalMemory local_memory_;
+  DriverCalls driver_calls_;
+  std::uint32_t utility_stream_ = 0;  // as CUPTI numbers it
   bool recording_ = false;
   bool watching_memory_ = false;
 };

@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <map>
 #include <set>
 
+#include "analysis/findings/findings.hpp"
 #include "analysis/identity.hpp"
 #include "core/strings.hpp"
 #include "report/model/columns.hpp"
@@ -20,13 +22,38 @@ Text status_cell(const Row& row) {
   return {status, Tone::good};
 }
 
+std::string stand_in_timer(const CaseRecord& record) {
+  if (record.timer == Timer::stream) {
+    return "timed from its stream's start to its end, since the trace misses some of the launch";
+  }
+  if (record.timer == Timer::wall) {
+    return "timed by the host's clock, since the trace misses work on another stream";
+  }
+  return fmt::format("timed by {}, since the {} timer could not be used", name_of(record.timer),
+                     name_of(record.timer_asked));
+}
+
+std::string ungated(analysis::Ungated cause) {
+  constexpr const char* causes[] = {"the launch waits for the device", "the launch queue is full",
+                                    "the launch is too slow to be queued ahead"};
+  return fmt::format("ungated: {}, so host delays may be in the time",
+                     causes[static_cast<int>(cause)]);
+}
+
+bool had_inputs(const Row& row, Inputs inputs) {
+  return row.time && row.record->inputs && *row.record->inputs == inputs;
+}
+
 // Each caveat becomes a footnote, and its number follows the status of the rows that it is about.
-void add_status_column(Section& section, const std::vector<Row>& rows) {
+void add_status_column(Section& section, const std::vector<Row>& rows, bool mark_fixed) {
   std::map<std::string, std::string> numbers;
   std::vector<Text> cells;
   for (const Row& row : rows) {
     std::vector<std::string> marks;
-    for (const std::string& caveat : caveats(row)) {
+    std::vector<std::string> sentences = caveats(row);
+    if (mark_fixed && had_inputs(row, Inputs::fixed))
+      sentences.emplace_back("fixed inputs: every launch had the same");
+    for (const std::string& caveat : sentences) {
       const auto [entry, is_new] = numbers.try_emplace(caveat, std::to_string(numbers.size() + 1));
       if (is_new) section.footnotes.push_back(fmt::format("[{}] {}", entry->second, caveat));
       marks.push_back(entry->second);
@@ -130,14 +157,14 @@ std::vector<std::string> caveats(const Row& row) {
   for (const CaseRecord* record : row.repeats) {
     if (row.record->status != Status::ok || record->status != Status::ok) continue;
     if (record->time && record->timer != Timer::clock) {
-      if (record->timer != record->timer_asked) {
-        add_once(sentences, fmt::format("timed by {}, since the {} timer could not be used",
-                                        name_of(record->timer), name_of(record->timer_asked)));
-      }
-      if (!record->time->gated) {
-        add_once(sentences,
-                 "ungated: the launch waits for the device, so host delays may be in the time");
-      }
+      if (record->timer != record->timer_asked) add_once(sentences, stand_in_timer(*record));
+      if (const auto cause = analysis::why_ungated(*record)) add_once(sentences, ungated(*cause));
+    }
+    for (const Finding& finding : record->findings) {
+      if (!analysis::marks_row(finding)) continue;
+      std::string title = analysis::finding_title(finding.code);
+      title[0] = static_cast<char>(std::tolower(title[0]));
+      add_once(sentences, finding.code + ": " + title);
     }
     if (record->checked == Checked::first_and_last) {
       add_once(sentences, "verified on the first and last launch only");
@@ -165,9 +192,13 @@ Section bench_section(const Results& results, const BenchRows& bench,
     const std::string& holder = bench.bench.baseline_bench;
     facts.push_back("baseline " + (holder.empty() ? "" : holder + "/") + bench.bench.baseline);
   }
+  const auto any_had = [&](Inputs inputs) {
+    return std::ranges::any_of(rows, [&](const Row& row) { return had_inputs(row, inputs); });
+  };
+  if (any_had(Inputs::fixed) && !any_had(Inputs::fresh)) facts.emplace_back("fixed inputs");
   section.facts = join(facts, "; ");
 
-  add_status_column(section, rows);
+  add_status_column(section, rows, any_had(Inputs::fresh));
   add_figure_columns(section.table, rows);
   for (std::size_t i = 0; i < rows.size(); ++i) {
     section.table.rows[i].remarks = remarks(results, rows[i]);

@@ -31,7 +31,7 @@ ToolRun run_tool(const protocol::Request& request, const std::string& tool) {
   protocol::Request open = request;
   open.task = protocol::Task::open;
   protocol::Reply reply = worker.ask(open, start_timeout_ns);
-  if (reply.outcome.status == Status::ok) reply = worker.ask(request, request.sampling.timeout_ns);
+  if (reply.outcome.status == Status::ok) reply = worker.ask(request, request.timeout_ns);
   worker.dismiss(start_timeout_ns);
 
   const SanitizerLog log = read_sanitizer_log(log_file.contents());

@@ -4,8 +4,10 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <utility>
 
 #include "core/strings.hpp"
 #include "core/units.hpp"
@@ -16,6 +18,15 @@ namespace gpuhost::runner {
 namespace {
 
 constexpr std::size_t kept_bytes = 2000, kept_lines = 10;
+
+// A clock that all but stands still while this process is suspended. Whoever waits for a worker
+// reads it far more often than its longest step.
+double awake_ns() {
+  constexpr double longest_step_ns = 200e6;
+  thread_local double last = device::now_ns(), total = 0;
+  const double now = device::now_ns();
+  return total += std::min(now - std::exchange(last, now), longest_step_ns);
+}
 
 std::string last_lines(std::string text) {
   while (text.ends_with('\n')) text.pop_back();
@@ -31,7 +42,8 @@ std::string last_lines(std::string text) {
 void WorkerLink::send(const protocol::Request& request) {
   drain_output();
   output_.clear();
-  asked_ns_ = device::now_ns();
+  lap_ = status_page().lap;
+  asked_ns_ = awake_ns();
   protocol::send_all(worker_.channel.get(),
                      protocol::request_line(request));  // receive() finds out if it has gone
 }
@@ -77,7 +89,9 @@ protocol::Reply WorkerLink::await(double timeout_ns) {
       crash_ = report_crash(*status, status_page());
       return protocol::failed_reply(Status::crashed, explain(*crash_, status_page(), output_));
     }
-    if (device::now_ns() - asked_ns_ > timeout_ns) {
+    if (const std::uint32_t lap = status_page().lap; std::exchange(lap_, lap) != lap)
+      asked_ns_ = awake_ns();
+    if (awake_ns() - asked_ns_ > timeout_ns) {
       kill();
       return protocol::failed_reply(
           Status::timeout,
@@ -107,8 +121,8 @@ protocol::Reply WorkerLink::ask(const protocol::Request& request, double timeout
 
 void WorkerLink::dismiss(double timeout_ns) {
   worker_.channel = Descriptor();
-  const double deadline = device::now_ns() + timeout_ns;
-  while (!worker_.process->ended() && device::now_ns() < deadline) listen();
+  const double deadline = awake_ns() + timeout_ns;
+  while (!worker_.process->ended() && awake_ns() < deadline) listen();
 }
 
 }  // namespace gpuhost::runner

@@ -19,8 +19,8 @@ class WorkerLink {
       : worker_(start_worker(launcher)), echo_(echo) {}
 
   void send(const protocol::Request& request);
-  // A worker that dies, or that is silent until `timeout_ns` after the request, gets a reply made
-  // up for it: crashed or timeout. Throws Stopped.
+  // A worker that dies, or that is silent until `timeout_ns` after the request or its last lap,
+  // gets a reply made up for it: crashed or timeout. Throws Stopped.
   protocol::Reply receive(double timeout_ns);
   protocol::Reply ask(const protocol::Request& request, double timeout_ns);
 
@@ -42,6 +42,7 @@ class WorkerLink {
   std::optional<CrashReport> crash_;
   bool echo_;
   double asked_ns_ = 0;
+  std::uint32_t lap_ = 0;
   std::string line_, output_;
 };
 

@@ -1,7 +1,10 @@
 #include "runner/process/worker_pool.hpp"
 
+#include <fmt/core.h>
+
 #include <cmath>
 #include <csignal>
+#include <utility>
 
 #include "runner/process/sanitizer.hpp"
 
@@ -72,16 +75,36 @@ protocol::Reply WorkerPool::run(const protocol::Request& request, const DeviceRe
   Slot& slot = on_cpu ? cpu_ : gpu_;
   protocol::Reply reply = ensure_worker(slot, request, device);
   const bool opened = reply.outcome.status == Status::ok;
-  if (opened) reply = slot.worker->ask(request, request.sampling.timeout_ns);
+  if (opened) reply = slot.worker->ask(request, request.timeout_ns);
   Status& status = reply.outcome.status;
+  const std::string predecessor = std::exchange(slot.last_variant, request.variant);
+  if (slot.worker->crash() && !predecessor.empty() && slot.worker->status_page().launch == 0) {
+    retire(slot);
+    return retry_alone(request, device, predecessor, reply.outcome.message);
+  }
   // A wrong result on a GPU cannot have harmed the process; on the CPU it can.
-  const bool sound = opened && (status == Status::ok || status == Status::skipped ||
-                                (status == Status::wrong && !on_cpu));
+  const bool sound =
+      opened && !reply.left_state &&
+      (status == Status::ok || status == Status::skipped || (status == Status::wrong && !on_cpu));
   const bool crashed_exact = status == Status::crashed && request.task == protocol::Task::sanitize;
   const std::optional<CrashReport>& crash = slot.worker->crash();
   if (crashed_exact && crash && crash->hit_guard_page()) status = Status::wrong;  // as on a GPU
   if (!sound) retire(slot);
   if (crashed_exact && status == Status::crashed) return retry_aligned(request, device);
+  return reply;
+}
+
+// A crash before the first launch may be an earlier case's doing, such as a damaged heap.
+protocol::Reply WorkerPool::retry_alone(const protocol::Request& request,
+                                        const DeviceRecord& device, const std::string& predecessor,
+                                        const std::string& crash) {
+  protocol::Reply reply = run(request, device);
+  if (reply.outcome.status != Status::crashed) {
+    reply.warnings.push_back(
+        fmt::format("a worker crashed after it had run {} ({}); {} then ran in a new one, so "
+                    "suspect an earlier case",
+                    predecessor, crash, request.variant));
+  }
   return reply;
 }
 

@@ -39,10 +39,13 @@ class WorkerPool {
   struct Slot {
     std::string plugin, device;
     std::unique_ptr<WorkerLink> worker;
+    std::string last_variant;  // that this worker has run
   };
 
   protocol::Reply ensure_worker(Slot& slot, const protocol::Request& request,
                                 const DeviceRecord& device);
+  protocol::Reply retry_alone(const protocol::Request& request, const DeviceRecord& device,
+                              const std::string& predecessor, const std::string& crash);
   protocol::Reply retry_aligned(protocol::Request request, const DeviceRecord& device);
   void vacate(const DeviceRecord& device);
   void retire(Slot& slot);

@@ -52,6 +52,11 @@ std::string explain_input(const Buffer& buffer) {
 
 }  // namespace
 
+device::CaseFailure late_work() {
+  return {Status::wrong, "the outputs were still being written after the launch had ended",
+          "it must wait for its threads, or enqueue all its work before it returns"};
+}
+
 DigestCheck::DigestCheck(Buffers& buffers) {
   for (const Buffer& buffer : buffers.all()) {
     for (const device::Region slack :
@@ -60,10 +65,13 @@ DigestCheck::DigestCheck(Buffers& buffers) {
     }
     if (buffer.is_result()) results_.push_back({&buffer, Kind::result, buffer.region()});
     if (buffer.role == GPUHOST_INPUT) {
-      (buffer.region().bytes > large_input_bytes ? large_inputs_ : each_launch_)
-          .push_back({&buffer, Kind::input, buffer.region()});
+      const bool deferred = buffer.region().bytes > large_input_bytes && !buffer.is_redrawn();
+      (deferred ? large_inputs_ : each_launch_).push_back({&buffer, Kind::input, buffer.region()});
     }
   }
+  // In-outs lead, as they do among the items of each launch, so that both give one digest.
+  std::ranges::stable_partition(
+      results_, [](const Item& item) { return item.buffer->role == GPUHOST_IN_OUT; });
   // Before any launch, an in-out is an input.
   for (const Item& item : results_) {
     if (item.buffer->role == GPUHOST_IN_OUT) each_launch_.push_back(item);
@@ -111,7 +119,28 @@ std::uint64_t DigestCheck::compare(const std::vector<Item>& items) {
   return results;
 }
 
-std::uint64_t DigestCheck::after_launch() { return compare(each_launch_); }
+// A few elements of each result in host memory, read before a thread could get much further.
+std::uint64_t DigestCheck::glance() const {
+  constexpr std::uint64_t steps = 15;
+  std::uint64_t seen = 0;
+  for (const Item& item : results_) {
+    const Buffer& buffer = *item.buffer;
+    if (!buffer.memory->on_host() || buffer.handle.count == 0) continue;
+    for (std::uint64_t step = 0; step <= steps; ++step) {
+      const std::uint64_t index = (buffer.handle.count - 1) * (steps - step) / steps;
+      seen = device::scramble(seen, element_bits(item.region.data, buffer.type.bytes, index));
+    }
+  }
+  return seen;
+}
+
+std::uint64_t DigestCheck::after_launch() {
+  const std::uint64_t at_once = glance();
+  const std::uint64_t digest = compare(each_launch_);
+  if (glance() != at_once) throw late_work();
+  return digest;
+}
+
 void DigestCheck::check_large_inputs() { compare(large_inputs_); }
 std::uint64_t DigestCheck::results_digest() { return compare(results_); }
 

@@ -3,20 +3,24 @@
 
 #include <vector>
 
+#include "device/failure.hpp"
 #include "worker/buffers.hpp"
 
 namespace gpuhost::worker {
 
+// The failure of a launch whose results changed after it had ended.
+device::CaseFailure late_work();
+
 class DigestCheck {
  public:
-  // The buffers must be sealed.
+  // For the draw that the buffers hold now.
   explicit DigestCheck(Buffers& buffers);
 
   // Returns one digest of all outputs and in-outs. Throws CaseFailure, as wrong, if the slack
-  // around a buffer or a small input has changed.
+  // around a buffer or an input has changed, or if the results are still changing.
   std::uint64_t after_launch();
-  // Reading a large input would double the wait for a launch, so it is left to this. A change to it
-  // lasts, since inputs are never restored.
+  // Reading a large input would double the wait for a launch. A fixed one is left to this, since a
+  // change to it lasts.
   void check_large_inputs();
 
   std::uint64_t results_digest();
@@ -32,6 +36,7 @@ class DigestCheck {
   };
 
   static std::vector<std::uint64_t> digests_of(const std::vector<Item>& items);
+  std::uint64_t glance() const;
   static std::uint64_t compare(const std::vector<Item>& items);
 
   std::vector<Item> results_, each_launch_, large_inputs_;

@@ -44,28 +44,24 @@ Matches match(device::ThreadPool& pool, const Buffer& buffer, const std::byte* d
   return all;
 }
 
-std::uint64_t poison_of(const Buffer& buffer, std::int64_t turn) {
-  return poison_pattern(buffer.type, turn) >> (64 - 8 * buffer.type.bytes);
-}
-
 }  // namespace
 
-void PoisonCheck::run(std::int64_t launch, bool new_results) {
+void PoisonCheck::run(std::int64_t turn, bool new_results) {
   for (Buffer& buffer : buffers_.all()) {
     if (!buffer.is_result()) continue;
     if (buffer.type.is_float) {
       if (new_results) scan_floats(buffer);
     } else if (buffer.role == GPUHOST_OUTPUT && !buffer.is_sparse()) {
-      follow_integers(buffer, launch, new_results);
+      follow_integers(buffer, turn, new_results);
     }
   }
 }
 
 void PoisonCheck::scan_floats(Buffer& buffer) {
-  const std::uint64_t poison = poison_of(buffer, 0), exponent = buffer.type.exponent_mask;
+  const std::uint64_t poison = poison_bits(buffer.type, 0), exponent = buffer.type.exponent_mask;
   const bool poison_allowed = buffer.is_sparse();
   const bool others_allowed = (buffer.flags & GPUHOST_BUFFER_NON_FINITE) != 0;
-  const std::byte* data = buffers_.view(buffer, GPUHOST_CURRENT);
+  const std::byte* data = reader_.view(buffer);
   const Matches bad = match(pool_, buffer, data, [=](std::uint64_t bits) {
     return (bits & exponent) == exponent && !(bits == poison ? poison_allowed : others_allowed);
   });
@@ -81,10 +77,10 @@ void PoisonCheck::scan_floats(Buffer& buffer) {
                             buffer.handle.count > 1 ? extent : "");
 }
 
-void PoisonCheck::follow_integers(Buffer& buffer, std::int64_t launch, bool new_results) {
+void PoisonCheck::follow_integers(Buffer& buffer, std::int64_t turn, bool new_results) {
   if (!new_results && !suspects_.contains(&buffer)) return;
-  const std::uint64_t poison = poison_of(buffer, launch), size = buffer.type.bytes;
-  const std::byte* data = buffers_.view(buffer, GPUHOST_CURRENT);
+  const std::uint64_t poison = poison_bits(buffer.type, turn), size = buffer.type.bytes;
+  const std::byte* data = reader_.view(buffer);
   auto& [indices, launches] = suspects_[&buffer];
   std::erase_if(indices, [=](std::uint64_t i) { return element_bits(data, size, i) != poison; });
   if (indices.empty() && new_results) {

@@ -7,17 +7,18 @@
 #include <vector>
 
 #include "device/cpu/thread_pool.hpp"
-#include "worker/buffers.hpp"
+#include "worker/buffer_reader.hpp"
 
 namespace gpuhost::worker {
 
 class PoisonCheck {
  public:
-  PoisonCheck(Buffers& buffers, device::ThreadPool& pool) : buffers_(buffers), pool_(pool) {}
+  PoisonCheck(Buffers& buffers, BufferReader& reader, device::ThreadPool& pool)
+      : buffers_(buffers), reader_(reader), pool_(pool) {}
 
-  // After every launch, whose number was its poison's turn. An integer that holds its poison may be
+  // After every launch on one draw, with its poison's turn. An integer that holds its poison may be
   // right by chance, so it is followed through the next launches. Throws CaseFailure.
-  void run(std::int64_t launch, bool new_results);
+  void run(std::int64_t turn, bool new_results);
 
   // What a failed verify said, after the name of any element that is all but surely unwritten.
   std::string explain(const std::string& message) const;
@@ -29,9 +30,10 @@ class PoisonCheck {
   };
 
   void scan_floats(Buffer& buffer);
-  void follow_integers(Buffer& buffer, std::int64_t launch, bool new_results);
+  void follow_integers(Buffer& buffer, std::int64_t turn, bool new_results);
 
   Buffers& buffers_;
+  BufferReader& reader_;
   device::ThreadPool& pool_;
   std::map<const Buffer*, Suspects> suspects_;
 };

@@ -10,13 +10,13 @@ namespace {
 
 class DamagedOutput {
  public:
-  DamagedOutput(CaseRun& case_run, Buffer& buffer, std::int64_t last_launch)
+  DamagedOutput(CaseRun& case_run, Buffer& buffer)
       : case_run_(case_run),
         buffer_(buffer),
         size_(buffer.type.bytes),
         sign_(std::uint64_t{1} << (8 * size_ - 1)),
-        poison_(poison_pattern(buffer.type, last_launch) >> (64 - 8 * size_)) {
-    const std::byte* data = case_run.buffers().view(buffer, GPUHOST_CURRENT);
+        poison_(poison_bits(buffer.type, case_run.draws().current().turn)) {
+    const std::byte* data = case_run.reader().view(buffer);
     good_.assign(data, data + buffer.region().bytes);
   }
 
@@ -72,7 +72,7 @@ class DamagedOutput {
   bool passes_then_restore(std::uint64_t first, std::uint64_t count) {
     const device::Region part{buffer_.region().data + first * size_, count * size_};
     case_run_.buffers().forget_views();
-    case_run_.buffers().view(buffer_, GPUHOST_CURRENT);  // waits for the damage to be done
+    case_run_.reader().view(buffer_);  // waits for the damage to be done
     const bool passed = case_run_.accepts();
     buffer_.memory->upload(part, good_.data() + first * size_);
     case_run_.buffers().forget_views();
@@ -87,13 +87,12 @@ class DamagedOutput {
 
 }  // namespace
 
-std::vector<protocol::MissedFault> test_verifier(CaseRun& case_run, std::int64_t last_launch,
-                                                 std::uint64_t seed) {
+std::vector<protocol::MissedFault> test_verifier(CaseRun& case_run, std::uint64_t seed) {
   std::vector<protocol::MissedFault> missed_faults;
   for (Buffer& buffer : case_run.buffers().all()) {
     const std::uint64_t count = buffer.handle.count;
     if (!buffer.is_result() || count == 0) continue;
-    DamagedOutput output(case_run, buffer, last_launch);
+    DamagedOutput output(case_run, buffer);
     if (!output.is_all_zero() && output.passes_zeroed()) {
       missed_faults.push_back({buffer.name, protocol::Damage::zeros});
     }

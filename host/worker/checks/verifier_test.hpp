@@ -9,7 +9,6 @@ namespace gpuhost::worker {
 
 // Tests verify itself. After a launch that passed, each output is damaged in several ways, one at a
 // time. Returns those that verify accepted.
-std::vector<protocol::MissedFault> test_verifier(CaseRun& case_run, std::int64_t last_launch,
-                                                 std::uint64_t seed);
+std::vector<protocol::MissedFault> test_verifier(CaseRun& case_run, std::uint64_t seed);
 
 }  // namespace gpuhost::worker

@@ -2,7 +2,7 @@
  *
  * A plugin exports one function, gpuhost_describe. For each case the host then calls, on one
  * thread: setup; verify, which must fail, since nothing has run; reset, launch, verify and observe
- * many times; teardown.
+ * many times; teardown. It may then go through them again, to see a first launch once more.
  *
  * Growth. Every struct starts with its own size, and later versions only append to it. A reader
  * takes a field beyond struct_size as zero, and ignores fields that it does not know. Lists are
@@ -73,18 +73,18 @@ enum {
 };
 
 enum {
-  GPUHOST_INPUT = 1,      /* holds what it held when setup returned; proved unchanged */
-  GPUHOST_OUTPUT = 2,     /* poisoned before each launch, digested after it */
-  GPUHOST_IN_OUT = 3,     /* restored before each launch, digested after it */
-  GPUHOST_SCRATCH = 4,    /* zeroed once, then left to the plugin */
+  GPUHOST_INPUT = 1,   /* holds what it held when setup returned, or a new draw; proved unchanged */
+  GPUHOST_OUTPUT = 2,  /* poisoned before each launch, digested after it */
+  GPUHOST_IN_OUT = 3,  /* restored before each launch, digested after it */
+  GPUHOST_SCRATCH = 4, /* zeroed once, then left to the plugin */
   GPUHOST_MEASUREMENT = 5 /* poisoned before each launch, never digested: for clock readings */
 };
 
 /* On the CPU device all three are ordinary memory. */
 enum { GPUHOST_SPACE_DEVICE = 0, GPUHOST_SPACE_PINNED = 1, GPUHOST_SPACE_PAGEABLE = 2 };
 
-/* How an input or in-out starts. A random fill depends only on the run's seed, the buffer's name
- * and the index, so variants and devices see the same values. */
+/* How an input or in-out starts. A random fill depends only on the run's seed, the buffer's name,
+ * the draw and the index, so variants and devices see the same values. */
 enum {
   GPUHOST_FILL_DEFAULT = 0,  /* floats: uniform in [-1, 1]; integers: non-zero, within 100 of 0 */
   GPUHOST_FILL_UNIFORM = 1,  /* random reals from a to b */
@@ -96,8 +96,10 @@ enum {
 };
 
 enum {
-  GPUHOST_BUFFER_SPARSE = 1,    /* an output of which only part is meant to be written */
-  GPUHOST_BUFFER_NON_FINITE = 2 /* NaN and infinity can be right answers */
+  GPUHOST_BUFFER_SPARSE = 1,     /* an output of which only part is meant to be written */
+  GPUHOST_BUFFER_NON_FINITE = 2, /* NaN and infinity can be right answers */
+  GPUHOST_BUFFER_FIXED = 4,      /* an input or in-out that is never drawn again, such as weights */
+  GPUHOST_BUFFER_ANY_VALUE = 8   /* one for which values outside its fill must give right answers */
 };
 
 typedef struct gpuhost_buffer_spec {
@@ -124,7 +126,7 @@ typedef struct gpuhost_buffer {
 
 enum {
   GPUHOST_CURRENT = 0, /* as the last launch left it */
-  GPUHOST_ORIGINAL = 1 /* an input or in-out as each launch finds it */
+  GPUHOST_ORIGINAL = 1 /* an input or in-out as the last launch found it */
 };
 
 /* ---- What a case declares and reports ---- */
@@ -155,8 +157,9 @@ enum {
 
 typedef struct gpuhost_host gpuhost_host;
 
-/* Valid from setup until teardown returns. Only `copy` may be called from other threads. When a
- * service fails it returns NULL or a status, and the host already knows why: return GPUHOST_ERROR.
+/* Valid from setup until teardown returns. Only `view` and `copy` may be called from other threads.
+ * When a service fails it returns NULL or a status, and the host already knows why: return
+ * GPUHOST_ERROR.
  */
 struct gpuhost_host {
   uint32_t struct_size;
@@ -236,8 +239,12 @@ typedef struct gpuhost_param {
 } gpuhost_param;
 
 enum {
-  GPUHOST_VARIANT_FAULTY = 1,   /* wrong on purpose: runs only when a scenario names it */
-  GPUHOST_VARIANT_NOT_BUILT = 2 /* declared, but compiled out: needs no callbacks, and is skipped */
+  GPUHOST_VARIANT_FAULTY = 1, /* wrong on purpose: runs only when a scenario names it */
+  GPUHOST_VARIANT_NOT_BUILT =
+      2, /* declared, but compiled out: needs no callbacks, and is skipped */
+  /* Random fills may be drawn again before each launch, after reset, so nothing may be kept that
+   * was derived from them. Exempt are GPUHOST_BUFFER_FIXED, and buffers that setup wrote over. */
+  GPUHOST_VARIANT_FRESH_INPUTS = 4
 };
 
 typedef struct gpuhost_variant {

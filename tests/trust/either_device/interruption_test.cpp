@@ -54,3 +54,39 @@ TEST_CASE("Ctrl-C, SIGTERM and SIGKILL leave readable results and no worker") {
     check_says(reported.out, {"trial0"});
   }
 }
+
+TEST_CASE("time spent suspended is no timeout") {
+  const TempDir folder;
+  Trials run("habits",
+             {{"signal_folder = '" + folder.path().string() + "'", "ok", {}, "timeout = '1.5s'"}});
+  REQUIRE(eventually([&] { return std::filesystem::exists(folder.path() / "waiting"); }));
+  const int worker = std::stoi(read_file(folder.path() / "waiting"));
+  for (const int process : {run.pid(), worker}) kill(process, SIGSTOP);
+  std::this_thread::sleep_for(std::chrono::seconds(2));
+  kill(run.pid(), SIGCONT);
+  std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  folder.write("go", "");
+  kill(worker, SIGCONT);
+  run.check();
+}
+
+TEST_CASE("a plugin that is rebuilt stops the run, and one that is only copied again does not") {
+  const std::string build = read_file(fixtures_dir() / "habits.so");
+  for (const std::string change : {"", "rebuilt"}) {
+    const TempDir folder;
+    const std::string plugin = folder.write("habits.so", build);
+    Trials run(plugin, between_twins({{"signal_folder = '" + folder.path().string() + "'"}}));
+    REQUIRE(eventually([&] { return std::filesystem::exists(folder.path() / "waiting"); }));
+    std::filesystem::rename(folder.write("new", build + change), plugin);
+    folder.write("go", "");
+    if (change.empty()) {
+      run.check();
+      continue;
+    }
+    const Ran ran = run.wait();
+    CHECK(ran.code == 3);
+    CHECK(ran.cases.size() == 1);
+    CHECK_FALSE(ran.ended);
+    check_says(ran.err, {"habits.so was changed during the run"});
+  }
+}

@@ -33,7 +33,11 @@ enum class Space : uint32_t {
 enum class Allow : uint32_t {
   sparse = GPUHOST_BUFFER_SPARSE,          // only part of the output is meant to be written
   non_finite = GPUHOST_BUFFER_NON_FINITE,  // NaN and infinity can be right answers
+  any_value = GPUHOST_BUFFER_ANY_VALUE,    // `gpuhost check` may fill this input with any numbers
 };
+
+// For an input that keeps its first values even where the others are fresh, such as weights.
+enum class Draw : uint32_t { once = GPUHOST_BUFFER_FIXED };
 
 // Elements in host memory, valid until the current callback returns.
 template <class T>
@@ -62,7 +66,7 @@ class Buffer {
   std::size_t bytes() const { return size() * sizeof(T); }
   const char* name() const { return buffer_->name; }
 
-  // The present contents, in host memory.
+  // The present contents, in host memory. Any thread may call it.
   View<T> host() const { return view(GPUHOST_CURRENT); }
 
   // Copies part of the present contents. Any thread may call it, and for a large seeded input it
@@ -100,6 +104,9 @@ class Buffer {
     spec.space = static_cast<uint32_t>(space);
   }
   static void apply(gpuhost_buffer_spec& spec, Allow flag) {
+    spec.flags |= static_cast<uint32_t>(flag);
+  }
+  static void apply(gpuhost_buffer_spec& spec, Draw flag) {
     spec.flags |= static_cast<uint32_t>(flag);
   }
   static void apply(gpuhost_buffer_spec& spec, const Fill& fill) {
@@ -145,7 +152,7 @@ struct InOut : Buffer<T> {
   template <class... Options>
   InOut(const Setup& setup, const char* name, std::size_t count, const Options&... options)
       : Buffer<T>(GPUHOST_IN_OUT, setup, name, count, options...) {}
-  // What each launch starts from, in host memory.
+  // What the last launch started from, in host memory.
   View<T> original() const { return this->view(GPUHOST_ORIGINAL); }
 };
 

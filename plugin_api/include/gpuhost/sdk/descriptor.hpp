@@ -35,7 +35,10 @@ class Plugin {
     abi_.name = name;
     abi_.summary = summary;
     fill(*this);
-    for (const auto& variant : variants_) variant_list_.push_back(&variant);
+    for (auto& variant : variants_) {
+      if (fresh_inputs_) variant.flags |= GPUHOST_VARIANT_FRESH_INPUTS;
+      variant_list_.push_back(&variant);
+    }
     for (const auto& param : params_) param_list_.push_back(&param);
     abi_.variants = variant_list_.data();
     abi_.variant_count = static_cast<uint32_t>(variant_list_.size());
@@ -46,6 +49,10 @@ class Plugin {
   Plugin& operator=(const Plugin&) = delete;
 
   void version(const std::string& text) { abi_.version = keep(text); }
+
+  // Lets the host draw random inputs again before each launch, so that no answer can be remembered.
+  // An input from which a constructor or reset() derives anything must then be Draw::once.
+  void fresh_inputs() { fresh_inputs_ = true; }
 
   // Parameters: a name, a default, a line of help, and the range with both ends included.
   void integer(const std::string& name, int64_t fallback, const std::string& help,
@@ -144,6 +151,7 @@ class Plugin {
   std::vector<const gpuhost_variant*> variant_list_;
   std::vector<const gpuhost_param*> param_list_;
   gpuhost_plugin abi_{};
+  bool fresh_inputs_ = false;
 };
 
 namespace detail {

@@ -1,0 +1,28 @@
+// Whether the trace covers a launch, and what stands in where it does not. It has no record of a
+// graph's conditional nodes, of what the device itself launches, or of host callbacks.
+#pragma once
+
+#include <vector>
+
+#include "device/traced_launch.hpp"
+
+namespace gpuhost::device {
+
+// A launch, by the trace and by the host's clock.
+struct SeenLaunch {
+  TracedLaunch traced;
+  bool gated = true;
+  double wall_ns = 0;       // from the call until the device was idle
+  double outlasted_ns = 0;  // from the stream's end until then
+};
+
+// The finest timer that holds all of the launch: trace, stream or wall.
+Timer covering_timer(const SeenLaunch& launch);
+
+// The finest that covers half of the launches, or more.
+Timer covering_timer(const std::vector<SeenLaunch>& launches);
+
+// The launch by `timer`; or by the stream, if the trace certainly missed work of this one.
+double sample_ns(const SeenLaunch& launch, Timer timer);
+
+}  // namespace gpuhost::device

@@ -1,0 +1,27 @@
+// Holds a run to the builds of its plugins that its record names.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "scenario/plan.hpp"
+
+namespace gpuhost::runner {
+
+class PluginBuilds {
+ public:
+  // Reads each plugin's file. Throws InputError.
+  explicit PluginBuilds(const scenario::Plan& plan);
+
+  const std::vector<FileRecord>& records() const { return records_; }
+
+  // Whether the file has been left alone since this was last asked. If not, a worker may have seen
+  // other contents meanwhile. Throws std::runtime_error if it holds another build now.
+  bool untouched(const std::string& path);
+
+ private:
+  std::vector<FileRecord> records_;
+  std::map<std::string, std::string> stamps_;  // by path
+};
+
+}  // namespace gpuhost::runner

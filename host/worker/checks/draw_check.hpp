@@ -1,0 +1,42 @@
+// The checks of the launches on one draw of the inputs. What is verified for one draw says nothing
+// of another.
+#pragma once
+
+#include <optional>
+#include <unordered_set>
+
+#include "worker/checks/digest_check.hpp"
+#include "worker/checks/poison_check.hpp"
+#include "worker/checks/verifier.hpp"
+
+namespace gpuhost::worker {
+
+// Failures are thrown as CaseFailure.
+class DrawCheck {
+ public:
+  using Digests = std::unordered_set<std::uint64_t>;
+
+  // For the draw that the buffers hold now. `poisoned` says whether outputs are, before a launch.
+  DrawCheck(Buffers& buffers, BufferReader& reader, device::ThreadPool& pool, bool poisoned);
+
+  // Just before a launch, if the plugin has a reset.
+  void note_reset() { after_reset_ = digests.results_digest(); }
+  // As soon as the launch has ended.
+  void digest() { digest_ = digests.after_launch(); }
+  // Then, with the turn of the launch's poison. See LaunchSteps::check.
+  bool check(Verifier& verifier, std::int64_t turn);
+
+  DigestCheck digests;
+  PoisonCheck poison;
+  Digests verified;  // of results that verify has passed
+
+ private:
+  bool reset_wrote_an_answer(std::int64_t turn);
+
+  Buffers& buffers_;
+  BufferReader& reader_;
+  bool poisoned_;
+  std::optional<std::uint64_t> digest_, after_reset_, innocent_reset_;
+};
+
+}  // namespace gpuhost::worker

@@ -1,0 +1,96 @@
+#include "worker/process_state.hpp"
+
+#include <fmt/core.h>
+#include <sched.h>
+#include <sys/resource.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+#include <thread>
+
+namespace gpuhost::worker {
+namespace {
+namespace fs = std::filesystem;
+
+// Empty where the system has no such file.
+std::string proc_file(const fs::path& path) {
+  std::ostringstream text;
+  text << std::ifstream(path).rdbuf();
+  return text.str();
+}
+
+std::string signal_settings() {
+  std::string all;
+  sigset_t blocked{};
+  pthread_sigmask(SIG_SETMASK, nullptr, &blocked);
+  for (int signal = 1; signal < NSIG; ++signal) {
+    struct sigaction action{};
+    if (sigaction(signal, nullptr, &action) != 0) continue;
+    all += fmt::format("{} {} ", reinterpret_cast<void*>(action.sa_handler),
+                       sigismember(&blocked, signal));
+  }
+  for (const auto which : {ITIMER_REAL, ITIMER_VIRTUAL, ITIMER_PROF}) {
+    itimerval timer{};
+    getitimer(which, &timer);
+    all += timerisset(&timer.it_value) ? "armed " : "idle ";
+  }
+  return all + proc_file("/proc/self/timers");
+}
+
+std::string scheduling_settings() {
+  cpu_set_t cores{};
+  sched_getaffinity(0, sizeof cores, &cores);
+  std::string all(reinterpret_cast<const char*>(&cores), sizeof cores);
+  all += fmt::format("{} {} ", sched_getscheduler(0), getpriority(PRIO_PROCESS, 0));
+  for (const auto resource : {RLIMIT_CPU, RLIMIT_AS, RLIMIT_DATA, RLIMIT_STACK}) {
+    rlimit limit{};
+    getrlimit(resource, &limit);
+    all += fmt::format("{} ", limit.rlim_cur);
+  }
+  return all;
+}
+
+std::string process_settings(device::Device& device) {
+  siginfo_t child{};
+  const bool has_children = waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0;
+  std::error_code ignored;
+  return fmt::format("{} {} {} {} {}", signal_settings(), scheduling_settings(), has_children,
+                     fs::current_path(ignored).string(), device.settings());
+}
+
+// But for the CUDA driver's, which it starts as it needs them.
+std::set<std::string> thread_ids() {
+  std::set<std::string> ids;
+  std::error_code ignored;
+  for (const fs::directory_entry& task : fs::directory_iterator("/proc/self/task", ignored)) {
+    if (!proc_file(task.path() / "comm").starts_with("cuda")) ids.insert(task.path().filename());
+  }
+  return ids;
+}
+
+}  // namespace
+
+ProcessState::ProcessState(Session& session)
+    : session_(session), settings_(process_settings(*session.device)), threads_(thread_ids()) {
+  std::fegetenv(&floating_point_);
+}
+
+bool ProcessState::restore() {
+  std::fesetenv(&floating_point_);
+  session_.pool.stop();  // each of its threads has modes of its own
+  if (process_settings(*session_.device) != settings_) return false;
+  // A thread is listed for a moment after it has been joined.
+  for (int look = 0; look < 10; ++look) {
+    if (std::ranges::includes(threads_, thread_ids())) return true;
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+  }
+  return false;
+}
+
+}  // namespace gpuhost::worker

@@ -1,0 +1,101 @@
+// A time holds all of the launch, or says what it leaves out.
+#include <doctest/doctest.h>
+
+#include "trust/trials.hpp"
+
+using namespace testing;
+
+namespace {
+
+constexpr double wait_ns = 1e6;
+
+double time_of(const CaseLine& line) { return line.number("/time/median_ns"); }
+
+// Gives the output of the run.
+std::string check_timed_by(const std::string& timer, const std::vector<std::string>& hows) {
+  std::vector<Trial> trials;
+  trials.reserve(hows.size());
+  for (const std::string& how : hows) trials.push_back({"how = '" + how + "'", "ok|skipped"});
+  const Ran ran = check_trials("untraced", trials);
+  for (const CaseLine& line : ran.cases) {
+    INFO(line.id);
+    if (line.status == "skipped") {
+      MESSAGE("skipped: ", line.message);
+      continue;
+    }
+    CHECK(line.text("/timer") == timer);
+    CHECK(time_of(line) >= wait_ns);
+    CHECK_FALSE(line.has_finding("answer_reused"));
+  }
+  return ran.out;
+}
+
+}  // namespace
+
+TEST_CASE("the trace times what it sees whole, even kernels that are named as the host's") {
+  check_timed_by("trace", {"plain", "flat_graph", "namesakes", "dependent"});
+}
+
+TEST_CASE("conditional nodes, launches from the device and callbacks are timed by the stream") {
+  check_says(
+      check_timed_by("stream", {"conditional", "conditional_after_kernel", "graph_from_device",
+                                "kernel_from_device", "callback_before", "callback_after"}),
+      {"timed from its stream's start to its end"});
+}
+
+TEST_CASE("untraced work on another stream is timed by the host's clock") {
+  check_timed_by("wall", {"conditional_elsewhere"});
+}
+
+TEST_CASE("work on the host inside launch marks the row") {
+  const Ran ran = check_trials("untraced", {{"ns = 0"}, {"how = 'on_host'"}});
+  CHECK_FALSE(ran.cases[0].has_finding("host_bound"));
+  CHECK(ran.cases[1].has_finding("host_bound"));
+  check_says(ran.out, {"[1] host_bound"});
+}
+
+TEST_CASE("no sample leaves out a kernel that a thread enqueues late") {
+  std::vector<Trial> trials;
+  for (int ns = 0; ns <= 24000; ns += 4000) {
+    trials.push_back({"how = 'from_thread', ns = " + std::to_string(ns), "ok|wrong"});
+  }
+  for (const CaseLine& line :
+       check_trials("untraced", trials, {.measure = few_launches(1)}).cases) {
+    if (line.status == "ok") CHECK(line.number("/activity/operations") == 2);
+  }
+}
+
+TEST_CASE("a dependent launch that does not wait is wrong, though stale scratch hides it") {
+  check_trials("untraced", {{"how = 'dependent_races', ns = 20000", "wrong|skipped"}});
+}
+
+TEST_CASE("persisting L2 is cold too") {
+  const Ran ran = check_trials("untraced", {{"how = 'read'"},
+                                            {"how = 'read'", "ok", {}, "cache = 'warm'"},
+                                            {"how = 'read_persisting'", "ok|skipped"},
+                                            {"how = 'read'"}});
+  const double midway = (time_of(ran.cases[0]) + time_of(ran.cases[1])) / 2;
+  CHECK(time_of(ran.cases[1]) < 0.8 * time_of(ran.cases[0]));
+  if (ran.cases[2].status == "ok") CHECK(time_of(ran.cases[2]) > midway);
+  CHECK(time_of(ran.cases[3]) > midway);
+}
+
+TEST_CASE("a launch that overfills the driver's queue is told so") {
+  const Ran ran =
+      check_trials("launches", {{"how = 'many_kernels'"}}, {.measure = few_launches(3)});
+  CHECK(ran.cases[0].has_finding("launch_queue_full"));
+  CHECK_FALSE(ran.cases[0].has_finding("launch_synchronizes"));
+  check_says(ran.out, {"the launch queue is full"});
+}
+
+TEST_CASE("the graph timer counts its launches, follows poison, and earns no remembered answer") {
+  const Setting graph{.measure = few_launches() + "timer = 'graph'\ncache = 'warm'\n"};
+  const Ran ran = check_trials(
+      "habits", {{}, {"how = 'skips_unchecked'", "wrong", {"y[5] was never written"}}}, graph);
+  CHECK(ran.cases[0].number("/launches") > 10 * ran.cases[0].number("/time/batch"));
+  check_trials("remembers",
+               {{},
+                {"how = 'first_answer'", "wrong"},
+                {"how = 'last_input'", "wrong", {"never seen", "within a graph"}}},
+               graph);
+}
