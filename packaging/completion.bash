@@ -34,7 +34,7 @@ _gpuhost_files() {
 }
 
 _gpuhost_scenarios() {
-  _gpuhost_files .toml
+  _gpuhost_files .toml .so .cu .cpp .c
   _gpuhost_names .toml "$home"/{.,../share/gpuhost}/scenarios
 }
 

@@ -1,21 +1,13 @@
 // gpuhost build: one source file to a plugin, with no build system.
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <cstdio>
-#include <filesystem>
-#include <string>
-#include <vector>
-
 #include <fmt/core.h>
 
-#include "cli/build_recipe.hpp"
+#include <filesystem>
+
 #include "cli/command.hpp"
+#include "cli/compile.hpp"
 #include "cli/output.hpp"
 #include "core/input_error.hpp"
-#include "core/open_file.hpp"
 #include "core/strings.hpp"
-#include "runner/process/programs.hpp"
 
 namespace gpuhost::cli {
 namespace {
@@ -23,13 +15,6 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string shown(const fs::path& path) { return printable(path.string()); }
-
-void require_source(const fs::path& source) {
-  std::error_code error;
-  if (fs::is_regular_file(source, error)) return;
-  throw InputError(fmt::format("cannot build {}: {}", shown(source),
-                               error ? error.message() : "name one source file"));
-}
 
 fs::path output_of(const Arguments& arguments, const fs::path& source) {
   const fs::path output =
@@ -42,22 +27,9 @@ fs::path output_of(const Arguments& arguments, const fs::path& source) {
 
 Exit build(const Arguments& arguments) {
   const fs::path source = arguments.operands.front();
-  require_source(source);
   const fs::path output = output_of(arguments, source);
-  // Neither a failed build nor a run in progress loses the old plugin.
-  Replacement replacement(output);
-  const std::vector<std::string> recipe =
-      build_recipe(source, replacement.draft(), arguments.passed_on, arguments.has("portable"));
-  if (arguments.has("verbose")) fmt::print(stderr, "{}\n", printable(join(recipe, " ")));
-
-  // The plugin search passes over a folder that others can write to.
-  umask(umask(0) | S_IWGRP | S_IWOTH);
-  make_folders_above(output);
-  if (!runner::run_program(recipe, STDERR_FILENO)) {
-    throw InputError(
-        fmt::format("{} did not build, so {} was not written", shown(source), shown(output)));
-  }
-  replacement.commit();
+  compile_plugin(source, output,
+                 {arguments.passed_on, arguments.has("portable"), arguments.has("verbose")});
   print(shown(output) + "\n");
   return Exit::ok;
 }

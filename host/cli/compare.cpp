@@ -3,12 +3,12 @@
 
 #include <charconv>
 
+#include "analysis/fleet/read_together.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "core/input_error.hpp"
 #include "core/strings.hpp"
 #include "report/formats/comparison.hpp"
-#include "results/reader.hpp"
 
 namespace gpuhost::cli {
 namespace {
@@ -39,7 +39,8 @@ ComparisonFormat choose_format(const std::optional<std::string>& asked, const st
     if (output.ends_with(".json")) return ComparisonFormat::json;
     return output.ends_with(".md") ? ComparisonFormat::markdown : ComparisonFormat::text;
   }
-  if (const auto format = named<ComparisonFormat>(*asked)) return *format;
+  if (const auto format = named<ComparisonFormat>(*asked == "md" ? "markdown" : *asked))
+    return *format;
   throw InputError(fmt::format(
       "there is no format \"{}\"{}", printable(*asked),
       suggestion(*asked, {names_of<ComparisonFormat>.begin(), names_of<ComparisonFormat>.end()})));
@@ -62,12 +63,13 @@ Exit compare_files(const Arguments& arguments) {
     throw InputError("only one of OLD and NEW can be standard input");
   }
 
-  const Results before = results::read_results(arguments.operands[0], results::Samples::drop);
-  const Results after = results::read_results(arguments.operands[1], results::Samples::drop);
+  const Results before = analysis::read_together({arguments.operands[0]}, results::Samples::drop);
+  const Results after = analysis::read_together({arguments.operands[1]}, results::Samples::drop);
   const analysis::Comparison comparison = analysis::compare(before, after, threshold);
   for (const std::string& warning : comparison.warnings) warn(warning);
   write_output(output, render(comparison, format, output));
-  return comparison.regressions() == 0 ? Exit::ok : Exit::unexpected;
+  if (comparison.regressions() != 0) return Exit::unexpected;
+  return comparison.timed() == 0 ? Exit::nothing_ran : Exit::ok;
 }
 
 }  // namespace
@@ -80,6 +82,8 @@ Command compare_command() {
       .max_operands = 2,
       .completion = {Completion::Kind::files},
       .summary = "Compare two results files, and exit 1 if a case is slower, broken or missing.",
+      .details =
+          "So it does if a new case is not as expected. It exits 3 if no case is timed in both.",
       .options = {{"threshold", "PERCENT", "the least slowdown that counts; 2% by default"},
                   {"format",
                    "F",

@@ -25,8 +25,11 @@ void tell_user(const std::string& line) { std::fputs((printable(line) + "\n").c_
 
 }  // namespace
 
-LiveReport::LiveReport(const scenario::Plan& plan)
-    : style_(report::style_for(STDOUT_FILENO)), on_terminal_(can_redraw(STDERR_FILENO)) {
+LiveReport::LiveReport(const scenario::Plan& plan, Display display, bool results_on_stdout)
+    : display_(std::move(display)),
+      results_on_stdout_(results_on_stdout),
+      style_(report::style_for(results_on_stdout ? STDERR_FILENO : STDOUT_FILENO)),
+      on_terminal_(can_redraw(STDERR_FILENO)) {
   for (const scenario::Bench& bench : plan.benches) unprinted_.push_back(bench.record.name);
 }
 
@@ -34,6 +37,7 @@ void LiveReport::begin(const std::string& path, Results so_far, bool resumed,
                        runner::CasesByBench cases_left) {
   path_ = path;
   results_ = std::move(so_far);
+  results_.display = display_;
   cases_left_ = std::move(cases_left);
   total_ = runner::total(cases_left_);
   if (resumed) {
@@ -50,7 +54,11 @@ void LiveReport::clear_progress() {
 
 void LiveReport::show(const std::string& text) {
   clear_progress();
-  print(text);
+  if (results_on_stdout_) {
+    std::fputs(text.c_str(), stderr);
+  } else {
+    print(text);
+  }
 }
 
 void LiveReport::start(const runner::Job& job) {
@@ -66,7 +74,7 @@ void LiveReport::start(const runner::Job& job) {
 void LiveReport::add(CaseRecord record) {
   --cases_left_[record.bench];
   record.run = results_.runs.size() - 1;
-  if (record.time) record.time->samples_ns = std::vector<double>();  // they are in the file
+  if (record.time) record.time->drop_samples();  // they are in the file
   results_.cases.push_back(std::move(record));
   print_finished_benches();
 }
@@ -88,6 +96,7 @@ void LiveReport::finish(std::optional<int> stopped_by_signal) {
   cases_left_.clear();
   print_finished_benches();
   show(report::text_summary(results_, style_));
+  if (results_on_stdout_) return;
   tell_user(stopped_by_signal
                 ? fmt::format("Stopped by signal {}. To go on, add: --out {} --resume",
                               *stopped_by_signal, path_)

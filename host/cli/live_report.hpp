@@ -13,7 +13,8 @@ namespace gpuhost::cli {
 
 class LiveReport : public runner::RunObserver {
  public:
-  explicit LiveReport(const scenario::Plan& plan);
+  // The tables go to standard output, unless the results themselves do.
+  LiveReport(const scenario::Plan& plan, Display display, bool results_on_stdout);
   ~LiveReport() override { clear_progress(); }
 
   void begin(const std::string& path, Results so_far, bool resumed,
@@ -33,6 +34,8 @@ class LiveReport : public runner::RunObserver {
 
   std::string path_;
   Results results_;
+  Display display_;
+  bool results_on_stdout_;
   report::TextStyle style_;
   std::deque<std::string> unprinted_;
   runner::CasesByBench cases_left_;

@@ -12,7 +12,6 @@
 #include "core/strings.hpp"
 
 namespace gpuhost::cli {
-namespace {
 
 // By its start alone, so that results which are damaged, or from a later gpuhost, are safe too.
 bool holds_results(const std::string& path) {
@@ -30,8 +29,6 @@ bool holds_results(const std::string& path) {
          });
 }
 
-}  // namespace
-
 void protect_results(const std::string& path) {
   if (path == "-" || !holds_results(path)) return;
   throw InputError(
@@ -41,7 +38,10 @@ void protect_results(const std::string& path) {
 
 void write_output(const std::string& path, std::string_view text) {
   std::optional<Replacement> replacement;
-  if (path != "-" && !is_stream(path)) replacement.emplace(path);
+  if (path != "-" && !is_stream(path)) {
+    make_folders_above(path);
+    replacement.emplace(path);
+  }
   OpenFile file = replacement ? replacement->open_draft() : OpenFile::for_writing(path);
   file.write(text);
   file.close();

@@ -5,13 +5,14 @@
 #include <cctype>
 #include <filesystem>
 
+#include "analysis/fleet/read_together.hpp"
 #include "cli/command.hpp"
+#include "cli/display.hpp"
 #include "cli/output.hpp"
 #include "core/input_error.hpp"
 #include "core/strings.hpp"
 #include "report/formats/formats.hpp"
 #include "report/formats/text.hpp"
-#include "results/reader.hpp"
 
 namespace gpuhost::cli {
 namespace {
@@ -43,7 +44,7 @@ std::vector<std::string> format_names() {
 }
 
 const Format& format_named(const std::string& name) {
-  const auto format = std::ranges::find(formats, name, &Format::name);
+  const auto format = std::ranges::find(formats, name == "md" ? "markdown" : name, &Format::name);
   if (format != formats.end()) return *format;
   throw InputError(
       fmt::format("there is no format \"{}\"{}", name, suggestion(name, format_names())));
@@ -60,18 +61,41 @@ const Format& format_for(const std::string& path) {
                                path, join(format_names(), ", ")));
 }
 
+// Of those here, and those where a run puts them unless it is told otherwise.
+std::string newest_results() {
+  std::vector<std::pair<fs::file_time_type, std::string>> files;
+  for (const char* folder : {"gpuhost-results", "."}) {
+    std::error_code error;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+      if (entry.path().extension() == ".jsonl")
+        files.emplace_back(entry.last_write_time(error), entry.path());
+    }
+  }
+  std::ranges::sort(files, std::greater());
+  for (const auto& [time, path] : files) {
+    if (!holds_results(path)) continue;
+    fmt::print(stderr, "Reporting on {}\n", printable(path));
+    return path;
+  }
+  throw InputError("there is no results file here or in gpuhost-results/; name one");
+}
+
 Exit write_report(const Arguments& arguments) {
-  const std::string& input = arguments.operands.front();
+  const Display display = display_of(arguments);
+  const std::vector<std::string> inputs =
+      arguments.operands.empty() ? std::vector{newest_results()} : arguments.operands;
   const std::string output = arguments.value("out").value_or("-");
   protect_results(output);
-  std::error_code absent;
-  if (output != "-" && fs::equivalent(input, output, absent)) {
+  for (const std::string& input : inputs) {
+    std::error_code absent;
+    if (output == "-" || !fs::equivalent(input, output, absent)) continue;
     throw InputError(output + " is the file to report on; give -o another name");
   }
   const std::optional<std::string> asked = arguments.value("format");
   const Format& format = asked ? format_named(*asked) : format_for(output);
 
-  const Results results = results::read_results(input, format.samples);
+  Results results = analysis::read_together(inputs, format.samples);
+  results.display = display;
   for (const std::string& warning : results.warnings) warn(warning);
   const report::TextStyle style =
       output == "-" ? report::style_for(STDOUT_FILENO) : report::TextStyle();
@@ -85,20 +109,23 @@ Exit write_report(const Arguments& arguments) {
 Command report_command() {
   return {
       .name = "report",
-      .operands = "RESULTS",
-      .min_operands = 1,
-      .max_operands = 1,
+      .operands = "[RESULTS...]",
+      .min_operands = 0,
+      .max_operands = SIZE_MAX,
       .completion = {Completion::Kind::files},
-      .summary = "Turn a results file into tables, a page with charts, or data for other tools.",
-      .options = {{"format",
-                   "F",
-                   join(format_names(), ", ") + "; by default as FILE's name says, or text",
-                   {Completion::Kind::words, format_names()}},
-                  {"out,o",
-                   "FILE",
-                   "write to FILE instead of standard output",
-                   {Completion::Kind::files}}},
-      .examples = {"gpuhost report results.jsonl", "gpuhost report results.jsonl -o report.html",
+      .summary = "Turn results into tables, a page with charts, or data for other tools.",
+      .details =
+          "Several files make one report. With none, it takes the newest here or in "
+          "gpuhost-results/.",
+      .options =
+          {{"format",
+            "F",
+            join(format_names(), ", ") + "; by default as FILE's name says, or text",
+            {Completion::Kind::words, format_names()}},
+           {"out,o", "FILE", "write to FILE instead of standard output", {Completion::Kind::files}},
+           lessons_option(),
+           mute_option()},
+      .examples = {"gpuhost report", "gpuhost report results.jsonl -o report.html",
                    "gpuhost report results.jsonl --format gbench -o new.json"},
       .run = write_report,
   };

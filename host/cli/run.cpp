@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "analysis/findings/findings.hpp"
 #include "cli/command.hpp"
+#include "cli/compile.hpp"
+#include "cli/display.hpp"
 #include "cli/live_report.hpp"
 #include "cli/output.hpp"
 #include "core/input_error.hpp"
@@ -35,6 +38,9 @@ void refuse_contradictions(const Arguments& arguments) {
   if (arguments.has("resume") && !arguments.has("out")) {
     throw InputError("--resume needs --out, to name the file to continue");
   }
+  if (arguments.has("resume") && arguments.value("out") == "-") {
+    throw InputError("--resume needs a file, and --out - is standard output");
+  }
   if (arguments.has("device")) runner::validate_device_choice(*arguments.value("device"));
 }
 
@@ -56,13 +62,14 @@ std::string locate_scenario(const std::string& name) {
 }
 
 scenario::Plan read_plan(const Arguments& arguments) {
-  scenario::PlanRequest request{{}, arguments.values("set"), arguments.value("filter")};
+  scenario::PlanRequest request{
+      {}, arguments.values("set"), arguments.value("filter"), analysis::finding_codes()};
   for (const std::string& name : arguments.operands) request.files.push_back(locate_scenario(name));
   runner::Catalog catalog(arguments.values("plugin-dir"), warn);
-  return scenario::make_plan(request,
-                             [&](const std::string& name, const std::vector<std::string>& folders) {
-                               return catalog.find(name, folders);
-                             });
+  return scenario::make_plan(
+      request, [&](const std::string& name, const std::vector<std::string>& folders) {
+        return catalog.find(plugins::is_source_file(name) ? cached_plugin(name) : name, folders);
+      });
 }
 
 runner::PoolOptions pool_options(const Arguments& arguments) {
@@ -99,11 +106,13 @@ Exit exit_for(const std::vector<CaseRecord>& cases) {
 Exit run_scenarios(const Arguments& arguments) {
   refuse_contradictions(arguments);
   runner::RunOptions options = run_options(arguments);
+  const Display display = display_of(arguments);
   const std::optional<std::string> device = arguments.value("device");
   runner::WorkerPool workers(pool_options(arguments));
   if (!arguments.has("dry-run")) workers.begin_inventory(device != "cpu");
 
   scenario::Plan plan = read_plan(arguments);
+  for (const std::string& warning : plan.warnings) warn(warning);
   options.record.plan = runner::plan_hash(plan);
   runner::keep_shard(plan, options.record.shard);
   if (arguments.has("dry-run")) {
@@ -117,7 +126,7 @@ Exit run_scenarios(const Arguments& arguments) {
   const runner::Targets targets = runner::choose_targets(workers.inventory(), device);
   for (const std::string& warning : targets.warnings) warn(warning);
   runner::GridSource grid(plan, targets, options.record.repeats);
-  LiveReport report(plan);
+  LiveReport report(plan, display, options.file.path == "-");
   try {
     runner::run(plan, targets, options, grid, workers, report);
   } catch (const runner::Stopped& stop) {
@@ -140,38 +149,41 @@ Command run_command() {
       .completion = {scenarios},
       .summary = "Run scenarios, checking and timing each case.",
       .details =
-          "FILE is a path, the name of a shipped scenario, or - for standard input. With no GPU, "
+          "FILE is a path, the name of a shipped scenario, or - for standard input. A plugin (.so) "
+          "or its source (.cu, .cpp, .c) runs at its defaults. With no GPU, "
           "the CPU variants run and the rest are skipped.",
-      .options =
-          {{"out,o",
-            "FILE",
-            "the results file, in which {shard}, {shards} and {host} are filled in (default: a new "
-            "file under gpuhost-results/)",
-            {files}},
-           {"force", "", "overwrite the results file"},
-           {"resume", "", "continue the results file, skipping the cases that it holds"},
-           {"filter", "REGEX", "keep the cases whose id matches"},
-           {"set", "KEY=VALUE", "replace a parameter or a [measure] setting", {}, true},
-           {"device",
-            "DEVICE",
-            "cpu, all, or GPUs by number or UUID, separated by commas (default 0)",
-            {words, {"cpu", "all", "0"}}},
-           {"together", "", "run several GPUs at the same time, not in turn"},
-           {"dry-run", "", "print the cases' ids, and run nothing"},
-           {"seed", "N", "for the inputs (default 1)"},
-           {"repeat", "N", "measure everything N times, each in fresh processes"},
-           {"shard",
-            "I/N",
-            "run part I (from 0) of N; or slurm, to take both from the job",
-            {words, {"slurm"}}},
-           {"sanitize", "", "look for bad accesses and races, in place of timing"},
-           {"counters", "", "read hardware counters too, in untimed passes"},
-           {"counter", "NAME", "read this counter as well, named as in ncu", {}, true},
-           {"profile", "", "launch one case once, for ncu or nsys"},
-           {"debug", "DEBUGGER", "launch one case once, under gdb or cuda-gdb", {programs}},
-           {"verbose", "", "show all that plugins print"},
-           plugin_dir_option()},
-      .examples = {"gpuhost run fermi",
+      .options = {{"out,o",
+                   "FILE",
+                   "the results file, in which {shard}, {shards} and {host} are filled in, or - "
+                   "for standard output (default: a new "
+                   "file under gpuhost-results/)",
+                   {files}},
+                  {"force", "", "overwrite the results file"},
+                  {"resume", "", "continue the results file, skipping the cases that it holds"},
+                  {"filter", "REGEX", "keep the cases whose id matches"},
+                  {"set", "KEY=VALUE", "replace a parameter or a [measure] setting", {}, true},
+                  {"device",
+                   "DEVICE",
+                   "cpu, all, or GPUs by number or UUID, separated by commas (default 0)",
+                   {words, {"cpu", "all", "0"}}},
+                  {"together", "", "run several GPUs at the same time, not in turn"},
+                  {"dry-run", "", "print the cases' ids, and run nothing"},
+                  {"seed", "N", "for the inputs (default 1)"},
+                  {"repeat", "N", "measure everything N times, each in fresh processes"},
+                  {"shard",
+                   "I/N",
+                   "run part I (from 0) of N; or slurm, to take both from the job",
+                   {words, {"slurm"}}},
+                  {"sanitize", "", "look for bad accesses and races, in place of timing"},
+                  {"counters", "", "read hardware counters too, in untimed passes"},
+                  {"counter", "NAME", "read this counter as well, named as in ncu", {}, true},
+                  {"profile", "", "launch one case once, for ncu or nsys"},
+                  {"debug", "DEBUGGER", "launch one case once, under gdb or cuda-gdb", {programs}},
+                  lessons_option(),
+                  mute_option(),
+                  {"verbose", "", "show all that plugins print"},
+                  plugin_dir_option()},
+      .examples = {"gpuhost run fermi", "gpuhost run saxpy.cu --set n=1Ki,1Mi",
                    "gpuhost run gemv.toml --filter 'tuned|cublas' --set rows=4096",
                    "gpuhost run suite.toml --repeat 5 --out new.jsonl",
                    "gpuhost run device --device all"},

@@ -1,7 +1,10 @@
 // What a plugin says of itself, as plain values that outlive the library.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/enums.hpp"
@@ -25,6 +28,15 @@ struct VariantInfo {
   bool built = true;
   bool fresh_inputs = false;
 };
+
+// By the name's ending: a file that compiles into a plugin; that, or a compiled one.
+inline bool is_source_file(std::string_view name) {
+  return std::ranges::any_of(std::array{".cu", ".cpp", ".cc", ".cxx", ".c"},
+                             [&](const char* ending) { return name.ends_with(ending); });
+}
+inline bool is_plugin_file(std::string_view name) {
+  return name.ends_with(".so") || is_source_file(name);
+}
 
 struct PluginInfo {
   std::string name;

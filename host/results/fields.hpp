@@ -129,6 +129,7 @@ constexpr auto fields_of(const Outcome&) {
                     Field{"flop_type", &Outcome::flop_type, nonzero},
                     Field{"footprint_bytes", &Outcome::footprint_bytes, nonzero},
                     Field{"host_memory", &Outcome::host_memory, nonzero},
+                    Field{"unread", &Outcome::unread, nonzero},
                     Field{"metrics", &Outcome::metrics, nonzero},
                     Field{"counters", &Outcome::counters, nonzero},
                     Field{"activity", &Outcome::activity, nonzero},
@@ -160,12 +161,20 @@ constexpr auto fields_of(const FileRecord&) {
                     Field{"version", &FileRecord::version, nonzero}};
 }
 
+constexpr auto fields_of(const Display&) {
+  using enum Presence;
+  return std::tuple{Field{"lessons", &Display::lessons, nonzero},
+                    Field{"mute", &Display::muted, nonzero}};
+}
+
 constexpr auto fields_of(const BenchRecord&) {
   using enum Presence;
-  return std::tuple{Field{"name", &BenchRecord::name}, Field{"note", &BenchRecord::note, nonzero},
+  return std::tuple{Field{"name", &BenchRecord::name},
+                    Field{"note", &BenchRecord::note, nonzero},
                     Field{"plugin", &BenchRecord::plugin, nonzero},
                     Field{"baseline", &BenchRecord::baseline, nonzero},
-                    Field{"baseline_bench", &BenchRecord::baseline_bench, nonzero}};
+                    Field{"baseline_bench", &BenchRecord::baseline_bench, nonzero},
+                    Field{"report", &BenchRecord::display, nonzero}};
 }
 
 constexpr auto fields_of(const Shard&) {

@@ -66,13 +66,14 @@ void complete_from_id(CaseRecord& record, const Json& line) {
 CaseRecord parse_case(const Json& line, Samples samples) {
   auto record = decode<CaseRecord>(line, "a line");
   complete_from_id(record, line);
+  if (!line.contains("as_expected")) record.as_expected = !failed(record);
   if (record.status != Status::ok || (record.time && record.time->median_ns <= 0)) {
     record.time.reset();
   }
   if (record.time) {
     Timing& time = *record.time;
     if (time.ci95_ns[1] == 0) time.ci95_ns = {time.median_ns, time.median_ns};
-    if (samples == Samples::drop) time.samples_ns = std::vector<double>();
+    if (samples == Samples::drop) time.drop_samples();
   }
   return record;
 }
@@ -107,7 +108,7 @@ Line parse_line(std::string_view text, Samples samples) {
   const auto kind = decode<std::string>(line["kind"], "kind");
   if (kind == "case") return parse_case(line, samples);
   if (kind == "run" || kind == "part") return parse_run(line);
-  if (kind == "end") return EndLine{};
+  if (kind == "end") return EndLine{line.value("gaps", Json()) == true};
   return UnknownLine{};
 }
 

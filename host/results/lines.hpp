@@ -15,8 +15,11 @@ std::string run_line(const RunRecord& run, bool first = true);
 std::string copied_run_line(std::string_view text, bool first);
 std::string case_line(const CaseRecord& record, const RunRecord& run);
 inline constexpr std::string_view end_line = R"({"kind":"end"})";
+inline constexpr std::string_view end_line_with_gaps = R"({"kind":"end","gaps":true})";
 
-struct EndLine {};
+struct EndLine {
+  bool gaps = false;  // a merge found shards or cases missing
+};
 struct UnknownLine {};  // of a kind that a later gpuhost added
 using Line = std::variant<UnknownLine, RunRecord, CaseRecord, EndLine>;
 

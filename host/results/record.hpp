@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "core/enums.hpp"
@@ -63,6 +64,15 @@ struct Timing {
   int batch = 1;      // launches in each sample: more than 1 for the graph timer
   OpenEnum<Stop> stop = Stop::precision;
   std::optional<Reuse> reuse;
+  std::size_t dropped_samples = 0;  // not stored
+
+  // Frees them, for a caller that needs only their number.
+  void drop_samples() { dropped_samples += std::exchange(samples_ns, {}).size(); }
+  // Fewer than six samples have none. A line that gives no samples is taken at its word.
+  bool has_interval() const {
+    const std::size_t count = samples_ns.size() + dropped_samples;
+    return count == 0 || count >= 6;
+  }
 };
 
 // One kernel of a launch, as the trace saw it.
@@ -130,6 +140,7 @@ struct Outcome {
   std::string flop_type;              // "f32", "f64" or empty
   std::uint64_t footprint_bytes = 0;  // of the lent buffers in the device's memory
   bool host_memory = false;  // some buffer is pinned or pageable: the memory's peak does not apply
+  std::vector<std::string> unread;  // parameters that the variant never asked for
   std::vector<Metric> metrics;
   std::vector<Metric> counters;
   std::optional<Activity> activity;
@@ -166,12 +177,19 @@ struct FileRecord {
   std::string version;  // a plugin's own
 };
 
+// Which findings people are shown. The record keeps them all.
+struct Display {
+  bool lessons = false;            // those about other timers, and the enqueue columns
+  std::vector<std::string> muted;  // codes
+};
+
 struct BenchRecord {
   std::string name;
   std::string note;
   std::string plugin;
   std::string baseline;        // a variant, or empty
   std::string baseline_bench;  // the bench that holds it, if not this one
+  std::optional<Display> display;
 };
 
 struct Shard {
@@ -210,8 +228,10 @@ struct RunRecord {
 struct Results {
   std::vector<RunRecord> runs;  // several, if resumed or merged
   std::vector<CaseRecord> cases;
-  bool complete = false;  // it has its end line
+  bool complete = false;  // it has its end line; and if it joins several runs, all their cases
+  bool merged_with_gaps = false;
   std::vector<std::string> warnings;
+  Display display;  // not stored: what a command's options add to each bench's
 };
 
 // Null if the case's run does not describe its device.

@@ -36,6 +36,7 @@ OpenFile claim_results_file(const std::string& path, bool may_exist) {
 }
 
 ResultsWriter ResultsWriter::create(const std::string& path, bool overwrite) {
+  if (path == "-") return ResultsWriter(OpenFile::for_writing(path));
   OpenFile file = claim_results_file(path, overwrite);
   if (overwrite && file.is_regular()) file.truncate(0);
   return ResultsWriter(std::move(file));

@@ -16,6 +16,7 @@ OpenFile claim_results_file(const std::string& path, bool may_exist);
 
 class ResultsWriter {
  public:
+  // "-" is standard output.
   static ResultsWriter create(const std::string& path, bool overwrite);
 
   // Continues the file, or starts it if it is absent or has no whole line. The first write removes

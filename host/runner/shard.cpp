@@ -10,9 +10,9 @@
 #include <queue>
 #include <unordered_map>
 
-#include "core/case_id.hpp"
 #include "core/input_error.hpp"
 #include "core/strings.hpp"
+#include "scenario/baselines.hpp"
 
 namespace gpuhost::runner {
 namespace {
@@ -97,13 +97,21 @@ std::map<std::string, std::string> families_of(const scenario::Plan& plan) {
 // For each case, the number of the group that it must stay with.
 std::vector<std::size_t> groups_of(const scenario::Plan& plan) {
   const auto families = families_of(plan);
+  // A family's cases are matched on these parameters at least, which all its benches set.
+  std::map<std::string, std::set<std::string>> shared;
+  const std::vector<std::set<std::string>> set_by = scenario::parameters_set(plan);
+  for (std::size_t i = 0; i < plan.benches.size(); ++i) {
+    auto& names =
+        shared.try_emplace(families.at(plan.benches[i].record.name), set_by[i]).first->second;
+    std::erase_if(names, [&](const std::string& name) { return !set_by[i].contains(name); });
+  }
   std::unordered_map<std::string, std::size_t> numbers;
   std::vector<std::size_t> groups;
   for (const scenario::Case& planned : plan.cases) {
     const std::string& family = families.at(plan.benches[planned.bench].record.name);
     const std::string key = family.empty()
                                 ? "/" + planned.id
-                                : family + point_name(planned.params, planned.cache, planned.timer);
+                                : family + scenario::point_among(plan, planned, shared.at(family));
     groups.push_back(numbers.emplace(key, numbers.size()).first->second);
   }
   return groups;

@@ -37,6 +37,16 @@ double positive(const Node& node, double (*read)(const Node&)) {
   return value;
 }
 
+double read_precision(const Node& node, Problems& problems) {
+  const double share = read_share(node);
+  const auto* text = node.get<std::string>();
+  if (share >= 0.5 && (text == nullptr || text->find('%') == std::string::npos)) {
+    problems.warn(node.at, fmt::format(R"(precision = {0} means {1:g}%; for {0}%, write "{0}%")",
+                                       share, 100 * share));
+  }
+  return share;
+}
+
 // An inherited limit gives way to the one that this table sets.
 void read_sample_counts(const Node& table, Sampling& sampling, Problems& problems) {
   std::int64_t least = 1;
@@ -67,7 +77,7 @@ Measure read_measure(const Node& table, Measure inherited, Problems& problems) {
   read_key(table, "timeout", problems,
            [&](const Node& node) { inherited.timeout_ns = positive(node, read_wait); });
   read_key(table, "precision", problems,
-           [&](const Node& node) { sampling.precision = read_share(node); });
+           [&](const Node& node) { sampling.precision = read_precision(node, problems); });
   read_key(table, "min_launches", problems,
            [&](const Node& node) { sampling.min_launches = read_integer(node, 1, most_launches); });
   read_key(table, "budget", problems,
@@ -87,6 +97,18 @@ Bounds read_bounds(const Node& table, Problems& problems) {
           .min_gbps = bound("min_gbps", read_real),
           .min_gflops = bound("min_gflops", read_real),
           .max_time_ns = bound("max_time", read_duration)};
+}
+
+Display read_display(const Node& table, Display inherited, const std::vector<std::string>& codes,
+                     Problems& problems) {
+  check_keys(table, report_keys, "[report]", problems);
+  read_key(table, "lessons", problems,
+           [&](const Node& node) { inherited.lessons = read_boolean(node); });
+  read_key(table, "mute", problems, [&](const Node& node) {
+    for (const std::size_t index : read_choices(node, codes, problems))
+      inherited.muted.push_back(codes[index]);
+  });
+  return inherited;
 }
 
 }  // namespace gpuhost::scenario

@@ -1,4 +1,4 @@
-// The tables that say how to measure, and what a measurement must reach.
+// The tables that say how to measure, what a measurement must reach, and what to show of it.
 #pragma once
 
 #include <vector>
@@ -19,5 +19,9 @@ struct Measure {
 Measure read_measure(const Node& table, Measure inherited, Problems& problems);
 
 Bounds read_bounds(const Node& table, Problems& problems);
+
+// A bench's `mute` adds to its file's. `codes` are those that findings have.
+Display read_display(const Node& table, Display inherited, const std::vector<std::string>& codes,
+                     Problems& problems);
 
 }  // namespace gpuhost::scenario

@@ -7,6 +7,7 @@
 #include "core/case_id.hpp"
 #include "core/input_error.hpp"
 #include "core/regex.hpp"
+#include "scenario/baselines.hpp"
 #include "scenario/reader.hpp"
 #include "scenario/settings.hpp"
 
@@ -91,7 +92,7 @@ std::vector<Draft> expand_all(std::vector<Draft>& drafts, Regex* filter, std::ve
 Plan make_plan(const PlanRequest& request, const PluginLookup& find_plugin) {
   Plan plan;
   Problems problems;
-  Reader reader(find_plugin, problems);
+  Reader reader(find_plugin, request.finding_codes, problems);
   for (const std::string& path : request.files) plan.scenarios.push_back(reader.read_file(path));
   std::vector<Draft>& drafts = reader.drafts();
 
@@ -131,6 +132,9 @@ Plan make_plan(const PlanRequest& request, const PluginLookup& find_plugin) {
     draft.bench.timeout_ns = draft.measure.timeout_ns;
     plan.benches.push_back(std::move(draft.bench));
   }
+  plan.warnings = problems.warnings();
+  for (std::string& warning : unmatched_baselines(plan))
+    plan.warnings.push_back(std::move(warning));
   return plan;
 }
 

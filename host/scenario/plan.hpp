@@ -43,15 +43,17 @@ struct Plan {
   std::vector<FileRecord> scenarios;
   std::vector<Bench> benches;
   std::vector<Case> cases;  // by bench, then parameters, cache and timer, then variant
+  std::vector<std::string> warnings;
 };
 
 struct PlanRequest {
-  std::vector<std::string> files;
+  std::vector<std::string> files;     // scenarios; or plugins, to run at their defaults
   std::vector<std::string> settings;  // each KEY=VALUE of --set
   std::optional<std::string> filter;  // a regular expression, searched for in each id
+  std::vector<std::string> finding_codes;
 };
 
-// Finds the plugin that a bench names: a plugin's name, or the absolute path of a library.
+// Finds the plugin that a bench names: a plugin's name, or the absolute path of its file.
 // `folders` are the scenario's plugin_dirs, made absolute. Throws InputError with the cause.
 using PluginLookup = std::function<plugins::PluginInfo(const std::string& name,
                                                        const std::vector<std::string>& folders)>;

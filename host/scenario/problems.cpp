@@ -27,6 +27,11 @@ std::string in_quotes(std::string_view text) {
   return fmt::format("\"{}{}\"", start, start.size() < shown.size() ? "..." : "");
 }
 
+void Problems::warn(Position at, const std::string& text) {
+  std::string line = place(at) + ": " + text;
+  if (warnings_.empty() || warnings_.back() != line) warnings_.push_back(std::move(line));
+}
+
 void Problems::enter(const std::string& origin) {
   origin_ = printable(origin);
   ++origins_;

@@ -38,6 +38,10 @@ class Problems {
   // Throws InputError once there are more than anyone would read.
   void add(Position at, const std::string& text);
 
+  // For what is allowed, but is seldom meant.
+  void warn(Position at, const std::string& text);
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
   // Returns false if `read` made a ScenarioError.
   template <class Read>
   bool attempt(const Read& read) {
@@ -65,6 +69,7 @@ class Problems {
   std::string origin_;
   std::size_t origins_ = 0;
   std::vector<Problem> found_;
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace gpuhost::scenario

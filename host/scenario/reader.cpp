@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/hash.hpp"
 #include "core/input_error.hpp"
 #include "core/strings.hpp"
 #include "scenario/fields.hpp"
@@ -55,6 +56,11 @@ FileRecord Reader::read_file(const std::string& path) {
   problems_.enter(path == "-" ? "<stdin>" : path);
   plugins_.clear();
   const bool read_through = problems_.attempt([&] {
+    if (plugins::is_plugin_file(path)) {
+      record.hash = hash_text(record.name);
+      const Node bench{.kind = Node::Kind::table, .children = {{.key = "plugin", .value = path}}};
+      return read_bench(bench, {.folder = fs::current_path()});
+    }
     const Source source = read_source(path);
     record.hash = source.hash;
     read_document(parse_document(source.text), {.folder = source.folder}, record);
@@ -76,6 +82,9 @@ void Reader::read_document(const Node& root, Context context, FileRecord& record
   });
   read_key(root, "measure", problems_,
            [&](const Node& node) { context.measure = read_measure(node, {}, problems_); });
+  read_key(root, "report", problems_, [&](const Node& node) {
+    context.display = read_display(node, {}, finding_codes_, problems_);
+  });
 
   const Node* benches = root.find("bench");
   if (benches == nullptr) {
@@ -110,6 +119,11 @@ void Reader::read_bench(const Node& table, const Context& context) {
   });
   read_key(table, "bounds", problems_,
            [&](const Node& node) { bench.bounds = read_bounds(node, problems_); });
+  Display display = context.display;
+  read_key(table, "report", problems_, [&](const Node& node) {
+    display = read_display(node, display, finding_codes_, problems_);
+  });
+  if (display.lessons || !display.muted.empty()) bench.record.display = display;
   if (bench.plugin.name.empty()) {
     knows_all_plugins_ = false;
   } else {
@@ -131,7 +145,7 @@ void Reader::check_bench_keys(const Node& table, const plugins::PluginInfo& plug
 
 const plugins::PluginInfo& Reader::read_plugin(const Node& node, const Context& context) {
   std::string name = read_nonempty(node);
-  if (name.find('/') != std::string::npos || name.ends_with(".so")) {
+  if (name.find('/') != std::string::npos || plugins::is_plugin_file(name)) {
     name = read_path(node, context.folder);
   }
   const auto [entry, is_new] = plugins_.try_emplace(name);

@@ -13,9 +13,11 @@ namespace gpuhost::scenario {
 
 class Reader {
  public:
-  Reader(const PluginLookup& find_plugin, Problems& problems)
-      : find_plugin_(find_plugin), problems_(problems) {}
+  Reader(const PluginLookup& find_plugin, const std::vector<std::string>& finding_codes,
+         Problems& problems)
+      : find_plugin_(find_plugin), finding_codes_(finding_codes), problems_(problems) {}
 
+  // A plugin's file stands for a scenario of one bench, which names it and nothing else.
   FileRecord read_file(const std::string& path);
 
   std::vector<Draft>& drafts() { return drafts_; }
@@ -29,6 +31,7 @@ class Reader {
     std::filesystem::path folder;
     std::vector<std::string> plugin_dirs;
     Measure measure;
+    Display display;
   };
 
   void read_document(const Node& root, Context context, FileRecord& record);
@@ -38,6 +41,7 @@ class Reader {
   void name_bench(const Node& table, Draft& draft);
 
   const PluginLookup& find_plugin_;
+  const std::vector<std::string>& finding_codes_;
   Problems& problems_;
   std::vector<Draft> drafts_;
   std::map<std::string, std::string> places_;  // by bench name

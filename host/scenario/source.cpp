@@ -67,6 +67,8 @@ void check_utf8(std::string_view text) {
 
 Source read_source(const std::string& path) {
   const std::string bytes = read_bytes(path);
+  if (bytes.starts_with("\177ELF"))
+    throw ScenarioError({}, "this is compiled code; a plugin's name must end in .so");
   const bool is_utf16 = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
   Source source{is_utf16 ? from_utf16(bytes) : bytes.substr(bytes.starts_with("\ufeff") ? 3 : 0),
                 hash_text(bytes)};

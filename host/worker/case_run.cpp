@@ -129,7 +129,8 @@ void CaseRun::require_poison_rejected() {
     if (!accepts()) return;
   }
   throw device::CaseFailure(Status::error,
-                            "it accepts poisoned outputs before any launch, so it proves nothing");
+                            "it accepts poisoned outputs before any launch, so it proves nothing "
+                            "(under -ffast-math, a comparison with NaN can pass)");
 }
 
 bool CaseRun::accepts() {
@@ -237,6 +238,7 @@ void CaseRun::end(Outcome& outcome) {
   if (buffers_.sealed() && owns_outputs()) outcome.checked = Checked::first_and_last;
   if (buffers_.sealed()) outcome.inputs = draws_.inputs();
   if (outcome.status == Status::ok) {
+    outcome.unread = services_.unread_params();
     outcome.metrics = services_.metrics(outcome.time ? outcome.time->median_ns : 0);
   }
   if (outcome.status != Status::crashed) tear_down();

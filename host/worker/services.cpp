@@ -54,11 +54,14 @@ struct Entry {
   }
 
   static const Value& param(const Services& self, const char* name) {
-    std::vector<std::string> names;
-    for (const Param& one : self.request_.params) {
-      if (name != nullptr && one.name == name) return one.value;
-      names.push_back(one.name);
+    const std::vector<Param>& params = self.request_.params;
+    for (std::size_t i = 0; name != nullptr && i < params.size(); ++i) {
+      if (params[i].name != name) continue;
+      self.params_read_[i] = true;
+      return params[i].value;
     }
+    std::vector<std::string> names(params.size());
+    std::ranges::transform(params, names.begin(), &Param::name);
     throw device::CaseFailure(
         Status::error, fmt::format("it asked for the parameter \"{}\", which it does not declare{}",
                                    text_of(name), suggestion(text_of(name), names)));
@@ -206,7 +209,8 @@ Services::Services(Session& session, const protocol::Request& request, Buffers& 
             .metric = Entry::metric,
             .recall = Entry::recall,
             .remember = Entry::remember,
-            .parallel_for = Entry::parallel_for} {}
+            .parallel_for = Entry::parallel_for},
+      params_read_(request.params.size()) {}
 
 void Services::rethrow_failure() {
   try {
@@ -226,6 +230,14 @@ void Services::scope_references(std::uint64_t inputs_digest) {
     const std::string value = show_value(param.value);
     scope_ += fmt::format("{}:{} ", value.size(), value);
   }
+}
+
+std::vector<std::string> Services::unread_params() const {
+  std::vector<std::string> names;
+  for (std::size_t i = 0; i < params_read_.size(); ++i) {
+    if (!params_read_[i]) names.push_back(request_.params[i].name);
+  }
+  return names;
 }
 
 std::vector<Metric> Services::metrics(double median_ns) const {

@@ -1,6 +1,7 @@
 // The host's side of the ABI for one case: what a plugin can ask for, and what it has said.
 #pragma once
 
+#include <atomic>
 #include <exception>
 #include <mutex>
 #include <string>
@@ -36,6 +37,7 @@ class Services {
   void keep_metrics(bool keep) { keeps_metrics_ = keep; }
 
   const gpuhost_work& work() const { return work_; }
+  std::vector<std::string> unread_params() const;
   // Rates need `median_ns`, and are left out if it is 0.
   std::vector<Metric> metrics(double median_ns) const;
 
@@ -54,6 +56,7 @@ class Services {
   gpuhost_device device_{};
   gpuhost_host host_{};
   gpuhost_work work_{};
+  mutable std::vector<std::atomic<bool>> params_read_;
   std::vector<Series> series_;
   bool keeps_metrics_ = true;
   std::string scope_;

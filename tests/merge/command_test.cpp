@@ -26,6 +26,21 @@ TEST_CASE("merged shards hold the cases of an unsharded run, and --strict wants 
   CHECK(gpuhost({"merge", "0.jsonl", "-o", "some.jsonl"}).code == 2);
   CHECK(gpuhost({"merge", "0.jsonl", "-o", "some.jsonl", "--force", "--strict"}).code == 1);
   CHECK(gpuhost({"merge", "0.jsonl"}).code == 2);
+  for (const auto& [format, sign] : {std::pair("text", "incomplete"),
+                                     {"markdown", "incomplete"},
+                                     {"html", "incomplete"},
+                                     {"csv", ",incomplete"},
+                                     {"json", R"("complete":false)"},
+                                     {"gbench", "incomplete"},
+                                     {"junit", R"(<failure type="incomplete")"}}) {
+    const Finished report = gpuhost({"report", "some.jsonl", "--format", format});
+    CHECK_MESSAGE(contains(report.out, sign), format);
+    CHECK(contains(report.err, "missing shards 1-2 of 3"));
+  }
+  CHECK(contains(gpuhost({"compare", "some.jsonl", "some.jsonl"}).err, "missing shards"));
+  CHECK(contains(gpuhost({"report", "0.jsonl", "2.jsonl"}).out, "incomplete"));
+  CHECK_FALSE(contains(gpuhost({"report", "0.jsonl"}).out, "incomplete"));
+  CHECK(gpuhost({"report", "some.jsonl", "1.jsonl", "2.jsonl"}).err.empty());
 
   const Finished whole =
       gpuhost({"merge", "--strict", "0.jsonl", "1.jsonl", "2.jsonl", "-o", "all"});

@@ -100,7 +100,7 @@ TEST_CASE("bash completes each command, with just the options that its help has"
 TEST_CASE("bash completes shipped scenarios, files of the right kind, and formats") {
   const UserFolder folder;
   for (const char* name : {"few words.toml", "fence.cu"}) folder.write(name, "");
-  CHECK(joined(completions(folder, {"run", "fe"})) == "fermi few words.toml ");
+  CHECK(joined(completions(folder, {"run", "fe"})) == "fence.cu fermi few words.toml ");
   CHECK(joined(completions(folder, {"build", "fe"})) == "fence.cu ");
   CHECK(joined(completions(folder, {"list", "red"})) == "reduction ");
   CHECK(joined(completions(folder, {"report", "--format", "j"})) == "json junit ");

@@ -1,5 +1,5 @@
 // Opens the HTML report in headless Chromium, and reads the page that its script built.
-#include <unistd.h>
+#include "browser.hpp"
 
 #include <cmath>
 
@@ -14,32 +14,12 @@ using namespace testing;
 
 namespace {
 
-// The page's <main>, once `actions` have run and their timers have fired.
+// The page's <main>, once `actions` have run.
 std::string rendered(const Results& results, const std::string& actions = "") {
-  const TempDir folder;
-  const std::string page = html_report(results) + "<script>" + actions + "</script>";
-  std::vector<std::string> words = {"/usr/bin/env",
-                                    "chromium",
-                                    "--headless",
-                                    "--disable-gpu",
-                                    "--disable-quic",
-                                    "--no-first-run",
-                                    "--disable-background-networking",
-                                    "--disable-component-update",
-                                    "--disable-sync",
-                                    "--enable-logging=stderr",
-                                    "--user-data-dir=" + (folder.path() / "profile").string(),
-                                    "--virtual-time-budget=1000",
-                                    "--dump-dom",
-                                    "file://" + folder.write("report.html", page)};
-  if (geteuid() == 0) words.emplace_back("--no-sandbox");  // or it refuses to start
-  const Finished browser = Program(words).wait();
-  REQUIRE_MESSAGE(browser.code == 0, browser.err);
-  CHECK_MESSAGE(!contains(browser.err, "CONSOLE"), browser.err);
-  CHECK(!contains(browser.out, "<title>run</title>"));
-  const std::size_t start = browser.out.find("<main>"), end = browser.out.find("</main>");
-  REQUIRE(start < end);
-  const std::string main = browser.out.substr(start, end - start);
+  Browser browser(html_report(results));
+  browser.value(actions + "; 0");
+  CHECK(browser.text("document.title") != "run");
+  const std::string main = browser.text("$('main').outerHTML");
   CHECK(!contains(main, "NaN"));
   CHECK(!contains(main, "undefined<"));
   return main;
@@ -55,6 +35,32 @@ Results sweep(int points) {
     }
   }
   return results;
+}
+
+// 45 benches, of which the last has 60 sizes and then fails.
+Results long_run() {
+  Results results = one_host();
+  for (int bench = 0; bench < 44; ++bench)
+    add_case(results, "cub", 1000, {}, "b" + std::to_string(bench));
+  for (std::int64_t n = 1; n <= 60; ++n) {
+    CaseRecord& record = add_case(results, "tuned", 1000, {{"bytes", n << 30}}, "last");
+    record.defaults = {{"type", std::string("f32")}};
+    for (char name = 'a'; name < 'm'; ++name)
+      record.metrics.push_back({std::string(12, name), 1234.5, "ns"});
+    if (n % 20 == 0) record.findings = {{"few_blocks", "It has 3 blocks.", "Use more."}};
+  }
+  fail(add_case(results, "racy", 0, {{"bytes", std::int64_t{1} << 40}}, "last"), Status::crashed,
+       "on launch 1: an illegal memory access was encountered; --sanitize finds the line", false)
+      .defaults = {{"type", std::string("f32")}};
+  return results;
+}
+
+const std::string point_menu = "$('[aria-label=point]')";
+
+// The size that the menu names, if the bars beneath it are of that size too.
+std::string size_shown(Browser& browser) {
+  const std::string size = browser.text(point_menu + ".value");
+  return browser.text("$('.bars .name').title").ends_with(size) ? size : "another than " + size;
 }
 
 }  // namespace
@@ -93,11 +99,10 @@ TEST_CASE("variants that do different work are drawn by their throughput" *
 
 TEST_CASE("a long table is built a page at a time, and the filter searches all of it" *
           NEEDS_PROGRAM("chromium")) {
-  const std::string page = rendered(sweep(2000), R"(
-      const filter = document.querySelector('input');
-      filter.value = 'CUB n=19';
-      filter.dispatchEvent(new Event('input'));
-      setTimeout(() => document.querySelector('.bench > .more').click(), 500);)");
+  Browser browser(html_report(sweep(2000)));
+  browser.type_filter("CUB n=19");
+  browser.click("$('.bench > .more')");
+  const std::string page = browser.text("$('main').outerHTML");
   CHECK(contains(page, "Show more rows (100 of 111)"));
   CHECK(occurrences(page, ">cub</td>") == 100);
   CHECK(!contains(page, ">tuned</td>"));
@@ -124,5 +129,122 @@ TEST_CASE("every chart of real GPU results can be drawn" * NEEDS_PROGRAM("chromi
       })");
   for (const std::string part : {"H100", "class=\"bar\"", "Roofline", "Findings"}) {
     CHECK_MESSAGE(contains(page, part), part);
+  }
+}
+
+TEST_CASE("menus, charts and the filter agree after Back, Forward, a reload and a link" *
+          NEEDS_PROGRAM("chromium")) {
+  Browser browser(html_report(sweep(5)));
+  CHECK(size_shown(browser) == "n=5");
+  browser.value(point_menu + ".focus()");
+  browser.press("ArrowUp", 38);
+  browser.press("ArrowUp", 38);
+  CHECK(size_shown(browser) == "n=3");
+  browser.type_filter("tuned");
+  CHECK(size_shown(browser) == "n=3");
+  const std::string hash = browser.text("location.hash");
+
+  browser.value("history.go(-2)");
+  CHECK(browser.comes_to_hold("$('input').value === '' && $$('.bar').length === 2"));
+  CHECK(size_shown(browser) == "n=4");
+  browser.value("history.forward()");
+  CHECK(browser.comes_to_hold(point_menu + ".value === 'n=3'"));
+  CHECK(size_shown(browser) == "n=3");
+  browser.reload();
+  CHECK(size_shown(browser) == "n=3");
+
+  Browser linked(html_report(sweep(5)), hash);
+  CHECK(size_shown(linked) == "n=3");
+  CHECK(linked.holds("$('input').value === 'tuned' && $$('.bar').length === 1"));
+}
+
+TEST_CASE("the summary and the sidebar lead to a failure, and a finding to all its cases" *
+          NEEDS_PROGRAM("chromium")) {
+  Browser browser(html_report(long_run()));
+  const std::string failure_in_view = "$('.remarks p') && inView($('.remarks p'))";
+  browser.click("$('main .on-bad a')");
+  CHECK(browser.holds(failure_in_view));
+  browser.reload();
+  CHECK(browser.holds(failure_in_view));
+  browser.click("$('nav [title=b3]')");
+  CHECK(browser.holds("inView($$('.bench h2')[3]) && location.hash === '#bench=b3'"));
+  browser.click("$('nav [title=last]')");
+  CHECK(browser.holds(failure_in_view));
+
+  browser.click("$('main .on-warning a')");
+  CHECK(browser.text("$('.count').textContent") == "3 of 105 cases match");
+  CHECK(browser.holds("inView($('.bench h2')) && $$('.bench tbody tr').length === 3"));
+  browser.click("$('.verdict')");
+  CHECK(browser.text("$('.count').textContent") == "1 of 105 cases match");
+  CHECK(browser.holds(failure_in_view));
+}
+
+TEST_CASE("the filter matches what the page shows, counts, and brings the matches into view" *
+          NEEDS_PROGRAM("chromium")) {
+  Browser browser(html_report(long_run()));
+  for (const auto& [words, count] :
+       {std::pair("tuned f32", "60"), {"bytes=1Gi", "1"}, {"illegal", "1"}, {"few blocks", "3"}}) {
+    browser.value("scrollTo(0, document.body.scrollHeight)");
+    browser.type_filter(words);
+    CHECK(browser.text("$('.count').textContent") == std::string(count) + " of 105 cases match");
+    CHECK_MESSAGE(browser.holds("inView($('.bench h2'))"), words);
+  }
+}
+
+TEST_CASE("a printed page has every bench, row and column, and its colours" *
+          NEEDS_PROGRAM("chromium")) {
+  Browser browser(html_report(long_run()), "", 700);
+  CHECK(browser.call("Page.printToPDF").contains("data"));
+  browser.call("Emulation.setEmulatedMedia", {{"media", "print"}});
+  CHECK(browser.value("$$('.bench').length") == 45);
+  CHECK(browser.value("$$('.bench').at(-1).querySelectorAll('tbody tr').length") == 62);
+  CHECK(browser.holds("$$('table').every((table) => table.getBoundingClientRect().right <= 700)"));
+  CHECK(browser.text("getComputedStyle($('.bar')).printColorAdjust") == "exact");
+}
+
+TEST_CASE("each variant's time is held against the peak for its own bytes" *
+          NEEDS_PROGRAM("chromium")) {
+  Results results = sweep(4);
+  const std::string limits = "$$('.sweep .ceiling text').map((name) => name.textContent).join()";
+  for (CaseRecord& record : results.cases)
+    record.bytes = static_cast<std::uint64_t>(990 * record.time->median_ns);
+  CHECK(Browser(html_report(results), "#dot/measure=time").text(limits) == "at peak bandwidth");
+  for (CaseRecord& record : results.cases)
+    record.bytes -= record.variant == "cub" ? record.bytes / 8 : 0;
+  CHECK(Browser(html_report(results), "#dot/measure=time").text(limits) ==
+        "tuned at peak,cub at peak");
+}
+
+TEST_CASE("points have units, and keys reach each of those that overlap" *
+          NEEDS_PROGRAM("chromium")) {
+  Browser browser(html_report(sweep(3)));
+  CHECK(browser.text("$('.sweep .dot title').textContent") ==
+        "dot/tuned/n=1: 200 GB/s\ndot/cub/n=1: 200 GB/s");
+  browser.value("$('[aria-label=measure]').focus()");
+  browser.press("Tab", 9);
+  const std::string readout = "$('.sweep .readout').textContent";
+  CHECK(browser.text(readout).starts_with("dot/tuned/n=1: 200 GB/s (point 1 of 6"));
+  browser.press("ArrowRight", 39);
+  CHECK(browser.text(readout).starts_with("dot/cub/n=1: 200 GB/s"));
+  browser.click("$$('.roofline .dot').at(-1)");
+  CHECK(contains(browser.text("$('.roofline .readout').textContent"), "GFLOP/s"));
+}
+
+TEST_CASE("messages, details and navigation stay in view in a narrow window" *
+          NEEDS_PROGRAM("chromium")) {
+  for (const int width : {390, 1100}) {
+    CAPTURE(width);
+    Browser browser(html_report(long_run()), "", width);
+    browser.click("$('nav [title=last]')");
+    CHECK(browser.holds("$('.sought').offsetWidth > innerWidth && inView($('.remarks p'))"));
+    CHECK(browser.holds("inView($('input')) && inView($('nav [title=last]'))"));
+    const std::string opener = "$$('.bench td > button').at(-1)";
+    CHECK(browser.holds("inView(" + opener + ")"));
+    browser.click(opener);
+    browser.value(
+        "$('.details').scrollIntoView({block: 'center'}); $$('.bench .scrolls').at(-1).scrollLeft "
+        "= 150");
+    CHECK(browser.holds(
+        "inView($('.details .pinned')) && document.documentElement.scrollWidth <= innerWidth"));
   }
 }

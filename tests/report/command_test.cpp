@@ -121,7 +121,7 @@ TEST_CASE("a report that cannot be written is an error") {
   const Finished full = run_gpuhost({"report", folder.results, "-o", "/dev/full"});
   CHECK(full.code == 2);
   CHECK(contains(full.err, "No space left"));
-  CHECK(run_gpuhost({"report", folder.results, "-o", folder / "absent/a.md"}).code == 2);
+  CHECK(run_gpuhost({"report", folder.results, "-o", folder / "results.jsonl/a.md"}).code == 2);
 }
 
 TEST_CASE("a file cut off in a line, or before its first case, is reported with a warning") {
@@ -136,4 +136,34 @@ TEST_CASE("a file cut off in a line, or before its first case, is reported with 
       CHECK(!report.out.empty());
     }
   }
+}
+
+TEST_CASE("report takes the newest results or several, knows md, and makes its folder") {
+  const TempDir folder;
+  const auto report = [&](std::vector<std::string> words) {
+    words.insert(words.begin(), "report");
+    return run_gpuhost(words, {.folder = folder.path()});
+  };
+  CHECK(report({}).code == 2);
+  for (const std::string variant : {"newer", "older"}) {
+    Results results = one_host();
+    add_case(results, variant, 1000).findings = {{"noisy", "evidence", "remedy"}};
+    const std::string path =
+        folder.write("gpuhost-results/" + variant + ".jsonl", file_text(results));
+    if (variant == "older")
+      std::filesystem::last_write_time(
+          path, std::filesystem::last_write_time(path) - std::chrono::hours(1));
+  }
+  folder.write("notes.jsonl", "{}\n");
+  const Finished newest = report({"--format", "md"});
+  CHECK(contains(newest.err, "gpuhost-results/newer.jsonl"));
+  CHECK((contains(newest.out, "| newer |") && !contains(newest.out, "older")));
+
+  CHECK(report({"gpuhost-results/older.jsonl", "gpuhost-results/newer.jsonl",
+                "./gpuhost-results/newer.jsonl", "-o", "a/b/both.csv"})
+            .code == 0);
+  CHECK(lines_of(read_file(folder.path() / "a/b/both.csv")).size() == 3);
+
+  CHECK_FALSE(contains(report({"--mute", "few_blocks,noisy"}).out, "noisy"));
+  CHECK(contains(report({"--mute", "noise"}).err, "did you mean \"noisy\"?"));
 }

@@ -63,6 +63,7 @@ inline CaseRecord& add_case(Results& results, const std::string& variant, double
   record.time->median_ns = nanoseconds;
   record.time->ci95_ns = {0.99 * nanoseconds, 1.01 * nanoseconds};
   record.time->samples_ns = {0.99 * nanoseconds, nanoseconds, 1.01 * nanoseconds};
+  record.time->dropped_samples = 3;  // six are enough for an interval
   return record;
 }
 

@@ -33,6 +33,7 @@ TEST_CASE("a table has what is constant in its heading and what varies in column
     add_case(results, "tuned", 2000, params).bytes = 1'000'000;
     add_case(results, "cub", 5000, params).time->enqueue_ns = 3000;
   }
+  results.display.lessons = true;
   CHECK(table(results) == R"(
 dot  reduction; type=f32; cold cache; baseline cub
   Multiplies and adds.
@@ -56,12 +57,19 @@ TEST_CASE("an integer is shortened only if that loses nothing") {
   }
 }
 
-TEST_CASE("an interval of no width does not claim to be finer than the timer") {
+TEST_CASE("no interval is finer than the timer, or rests on under six samples") {
   Results results = one_host();
   Timing& time = *add_case(results, "tuned", 2048).time;
   time.ci95_ns = {2048, 2048};
   time.tick_ns = 32;
   CHECK(line_with(table(results), "tuned") == "tuned ok 2.05 µs <tick");
+  time.ci95_ns = {2047, 2048};
+  CHECK(line_with(table(results), "tuned") == "tuned ok 2.05 µs <tick");
+  time.ci95_ns = {1984, 2112};
+  time.drop_samples();
+  CHECK(line_with(table(results), "tuned") == "tuned ok 2.05 µs ±3.1%");
+  time.dropped_samples = 5;
+  CHECK(line_with(table(results), "tuned") == "tuned ok 2.05 µs");
 }
 
 TEST_CASE("a failure shows its message unbroken, and its output, but no time") {
@@ -77,7 +85,8 @@ TEST_CASE("a failure shows its message unbroken, and its output, but no time") {
   CHECK(contains(table(results), "| last words"));
 
   const std::string summary = text_summary(results, {});
-  CHECK(contains(summary, "Not as expected\n  dot/wild: crashed\n    illegal address\n"));
+  CHECK(contains(summary, "Not as expected\n  dot/wild: crashed\n"));
+  CHECK(occurrences(text_report(results, {}), "illegal address") == 1);
   CHECK(summary.ends_with("3 cases: 1 ok, 1 wrong, 1 crashed. 1 not as expected.\n"));
 }
 
@@ -168,7 +177,7 @@ TEST_CASE("a missed bound stands beside the time that missed it") {
   record.missed_bounds = {"50% of peak is under 80%"};
   CHECK(line_with(table(results), "tuned") == "tuned ok (unexpected) 1.00 µs ±1.0%");
   CHECK(contains(table(results), "50% of peak is under 80%"));
-  CHECK(contains(text_summary(results, {}), "50% of peak is under 80%"));
+  CHECK(contains(text_summary(results, {}, true), "50% of peak is under 80%"));
 }
 
 TEST_CASE("a sanitized run has statuses and no figures") {

@@ -152,3 +152,33 @@ TEST_CASE_FIXTURE(Files, "compare refuses bad input with exit code 2, and replac
   CHECK(contains(refusal({"old", "same", "-o", "slow"}), "is a results file"));
   CHECK(read("slow") == kept);
 }
+
+TEST_CASE("compare does not pass in silence") {
+  const testing::TempDir folder;
+  const auto compared = [&](const std::string& before, const std::string& after) {
+    const auto file = [&](const char* name, const std::string& cases) {
+      return folder.write(name, "{\"kind\":\"run\"}\n" + cases + "{\"kind\":\"end\"}\n");
+    };
+    return testing::run_gpuhost(
+        {"compare", file("old", before), file("new", after), "--format", "md"});
+  };
+  const auto line = [](const std::string& id, const std::string& status, int median_ns = 0) {
+    return nlohmann::json{{"kind", "case"},
+                          {"id", id},
+                          {"device", "cpu"},
+                          {"status", status},
+                          {"time", {{"median_ns", median_ns}}}}
+               .dump() +
+           '\n';
+  };
+  const Finished nothing =
+      compared(line("a", "skipped"), line("a", "skipped") + line("b", "ok", 1000));
+  CHECK(nothing.code == 3);
+  CHECK(contains(nothing.out, "No times to compare"));
+  CHECK(compared(line("a", "ok", 9000), line("a", "ok", 9001) + line("b", "wrong")).code == 1);
+
+  const Finished doubtful = compared(line("a", "ok", 90000), line("a", "ok", 99000));
+  CHECK(doubtful.code == 0);
+  CHECK(doubtful.out.starts_with("### 1 estimate past the threshold"));
+  CHECK_FALSE(contains(doubtful.out, "No "));
+}

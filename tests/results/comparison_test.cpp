@@ -138,6 +138,38 @@ TEST_CASE("a change of inputs or of sampling is warned of, where both files give
   CHECK(contains(all, "the inputs differ: was fixed, is fresh (a)"));
 }
 
+TEST_CASE("a new case that is not as expected fails the gate") {
+  const Results before = results_of({timed_case("a", 1e6), failed_case("b", Status::wrong)});
+  Results after = results_of({timed_case("a", 1.001e6), failed_case("b", Status::wrong),
+                              failed_case("c", Status::crashed)});
+  CHECK(verdicts(before, after) == "c added, a same, b untimed");
+  for (CaseRecord& record : after.cases) record.as_expected = false;
+  CHECK(verdicts(before, after) == "a unexpected, b unexpected, c unexpected");
+  CHECK(compare(before, after, 0.02).regressions() == 3);
+}
+
+TEST_CASE("one failed old repeat does not switch a case off") {
+  CaseRecord failure = failed_case("a", Status::timeout);
+  failure.repeat = 2;
+  const Results before =
+      results_of({timed_case("a", 1e6, 0), timed_case("a", 1.001e6, 1), failure});
+  CHECK(verdicts(before, results_of({timed_case("a", 1e7)})) == "a slower");
+  CHECK(verdicts(before, results_of({timed_case("a", 1e6)})) == "a fixed");
+  CHECK(verdicts(before, results_of({failure})) == "a untimed");
+  failure.as_expected = false;
+  CHECK(verdicts(before, results_of({failure})) == "a broken");
+}
+
+TEST_CASE("the errors of medians are shares, so a thousandfold is as plain as a hundredfold") {
+  for (const double factor : {100.0, 1000.0}) {
+    Results before = results_of({timed_case("a", 1e3)}),
+            after = results_of({timed_case("a", 1e3 * factor)});
+    before.cases[0].time->ci95_ns = {800, 1200};
+    after.cases[0].time->ci95_ns = {800 * factor, 1200 * factor};
+    CHECK(compare(before, after, 0.02).cases[0].ratio->low > 0.6 * factor);
+  }
+}
+
 TEST_CASE("files with no time in common are warned of") {
   const Results skipped = results_of({failed_case("a", Status::skipped)});
   CHECK(warnings(skipped, skipped) == "no case has a time in both files");

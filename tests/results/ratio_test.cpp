@@ -23,9 +23,10 @@ class Simulation {
     std::vector<Medians> cases;
     for (int i = 0; i < 32; ++i) {
       const double ns = i == 0 ? 20'000 : 1600 * std::pow(1.275, i);
-      const double spread = quiet_spread(ns) * unrest(i);
-      cases.push_back({.before_ns = medians(ns, spread, repeats),
-                       .after_ns = medians(i == 0 ? ns * first_slowed_by : ns, spread, repeats)});
+      // Much more would often part the repeats by 1.5 times, which is a change by definition.
+      const double spread = std::min(quiet_spread(ns) * unrest(i), 0.1);
+      cases.push_back({{medians(ns, spread, repeats)},
+                       {medians(i == 0 ? ns * first_slowed_by : ns, spread, repeats)}});
     }
     return estimate_ratios(cases, 0.02);
   }
@@ -55,8 +56,42 @@ class Simulation {
 
 double quiet(int /*case*/) { return 1; }
 
-Ratio ratio_of(const Medians& medians, double threshold = 0.02) {
-  return estimate_ratios({medians}, threshold)[0];
+struct Times {
+  std::vector<double> before, after;
+  DeviceKind kind = DeviceKind::cuda;
+};
+
+Ratio ratio_of(const Times& times, double threshold = 0.02) {
+  return estimate_ratios({{{times.before}, {times.after}, times.kind}}, threshold)[0];
+}
+
+// Cases of 100 µs, whose every median is multiplied by a draw of `factor`.
+template <class Factor>
+std::vector<Medians> unchanged(int cases, int repeats, Factor factor,
+                               DeviceKind kind = DeviceKind::cuda) {
+  std::vector<Medians> all(cases, {.kind = kind});
+  for (Medians& one : all) {
+    for (int i = 0; i < repeats; ++i) {
+      one.before.medians_ns.push_back(1e5 * factor());
+      one.after.medians_ns.push_back(1e5 * factor());
+    }
+  }
+  return all;
+}
+
+auto noise(std::mt19937_64& random, double spread) {
+  return [&random, spread] { return std::lognormal_distribution(0.0, spread)(random); };
+}
+
+void slow_down(Medians& medians, double factor) {
+  for (double& nanoseconds : medians.after.medians_ns) nanoseconds *= factor;
+}
+
+bool first_is_slower(const std::vector<Medians>& cases) {
+  return estimate_ratios(cases, 0.02)[0].shift == Shift::slower;
+}
+bool any_is_slower(const std::vector<Medians>& cases) {
+  return std::ranges::count(estimate_ratios(cases, 0.02), Shift::slower, &Ratio::shift) > 0;
 }
 
 }  // namespace
@@ -119,10 +154,9 @@ TEST_CASE("a change must be both certain and past the threshold") {
 TEST_CASE("repeats that agree to the tick do not make one tick a regression") {
   CHECK(ratio_of({{1024, 1024, 1024}, {1056, 1056, 1056}}).shift == Shift::inconclusive);
   CHECK(ratio_of({{20480, 20480, 20480}, {21504, 21504, 21504}}).shift == Shift::slower);
-  CHECK(
-      ratio_of(
-          {.before_ns = {20480, 20480, 20480}, .after_ns = {21504, 21504, 21504}, .error_ns = 296})
-          .shift == Shift::inconclusive);
+  const Medians uncertain{{{20480, 20480, 20480}, 0.014, 0.014},
+                          {{21504, 21504, 21504}, 0.014, 0.014}};
+  CHECK_FALSE(first_is_slower({uncertain}));
 }
 
 TEST_CASE("single runs are judged by a floor, which is wider for short kernels and for the CPU") {
@@ -134,6 +168,84 @@ TEST_CASE("single runs are judged by a floor, which is wider for short kernels a
 }
 
 TEST_CASE("more cases widen each interval") {
-  const Medians one{{235'000}, {240'000}};
-  CHECK(estimate_ratios(std::vector(1000, one), 0.02)[0].high > ratio_of(one).high * 1.01);
+  const Medians one{{{235'000}}, {{240'000}}};
+  CHECK(estimate_ratios(std::vector(1000, one), 0.02)[0].high >
+        estimate_ratios({one}, 0.02)[0].high * 1.01);
+}
+
+TEST_CASE("a greater slowdown is never harder to find, whether of all repeats or of one") {
+  std::mt19937_64 random(1);
+  const auto between = [&](double low, double high) {
+    return std::exp(std::uniform_real_distribution(std::log(low), std::log(high))(random));
+  };
+  int found = 0;
+  for (int trial = 0; trial < 600; ++trial) {
+    const double spread = between(0.001, 0.2);
+    std::vector<Medians> cases =
+        unchanged(trial % 2 == 0 ? 1 : 9, 1 + trial % 5, noise(random, spread));
+    cases[0].after.error_above = cases[0].before.error_above = between(1e-4, 0.1);
+    slow_down(cases[0], 1 + spread * between(1, 30));
+    if (!first_is_slower(cases)) continue;
+    ++found;
+    CAPTURE(trial);
+    cases[0].after.medians_ns.back() *= 1 + between(0.001, 100);
+    CHECK(first_is_slower(cases));
+    slow_down(cases[0], 1 + between(0.001, 1000));
+    CHECK(first_is_slower(cases));
+  }
+  CHECK(found > 150);
+}
+
+TEST_CASE("if every new repeat is 1.5 times every old one, it is slower, however wild they are") {
+  std::mt19937_64 random(2);
+  for (int trial = 0; trial < 200; ++trial) {
+    std::vector<Medians> cases =
+        unchanged(1 + trial % 30, 1 + trial % 4, noise(random, 1), DeviceKind::cpu);
+    cases[0].after.error_below = 0.5;
+    slow_down(cases[0], 1.5 * std::ranges::max(cases[0].before.medians_ns) /
+                            std::ranges::min(cases[0].after.medians_ns));
+    CHECK(first_is_slower(cases));
+  }
+}
+
+TEST_CASE("a clear slowdown is found with any number of repeats") {
+  struct Machine {
+    int cases;
+    double spread, slowdown;
+  };
+  std::mt19937_64 random(3);
+  for (const Machine machine : {Machine{30, 0.05, 2}, {300, 0.02, 2}, {30, 0.01, 1.25}}) {
+    for (const int repeats : {1, 2, 3, 5}) {
+      int found = 0;
+      for (int trial = 0; trial < 60; ++trial) {
+        std::vector<Medians> cases =
+            unchanged(machine.cases, repeats, noise(random, machine.spread));
+        slow_down(cases[0], machine.slowdown);
+        found += first_is_slower(cases) ? 1 : 0;
+      }
+      INFO(machine.cases, " cases, ", machine.slowdown, " times, ", repeats, " repeats");
+      CHECK(found >= 59);
+    }
+  }
+  CHECK(ratio_of({{1e5, 1e5, 1e5, 4e5}, {2e5, 2e5, 2e5, 2e5}}).shift == Shift::slower);
+}
+
+TEST_CASE("medians that fall on two values, or vary normally, seldom raise an alarm") {
+  std::mt19937_64 random(4);
+  const auto two_values = [&] { return random() % 2 == 0 ? 1 : 1.06; };
+  for (const int repeats : {2, 3, 5}) {
+    int on_two = 0, on_normal = 0;
+    for (int trial = 0; trial < 60; ++trial) {
+      on_two += any_is_slower(unchanged(30, repeats, two_values)) ? 1 : 0;
+      on_normal += any_is_slower(unchanged(30, repeats, noise(random, 0.05))) ? 1 : 0;
+    }
+    CAPTURE(repeats);
+    CHECK(on_two <= 6);
+    CHECK(on_normal == 0);
+  }
+}
+
+TEST_CASE("an interval that is wide on one side counts on that side alone") {
+  CHECK(first_is_slower({{{{1e5}, 0.5, 0}, {{1.2e5}, 0, 0.5}}}));
+  CHECK_FALSE(first_is_slower({{{{1e5}, 0, 0}, {{1.2e5}, 0.5, 0}}}));
 }

@@ -219,3 +219,34 @@ TEST_CASE("a filter understands the usual regular expressions") {
   CHECK(count(R"(/[^\d\]/]{5}\S[[:alpha:]])") == 3);
   CHECK(count(R"(fast\/n\=400|\(|\\|\^|\[)") == 1);
 }
+
+TEST_CASE("a bench's report table adds to the file's") {
+  const Plan plan = plan_of("report.mute = 'noisy'\n" +
+                            sum("report = {lessons = true, mute = ['few_blocks']}\n") + grid(""));
+  CHECK(plan.benches[0].record.display.value().lessons);
+  CHECK(plan.benches[0].record.display.value().muted == Strings{"noisy", "few_blocks"});
+  CHECK_FALSE(plan.benches[1].record.display.value().lessons);
+  CHECK(contains(refusal_of("report.mute = 'loud'\n" + sum("")),
+                 "s.toml:1:15: mute = \"loud\" is unknown"));
+}
+
+TEST_CASE("a precision that reads like a percentage draws a warning") {
+  CHECK(plan_of("measure.precision = 1\n" + sum(""))
+            .warnings.at(0)
+            .ends_with(R"(s.toml:1:21: precision = 1 means 100%; for 1%, write "1%")"));
+  CHECK(plan_of(sum("") + grid(""), {.set = {"precision=0.5"}}).warnings.size() == 1);
+  CHECK(
+      plan_of("measure.precision = '100%'\n" + sum("measure.precision = 0.01\n")).warnings.empty());
+}
+
+TEST_CASE("a baseline that matches nothing draws a warning") {
+  const std::string holder = sum("params = {n = [1, 2], type = 'f64'}\n");
+  const std::string bench = grid("baseline = 'sum/fast'\nparams.rows = [5, 6]\n");
+  CHECK(plan_of(holder + bench + "params.type = 'f64'\n").warnings.empty());
+  CHECK(plan_of(holder + bench).warnings ==
+        Strings{"the baseline sum/fast matches no case of grid, so there are no speed-ups; give "
+                "both the same type, cache and timer"});
+  CHECK(plan_of(sum("baseline = 'fast'\n"), {.filter = "plain"})
+            .warnings.at(0)
+            .ends_with("the filter leaves it out"));
+}

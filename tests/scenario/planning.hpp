@@ -50,8 +50,9 @@ struct Flags {
 
 inline gpuhost::scenario::Plan plan_of(const std::string& text, const Flags& flags = {}) {
   const TempDir folder;
-  return gpuhost::scenario::make_plan({{folder.write("s.toml", text)}, flags.set, flags.filter},
-                                      fake_plugin);
+  return gpuhost::scenario::make_plan(
+      {{folder.write("s.toml", text)}, flags.set, flags.filter, {"noisy", "few_blocks"}},
+      fake_plugin);
 }
 
 inline Strings ids_of(const std::string& text, const Flags& flags = {}) {

@@ -45,6 +45,7 @@ TEST_CASE("the schema has exactly the parser's keys, and the reference has them 
   check_table(schema["definitions"]["bench"], bench_keys);
   check_table(schema["definitions"]["measure"], measure_keys);
   check_table(schema["definitions"]["bounds"], bounds_keys);
+  check_table(schema["definitions"]["report"], report_keys);
   check_table(schema["definitions"]["sweep"], sweep_keys);
 }
 

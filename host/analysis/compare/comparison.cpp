@@ -11,12 +11,17 @@
 namespace gpuhost::analysis {
 namespace {
 
-Verdict verdict_of_statuses(const ComparedCase& compared) {
-  if (!compared.after) return Verdict::missing;
-  if (!compared.before) return Verdict::added;
-  const bool was_ok = compared.before->is_ok();
-  if (was_ok == compared.after->is_ok()) return Verdict::untimed;
-  return was_ok ? Verdict::broken : Verdict::fixed;
+bool was_ok(const CaseRecord* record) { return record->status == Status::ok; }
+
+// A case that failed now and then, and still does as its scenario allows, has not broken.
+Verdict verdict_of_statuses(const Pair& pair) {
+  if (!pair.after) return Verdict::missing;
+  if (!pair.before) return Verdict::added;
+  if (pair.after->is_ok()) return pair.before->is_ok() ? Verdict::untimed : Verdict::fixed;
+  const bool excused =
+      failed(*pair.before->record) && failed(*pair.after->record) && pair.after->as_expected;
+  return std::ranges::any_of(pair.before->repeats, was_ok) && !excused ? Verdict::broken
+                                                                       : Verdict::untimed;
 }
 
 Verdict verdict_of(Shift shift) {
@@ -25,20 +30,27 @@ Verdict verdict_of(Shift shift) {
   return shift == Shift::same ? Verdict::same : Verdict::inconclusive;
 }
 
-// The standard error of a median: from its 95% interval, or from rounding to the timer's tick,
+// The standard error of a median is from its 95% interval, or from rounding to the timer's tick,
 // which is uniform and so has a deviation of tick / sqrt(12) (JCGM 100:2008, F.2.2.1).
-double error_within_process(const Pair& pair) {
-  constexpr double errors_in_interval = 2 * 1.96;
-  std::vector<double> errors;
-  for (const CaseSummary* side : {&*pair.before, &*pair.after}) {
-    for (const CaseRecord* record : side->repeats) {
-      if (!record->time) continue;
-      const Timing& time = *record->time;
-      errors.push_back(std::max((time.ci95_ns[1] - time.ci95_ns[0]) / errors_in_interval,
-                                time.tick_ns / std::sqrt(12.0)));
-    }
+Repeats timed_repeats(const CaseSummary& summary) {
+  constexpr double errors_in_reach = 1.96;
+  Repeats repeats;
+  std::vector<double> below, above;
+  for (const CaseRecord* record : summary.repeats) {
+    if (!was_ok(record) || !record->time || !(record->time->median_ns > 0)) continue;
+    const Timing& time = *record->time;
+    const auto error = [&](double reach_ns) {
+      const double within = std::max(0.0, std::min(reach_ns, time.ci95_ns[1] - time.ci95_ns[0]));
+      return std::max(std::log1p(within / time.median_ns) / errors_in_reach,
+                      time.tick_ns / std::sqrt(12.0) / time.median_ns);
+    };
+    repeats.medians_ns.push_back(time.median_ns);
+    below.push_back(error(time.ci95_ns[0] > 0 ? time.median_ns - time.ci95_ns[0] : 0));
+    above.push_back(error(time.ci95_ns[1] - time.median_ns));
   }
-  return quantile(std::move(errors), 0.75);
+  repeats.error_below = median(std::move(below));
+  repeats.error_above = median(std::move(above));
+  return repeats;
 }
 
 // Whether the two are one measurement, as when a file is compared with a copy of itself.
@@ -53,16 +65,17 @@ bool is_one_measurement(const Results& before, const Results& after, const Pair&
       });
 }
 
-void sort_by_importance(std::vector<ComparedCase>& cases) {
+void sort_by_importance(Comparison& comparison) {
   std::multimap<std::pair<Verdict, double>, ComparedCase> sorted;  // equals stay in their order
-  for (ComparedCase& compared : cases) {
+  for (ComparedCase& compared : comparison.cases) {
     const Verdict verdict = compared.verdict;
-    const bool moved = verdict == Verdict::slower || verdict == Verdict::faster;
+    const bool moved = verdict == Verdict::slower || verdict == Verdict::faster ||
+                       comparison.may_be_slower(compared);
     const double size = moved ? std::fabs(std::log(compared.ratio->estimate)) : 0;
     sorted.emplace(std::pair(verdict, -size), std::move(compared));
   }
-  cases.clear();
-  for (auto& [order, compared] : sorted) cases.push_back(std::move(compared));
+  comparison.cases.clear();
+  for (auto& [order, compared] : sorted) comparison.cases.push_back(std::move(compared));
 }
 
 }  // namespace
@@ -76,6 +89,16 @@ std::size_t Comparison::regressions() const {
       std::ranges::count_if(cases, is_regression, &ComparedCase::verdict));
 }
 
+std::size_t Comparison::timed() const {
+  return static_cast<std::size_t>(
+      std::ranges::count_if(cases, [](const ComparedCase& one) { return one.ratio.has_value(); }));
+}
+
+bool Comparison::may_be_slower(const ComparedCase& compared) const {
+  return !is_regression(compared.verdict) && compared.ratio &&
+         compared.ratio->estimate > 1 + threshold;
+}
+
 Comparison compare(const Results& before, const Results& after, double threshold) {
   const std::vector<Pair> pairs = pair_cases(before, after);
   Comparison comparison{.threshold = threshold, .warnings = before.warnings};
@@ -87,12 +110,13 @@ Comparison compare(const Results& before, const Results& after, double threshold
   for (const Pair& pair : pairs) {
     ComparedCase compared{pair};
     compared.verdict = verdict_of_statuses(compared);
-    if (compared.verdict == Verdict::untimed && compared.before->is_timed() &&
-        compared.after->is_timed()) {
-      timed.push_back({compared.before->medians_ns, compared.after->medians_ns,
-                       pair.after->record->device == "cpu" ? DeviceKind::cpu : DeviceKind::cuda,
-                       error_within_process(pair)});
-      places.push_back(comparison.cases.size());
+    if (pair.before && pair.after && pair.after->is_timed()) {
+      Medians medians{timed_repeats(*pair.before), timed_repeats(*pair.after),
+                      pair.after->record->device == "cpu" ? DeviceKind::cpu : DeviceKind::cuda};
+      if (!medians.before.medians_ns.empty()) {
+        timed.push_back(std::move(medians));
+        places.push_back(comparison.cases.size());
+      }
     }
     comparison.cases.push_back(std::move(compared));
   }
@@ -103,15 +127,21 @@ Comparison compare(const Results& before, const Results& after, double threshold
     ComparedCase& compared = comparison.cases[places[i]];
     const bool is_copy = is_one_measurement(before, after, pairs[places[i]]);
     compared.ratio = ratios[i];
-    compared.verdict = is_copy ? Verdict::same : verdict_of(ratios[i].shift);
+    const Verdict verdict = is_copy ? Verdict::same : verdict_of(ratios[i].shift);
+    if (compared.verdict != Verdict::fixed || verdict == Verdict::slower)
+      compared.verdict = verdict;
     if (is_copy) ++copies;
+  }
+  for (ComparedCase& compared : comparison.cases) {
+    if (!is_regression(compared.verdict) && !compared.after->as_expected)
+      compared.verdict = Verdict::unexpected;
   }
   if (ratios.empty()) {
     comparison.warnings.emplace_back("no case has a time in both files");
   } else if (copies == ratios.size()) {
     comparison.warnings.emplace_back("the two files hold the very same measurements");
   }
-  sort_by_importance(comparison.cases);
+  sort_by_importance(comparison);
   return comparison;
 }
 

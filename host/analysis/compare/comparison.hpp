@@ -10,18 +10,29 @@
 
 namespace gpuhost::analysis {
 
-// In order of importance. The first three are regressions.
-enum class Verdict { broken, missing, slower, faster, fixed, added, inconclusive, same, untimed };
+// In order of importance. The first four are regressions.
+enum class Verdict {
+  broken,
+  missing,
+  slower,
+  unexpected,
+  faster,
+  fixed,
+  added,
+  inconclusive,
+  same,
+  untimed
+};
 constexpr auto enum_names(Verdict) {
-  return std::to_array<std::string_view>({"broken", "missing", "slower", "faster", "fixed", "added",
-                                          "inconclusive", "same", "untimed"});
+  return std::to_array<std::string_view>({"broken", "missing", "slower", "unexpected", "faster",
+                                          "fixed", "added", "inconclusive", "same", "untimed"});
 }
 
-inline bool is_regression(Verdict verdict) { return verdict <= Verdict::slower; }
+inline bool is_regression(Verdict verdict) { return verdict <= Verdict::unexpected; }
 
 struct ComparedCase : Pair {
   Verdict verdict = Verdict::untimed;
-  std::optional<Ratio> ratio;  // if both have times
+  std::optional<Ratio> ratio;  // if both have a timed repeat, and no new one failed
 };
 
 // It points into the Results that were compared.
@@ -32,6 +43,9 @@ struct Comparison {
 
   std::size_t count(Verdict verdict) const;
   std::size_t regressions() const;
+  std::size_t timed() const;  // in both files
+  // Whether its estimate is past the threshold, though it is no regression.
+  bool may_be_slower(const ComparedCase& compared) const;
 };
 
 // `threshold` is the least change that matters: 0.02 for 2%.

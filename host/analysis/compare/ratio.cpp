@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <boost/math/distributions/students_t.hpp>
+#include <boost/math/tools/minima.hpp>
 #include <cmath>
-#include <limits>
 #include <map>
+#include <numbers>
+#include <optional>
 
 #include "core/statistics.hpp"
 
@@ -12,83 +14,195 @@ namespace gpuhost::analysis {
 namespace {
 
 // Times here are logarithms, so that differences are ratios and spreads are shares.
-struct LogStatistics {
-  double before = 0;
-  double after = 0;
-  double spread = 0;  // the pooled standard deviation of the two-sample t test (Student, 1908)
-  double degrees_of_freedom = 0;
-  double floor = 0;
-  Basis basis = Basis::floor;
+using Logs = std::vector<double>;
+
+Logs sorted_logs(const Repeats& repeats) {
+  Logs logs(repeats.medians_ns.size());
+  std::ranges::transform(repeats.medians_ns, logs.begin(), [](double ns) { return std::log(ns); });
+  std::ranges::sort(logs);
+  return logs;
+}
+
+struct Moments {
+  double mean = 0;
+  double squares = 0;  // of the deviations from it
+  double count = 0;
+
+  // Two values say too little.
+  double deviation() const { return count < 3 ? 0 : std::sqrt(squares / (count - 1)); }
 };
 
-double mean_log(const std::vector<double>& values) {
-  double sum = 0;
-  for (const double value : values) sum += std::log(value);
-  return sum / static_cast<double>(values.size());
+// Of the values once they are cut off at `most`.
+Moments moments_of(const Logs& logs, double most = HUGE_VAL) {
+  Moments moments{.count = static_cast<double>(logs.size())};
+  for (const double value : logs) moments.mean += std::min(value, most);
+  moments.mean /= moments.count;
+  for (const double value : logs)
+    moments.squares += std::pow(std::min(value, most) - moments.mean, 2);
+  return moments;
 }
 
-double squared_deviations(const std::vector<double>& values, double mean) {
-  double sum = 0;
-  for (const double value : values) sum += std::pow(std::log(value) - mean, 2);
-  return sum;
-}
+double root_mean_square(double a, double b) { return std::hypot(a, b) / std::numbers::sqrt2; }
 
-LogStatistics summarize(const Medians& medians) {
-  LogStatistics summary{.before = mean_log(medians.before_ns), .after = mean_log(medians.after_ns)};
-  summary.degrees_of_freedom =
-      static_cast<double>(medians.before_ns.size() + medians.after_ns.size() - 2);
-  summary.spread = std::sqrt((squared_deviations(medians.before_ns, summary.before) +
-                              squared_deviations(medians.after_ns, summary.after)) /
-                             std::max(summary.degrees_of_freedom, 1.0));
-  summary.basis = summary.degrees_of_freedom >= 2 ? Basis::repeats : Basis::floor;
-  const Floor floor = floor_for(medians.kind, summary.basis);
-  const double typical_ns = std::exp((summary.before + summary.after) / 2);
-  summary.floor = std::hypot(floor.fixed_ns / typical_ns, floor.share);
-  return summary;
-}
-
-// Three repeats say little about one case's spread. If most cases keep to the floor, it serves as a
-// prior, as in the moderated t statistic (Smyth, 2004). Its degrees of freedom are our own rule:
-// fewer, the further the cases exceed it.
-double prior_degrees_of_freedom(const std::vector<Medians>& cases,
-                                const std::vector<LogStatistics>& summaries, DeviceKind kind) {
-  constexpr std::size_t least_cases = 8;
-  constexpr double most_degrees = 4;
-  std::vector<double> excess;
-  for (std::size_t i = 0; i < cases.size(); ++i) {
-    if (cases[i].kind != kind || summaries[i].basis != Basis::repeats) continue;
-    excess.push_back(summaries[i].spread / summaries[i].floor);
+struct TwoSamples {
+  explicit TwoSamples(const Medians& medians)
+      : before(sorted_logs(medians.before)),
+        after(sorted_logs(medians.after)),
+        degrees_of_freedom(static_cast<double>(before.size() + after.size() - 2)),
+        basis(degrees_of_freedom >= 2 ? Basis::repeats : Basis::floor) {
+    const Floor least = floor_for(medians.kind, basis);
+    const Moments was = moments_of(before), is = moments_of(after);
+    change = is.mean - was.mean;
+    spread = pooled(was, is);
+    floor = std::hypot(least.share,
+                       least.fixed_ns * root_mean_square(std::exp(-was.mean), std::exp(-is.mean)));
   }
-  if (excess.size() < least_cases) return 0;
-  return most_degrees / std::pow(std::max(1.0, median(std::move(excess))), 2);
-}
 
-// A floor that stands alone is taken as a known variance: infinite degrees of freedom, which make
-// Student's t the normal. A case far over the floor gets no prior.
-double total_degrees_of_freedom(const LogStatistics& summary, double prior) {
-  constexpr double unlike = 3;
-  if (summary.basis == Basis::floor) return std::numeric_limits<double>::infinity();
-  return summary.degrees_of_freedom + (summary.spread <= unlike * summary.floor ? prior : 0);
-}
+  // The standard deviation of the two-sample t test (Student, 1908).
+  double pooled(Moments one, Moments other) const {
+    return std::sqrt((one.squares + other.squares) / std::max(degrees_of_freedom, 1.0));
+  }
+  // The standard error of the change, for a spread of 1.
+  double error() const {
+    return std::sqrt(1 / static_cast<double>(before.size()) +
+                     1 / static_cast<double>(after.size()));
+  }
+  double excess() const { return std::sqrt(std::max(0.0, spread * spread - floor * floor)); }
 
-// In standard errors.
-struct Margins {
-  double joint;  // two-sided, with the Bonferroni correction for the number of cases
-  double alone;  // one-sided 95%, for two one-sided tests of equivalence (Schuirmann, 1987)
+  Logs before, after;
+  double degrees_of_freedom;
+  Basis basis;
+  double change = 0, spread = 0, floor = 0;
 };
 
-Margins margins_for(double degrees_of_freedom, std::size_t cases) {
-  using Policy = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
-  const boost::math::students_t_distribution<double, Policy> student(degrees_of_freedom);
-  const double tail = (1 - joint_confidence) / 2 / static_cast<double>(cases);
-  return {quantile(complement(student, tail)), quantile(complement(student, 0.05))};
+// What other cases say of one's spread.
+struct Prior {
+  double excess = 0;  // over the floor
+  double degrees_of_freedom = 0;
+};
+
+// A few repeats say little about one case, so those nearest to it in duration lend theirs, as in
+// the moderated t statistic (Smyth, 2004). The degrees of freedom are our own rule.
+void lend_priors(const std::vector<TwoSamples>& samples, std::vector<std::size_t> repeated,
+                 std::vector<Prior>& priors) {
+  constexpr std::size_t most_degrees = 6, most_neighbours = 12;
+  std::ranges::stable_sort(repeated, {}, [&](std::size_t i) { return samples[i].before.front(); });
+  const std::size_t neighbours = std::min(most_neighbours, repeated.size() - 1);
+  for (std::size_t rank = 0; rank < repeated.size(); ++rank) {
+    const std::size_t first =
+        std::min(rank - std::min(rank, neighbours / 2), repeated.size() - 1 - neighbours);
+    std::vector<double> excesses;
+    for (std::size_t other = first; other <= first + neighbours; ++other) {
+      if (other != rank) excesses.push_back(samples[repeated[other]].excess());
+    }
+    priors[repeated[rank]] = {median(excesses),
+                              static_cast<double>(std::min(most_degrees, neighbours))};
+  }
 }
 
-Shift shift_of(double change, double error, Margins margins, double threshold) {
-  const double size = std::fabs(change), matters = std::log1p(threshold);
-  if (size > matters && size > margins.joint * error)
-    return change > 0 ? Shift::slower : Shift::faster;
-  return size + margins.alone * error <= matters ? Shift::same : Shift::inconclusive;
+// Five repeats that keep to the floor, and to 0.6%, speak for themselves.
+double expected_spread(const TwoSamples& samples, const Logs& quick, Prior prior) {
+  const bool steady = quick.size() >= 5 && samples.degrees_of_freedom >= 8 &&
+                      moments_of(quick).deviation() <= std::min(1.5 * samples.floor, 0.006);
+  return std::hypot(samples.floor, steady ? 0 : prior.excess);
+}
+
+// The upper quantiles of Student's t, which are slow to compute and recur.
+class Quantiles {
+ public:
+  double operator()(double degrees_of_freedom, double tail) {
+    using Policy = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
+    double& known = known_[{degrees_of_freedom, tail}];
+    if (known == 0) {
+      known = quantile(complement(
+          boost::math::students_t_distribution<double, Policy>(degrees_of_freedom), tail));
+    }
+    return known;
+  }
+
+ private:
+  std::map<std::pair<double, double>, double> known_;
+};
+
+// A one-sided bound on how much longer `slow` takes than `quick`.
+struct LowerBound {
+  // A case that is far noisier than its prior has only its own degrees of freedom. The quick side's
+  // spread is a least value, since that of the slow side may have been cut away.
+  double at(Moments quick, Moments slow) const {
+    constexpr double unlike = 3;
+    const double spread = std::max(samples.pooled(quick, slow), quick.deviation());
+    const double margin = std::max(moderated_t * std::max(spread, least_spread),
+                                   own_t * (spread - unlike * least_spread));
+    return slow.mean - quick.mean - margin * samples.error();
+  }
+
+  // A repeat that is slower still widens the spread, and yet is no evidence against a slowdown. So
+  // the slow side is cut off (winsorized) wherever that shows a change of `matters` best. Gives the
+  // bound there, or nothing if no cut shows one.
+  std::optional<double> showing(const Logs& quick, const Logs& slow, double matters) const {
+    constexpr int bits = 24;
+    const Moments base = moments_of(quick);
+    const auto shortfall = [&](double above_least) {
+      const Moments cut = moments_of(slow, slow.front() + above_least);
+      return -std::min(at(base, cut), cut.mean - base.mean - matters);
+    };
+    if (shortfall(HUGE_VAL) < 0) return at(base, moments_of(slow));
+    const auto [best, lack] =
+        boost::math::tools::brent_find_minima(shortfall, 0.0, slow.back() - slow.front(), bits);
+    if (lack >= 0) return std::nullopt;
+    return at(base, moments_of(slow, slow.front() + best));
+  }
+
+  const TwoSamples& samples;
+  double least_spread, moderated_t, own_t;
+};
+
+// With four repeats a side, the slowest of the quick ones may have been interrupted.
+bool stand_apart(const Logs& quick, const Logs& slow) {
+  constexpr double rounding = 1e-12;
+  const std::size_t strays = std::min(quick.size(), slow.size()) >= 4 ? 1 : 0;
+  return slow.front() - quick[quick.size() - 1 - strays] >= std::log(plain_ratio) - rounding;
+}
+
+Ratio estimate_ratio(const Medians& medians, const TwoSamples& samples, Prior prior, double tail,
+                     double threshold, Quantiles& student) {
+  // A floor that stands alone is taken as known, which makes Student's t the normal.
+  const double degrees = samples.basis == Basis::floor
+                             ? HUGE_VAL
+                             : samples.degrees_of_freedom + prior.degrees_of_freedom;
+  const auto bound = [&](const Logs& quick, double quick_error, double slow_error) {
+    return LowerBound{
+        samples,
+        std::max(expected_spread(samples, quick, prior), root_mean_square(quick_error, slow_error)),
+        student(degrees, tail),
+        samples.basis == Basis::repeats ? student(samples.degrees_of_freedom, tail) : 0};
+  };
+  const LowerBound rise =
+      bound(samples.before, medians.before.error_above, medians.after.error_below);
+  const LowerBound fall =
+      bound(samples.after, medians.after.error_above, medians.before.error_below);
+  const Logs &before = samples.before, &after = samples.after;
+  double low = rise.at(moments_of(before), moments_of(after));
+  double high = -fall.at(moments_of(after), moments_of(before));
+
+  const double matters = std::log1p(threshold);
+  const double typical = quantile_of_sorted(after, 0.5) - quantile_of_sorted(before, 0.5);
+  Shift shift = Shift::inconclusive;
+  if (std::min(samples.change, typical) > matters) {
+    const std::optional<double> shown = rise.showing(before, after, matters);
+    low = shown.value_or(low);
+    if (shown || stand_apart(before, after)) shift = Shift::slower;
+  } else if (std::max(samples.change, typical) < -matters) {
+    const std::optional<double> shown = fall.showing(after, before, matters);
+    high = -shown.value_or(-high);
+    if (shown || stand_apart(after, before)) shift = Shift::faster;
+  } else {
+    // Two one-sided tests of equivalence (Schuirmann, 1987).
+    const double spread = std::max({samples.spread, rise.least_spread, fall.least_spread});
+    const double reach = student(degrees, 0.05) * spread * samples.error();
+    if (std::fabs(samples.change) + reach <= matters) shift = Shift::same;
+  }
+  return {std::exp(samples.change), std::exp(low), std::exp(high), samples.basis, shift};
 }
 
 }  // namespace
@@ -101,32 +215,22 @@ Floor floor_for(DeviceKind kind, Basis basis) {
 }
 
 std::vector<Ratio> estimate_ratios(const std::vector<Medians>& cases, double threshold) {
-  std::vector<LogStatistics> summaries(cases.size());
-  std::ranges::transform(cases, summaries.begin(), summarize);
-  const double cpu = prior_degrees_of_freedom(cases, summaries, DeviceKind::cpu);
-  const double gpu = prior_degrees_of_freedom(cases, summaries, DeviceKind::cuda);
-
-  std::map<double, Margins> by_degrees;
-  std::vector<Ratio> ratios;
+  const std::vector<TwoSamples> samples(cases.begin(), cases.end());
+  std::map<DeviceKind, std::vector<std::size_t>> repeated;
   for (std::size_t i = 0; i < cases.size(); ++i) {
-    const Medians& medians = cases[i];
-    const LogStatistics& summary = summaries[i];
-    const double degrees_of_freedom =
-        total_degrees_of_freedom(summary, medians.kind == DeviceKind::cpu ? cpu : gpu);
-    if (!by_degrees.contains(degrees_of_freedom))
-      by_degrees[degrees_of_freedom] = margins_for(degrees_of_freedom, cases.size());
-    const Margins margins = by_degrees[degrees_of_freedom];
+    if (samples[i].basis == Basis::repeats) repeated[cases[i].kind].push_back(i);
+  }
+  std::vector<Prior> priors(cases.size());
+  for (const auto& [kind, indices] : repeated) lend_priors(samples, indices, priors);
 
-    const double within = medians.error_ns / std::exp((summary.before + summary.after) / 2);
-    const double spread = std::max({summary.spread, summary.floor, within});
-    const double error = spread * std::sqrt(1 / static_cast<double>(medians.before_ns.size()) +
-                                            1 / static_cast<double>(medians.after_ns.size()));
-    const double change = summary.after - summary.before;
-    ratios.push_back({.estimate = std::exp(change),
-                      .low = std::exp(change - margins.joint * error),
-                      .high = std::exp(change + margins.joint * error),
-                      .basis = summary.basis,
-                      .shift = shift_of(change, error, margins, threshold)});
+  // Two-sided, with the Bonferroni correction for the number of cases.
+  const double tail =
+      (1 - joint_confidence) / 2 / static_cast<double>(std::max<std::size_t>(cases.size(), 1));
+  Quantiles student;
+  std::vector<Ratio> ratios;
+  ratios.reserve(cases.size());
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    ratios.push_back(estimate_ratio(cases[i], samples[i], priors[i], tail, threshold, student));
   }
   return ratios;
 }

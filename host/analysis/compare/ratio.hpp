@@ -8,12 +8,17 @@
 
 namespace gpuhost::analysis {
 
-// One case's medians, one from each process: at least one on each side, and all above 0.
+// One case in one file: a median from each process, at least one, and all above 0.
+struct Repeats {
+  std::vector<double> medians_ns;
+  // The standard error of a median as seen from within its process, as a share of it, on each side.
+  double error_below = 0;
+  double error_above = 0;
+};
+
 struct Medians {
-  std::vector<double> before_ns;
-  std::vector<double> after_ns;
+  Repeats before, after;
   DeviceKind kind = DeviceKind::cuda;
-  double error_ns = 0;  // the standard error of one median, as seen from within its process
 };
 
 enum class Basis { repeats, floor };  // what the spread between processes was taken from
@@ -40,6 +45,9 @@ struct Ratio {
 
 // The chance that all the intervals of one comparison hold at once.
 inline constexpr double joint_confidence = 0.99;
+
+// New repeats that all take this many times as long as the old ones need no statistics.
+inline constexpr double plain_ratio = 1.5;
 
 // `threshold` is the least change that matters: 0.02 for 2%.
 std::vector<Ratio> estimate_ratios(const std::vector<Medians>& cases, double threshold);

@@ -12,22 +12,23 @@ struct Rule {
   const char* code;
   rules::Raised (*apply)(const rules::Evidence&);
   const char* title;
-  bool marks_row = false;
+  Bearing bearing = Bearing::explanation;
 };
 
 constexpr auto all_rules = std::to_array<Rule>({
     {"answer_reused", rules::answer_reused, "It is far quicker on inputs that it has seen before",
-     true},
+     Bearing::doubt},
     {"host_bound", rules::host_bound,
-     "The host's part of the launch is the larger, and is not in the time", true},
-    {"heavy_tail", rules::heavy_tail, "The mean is far above the median", true},
-    {"work_ignored", rules::work_ignored, "The time ignores a tenfold change in declared work"},
-    {"over_peak", rules::over_peak, "The throughput is over the card's peak"},
-    {"shared_gpu", rules::shared_gpu, "Another process was using the GPU"},
-    {"throttled", rules::throttled, "The clocks were throttled"},
-    {"clock_drift", rules::clock_drift, "The clock moved during sampling"},
-    {"two_peaks", rules::two_peaks, "The samples fall into two groups"},
-    {"noisy", rules::noisy, "The samples are noisy"},
+     "The host's part of the launch is the larger, and is not in the time", Bearing::doubt},
+    {"heavy_tail", rules::heavy_tail, "The mean is far above the median", Bearing::doubt},
+    {"work_ignored", rules::work_ignored, "The time ignores a tenfold change in declared work",
+     Bearing::doubt},
+    {"over_peak", rules::over_peak, "The throughput is over the card's peak", Bearing::doubt},
+    {"shared_gpu", rules::shared_gpu, "Another process was using the GPU", Bearing::doubt},
+    {"throttled", rules::throttled, "The clocks were throttled", Bearing::doubt},
+    {"clock_drift", rules::clock_drift, "The clock moved during sampling", Bearing::doubt},
+    {"two_peaks", rules::two_peaks, "The samples fall into two groups", Bearing::doubt},
+    {"noisy", rules::noisy, "The samples are noisy", Bearing::doubt},
     {"launch_synchronizes", rules::launch_synchronizes, "The launch waits for the device"},
     {"launch_queue_full", rules::launch_queue_full, "The launch overfills the driver's queue"},
     {"other_stream", rules::other_stream, "Work ran on another stream"},
@@ -40,9 +41,10 @@ constexpr auto all_rules = std::to_array<Rule>({
     {"low_occupancy", rules::low_occupancy, "Occupancy is low"},
     {"partial_warp", rules::partial_warp, "The block size is no multiple of 32"},
     {"local_memory", rules::local_memory, "A kernel uses local memory"},
-    {"unsynchronized_timer", rules::unsynchronized_timer,
-     "A host timer with no sync would mislead"},
-    {"first_launch_slow", rules::first_launch_slow, "The first launch is far slower than the rest"},
+    {"unsynchronized_timer", rules::unsynchronized_timer, "A host timer with no sync would mislead",
+     Bearing::lesson},
+    {"first_launch_slow", rules::first_launch_slow, "The first launch is far slower than the rest",
+     Bearing::lesson},
 });
 
 }  // namespace
@@ -66,14 +68,29 @@ std::vector<Finding> Diagnoser::diagnose(const CaseRecord& record, const DeviceR
   return findings;
 }
 
-std::string finding_title(const std::string& code) {
-  const auto rule = std::ranges::find_if(all_rules, [&](const Rule& r) { return code == r.code; });
-  return rule == all_rules.end() ? code : rule->title;
+std::size_t finding_rank(const std::string& code) {
+  return std::ranges::find_if(all_rules, [&](const Rule& rule) { return code == rule.code; }) -
+         all_rules.begin();
 }
 
-bool marks_row(const Finding& finding) {
-  return std::ranges::any_of(all_rules,
-                             [&](const Rule& r) { return r.marks_row && finding.code == r.code; });
+std::string finding_title(const std::string& code) {
+  const std::size_t rank = finding_rank(code);
+  return rank == all_rules.size() ? code : all_rules[rank].title;
+}
+
+std::vector<std::string> finding_codes() {
+  std::vector<std::string> codes(all_rules.size());
+  std::ranges::transform(all_rules, codes.begin(), &Rule::code);
+  return codes;
+}
+
+// No module is loaded on the CPU, so there a slow first launch may be one that keeps its answer.
+Bearing bearing_of(const Finding& finding, const CaseRecord& record) {
+  const bool may_keep_answer =
+      record.timer == Timer::clock && record.inputs == OpenEnum(Inputs::fixed);
+  if (may_keep_answer && finding.code == "first_launch_slow") return Bearing::explanation;
+  const std::size_t rank = finding_rank(finding.code);
+  return rank == all_rules.size() ? Bearing::explanation : all_rules[rank].bearing;
 }
 
 }  // namespace gpuhost::analysis

@@ -35,8 +35,18 @@ class Diagnoser {
 // One line that holds for every finding of this code; the code itself, if it is unknown.
 std::string finding_title(const std::string& code);
 
-// Whether the time should not be read without it.
-bool marks_row(const Finding& finding);
+// Its place in order of importance; an unknown code comes last.
+std::size_t finding_rank(const std::string& code);
+std::vector<std::string> finding_codes();
+
+// What a finding has to do with the case's time.
+enum class Bearing {
+  doubt,        // the time should not be read without it
+  explanation,  // it says why the time is what it is
+  lesson,       // it is about other timers
+};
+
+Bearing bearing_of(const Finding& finding, const CaseRecord& record);
 
 enum class Ungated { waits, queue_full, slow_host };
 

@@ -119,7 +119,7 @@ Raised noisy(const Evidence& seen) {
   const std::vector<double> samples = sorted_samples(seen.time);
   const auto [low, high] = seen.time.ci95_ns;
   if (!exceeds(high - low, wide_interval) && !exceeds(middle_half(samples), wide_spread)) return {};
-  if (two_peaks(seen)) return {};
+  if (!seen.time.has_interval() || two_peaks(seen)) return {};
   return Advice{
       fmt::format(
           "half of the {} samples lie outside {} to {}, and the median is known to ±{:.1f}%",

@@ -39,9 +39,9 @@ class Merger {
   }
 
   MergeSummary finish() {
-    write(results::end_line);
-    output_.close();
     const std::vector<std::string> gaps = coverage_.gaps();
+    write(gaps.empty() ? results::end_line : results::end_line_with_gaps);
+    output_.close();
     summary_.complete &= gaps.empty();
     warn_all(gaps);
     warn_all(differences_.describe());

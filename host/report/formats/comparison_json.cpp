@@ -29,7 +29,8 @@ Json compared_json(const analysis::ComparedCase& compared) {
 std::string comparison_json(const analysis::Comparison& comparison) {
   Json json = {{"threshold", json_number(comparison.threshold)},
                {"confidence", analysis::joint_confidence},
-               {"regressions", comparison.regressions()}};
+               {"regressions", comparison.regressions()},
+               {"timed", comparison.timed()}};
   for (const std::string_view name : names_of<analysis::Verdict>) {
     json["counts"][std::string(name)] = comparison.count(*named<analysis::Verdict>(name));
   }

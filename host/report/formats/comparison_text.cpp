@@ -9,6 +9,7 @@
 #include "report/formats/escape.hpp"
 #include "report/formats/markdown.hpp"
 #include "report/formats/terminal.hpp"
+#include "report/model/contents.hpp"
 
 namespace gpuhost::report {
 namespace {
@@ -59,9 +60,12 @@ Table table_of(Cases cases) {
   add({"verdict", Role::figure, false}, verdict_cell);
   for (std::size_t i = 0; i < cases.size(); ++i) {
     constexpr std::size_t longest_remark = 300;
-    if (cases[i].verdict != analysis::Verdict::broken) continue;
-    std::string remark =
-        name_of(cases[i].after->record->status) + ": " + cases[i].after->record->message;
+    const analysis::Verdict verdict = cases[i].verdict;
+    if (verdict != analysis::Verdict::broken && verdict != analysis::Verdict::unexpected) continue;
+    std::string remark = name_of(cases[i].after->record->status);
+    for (const Text& complaint : complaints(*cases[i].after)) remark += ": " + complaint.text;
+    if (cases[i].after->record->status == Status::skipped)
+      remark += ": " + cases[i].after->record->message;
     if (remark.size() > longest_remark) {
       remark.replace(std::min(remark.rfind(' ', longest_remark), longest_remark), remark.size(),
                      " ...");
@@ -81,12 +85,18 @@ Text headline(const analysis::Comparison& comparison) {
     const std::size_t count = comparison.count(*named<analysis::Verdict>(name));
     if (count > 0) counts.push_back(fmt::format("{} {}", count, name));
   }
-  const std::size_t regressions = comparison.regressions();
-  return {fmt::format("{} in {}{}{}",
-                      regressions == 0 ? "No regression" : counted(regressions, "regression"),
-                      counted(comparison.cases.size(), "case"), counts.empty() ? "" : ": ",
-                      join(counts, ", ")),
-          regressions == 0 ? Tone::good : Tone::bad};
+  const std::string tally = fmt::format(" in {}{}{}", counted(comparison.cases.size(), "case"),
+                                        counts.empty() ? "" : ": ", join(counts, ", "));
+  if (const std::size_t regressions = comparison.regressions(); regressions != 0) {
+    return {counted(regressions, "regression") + tally, Tone::bad};
+  }
+  if (comparison.timed() == 0) return {"No times to compare" + tally, Tone::bad};
+  const auto doubtful = std::ranges::count_if(
+      comparison.cases, [&](const auto& one) { return comparison.may_be_slower(one); });
+  if (doubtful == 0) return {"No regression" + tally, Tone::good};
+  return {fmt::format("{} past the threshold, and not settled,{}", counted(doubtful, "estimate"),
+                      tally),
+          Tone::warning};
 }
 
 std::vector<std::string> method_notes(const analysis::Comparison& comparison) {
@@ -100,6 +110,15 @@ std::vector<std::string> method_notes(const analysis::Comparison& comparison) {
       "The ratio is new time over old, and the threshold is {}. The intervals hold together with "
       "{:g}% confidence.",
       show_threshold(comparison), 100 * analysis::joint_confidence)};
+  const auto plain = [](const analysis::ComparedCase& one) {
+    return (one.verdict == analysis::Verdict::slower || one.verdict == analysis::Verdict::faster) &&
+           one.ratio->low <= 1 && one.ratio->high >= 1;
+  };
+  if (std::ranges::any_of(comparison.cases, plain)) {
+    notes.push_back(fmt::format(
+        "Repeats that lie {:g} times apart count as a change, however wide the interval.",
+        analysis::plain_ratio));
+  }
   if (by_floor < timed) {
     notes.emplace_back(
         "Old and new are the medians of the repeats; the ratio is of their geometric means.");
@@ -146,8 +165,9 @@ std::string comparison_markdown(const analysis::Comparison& comparison) {
   for (const std::string& warning : comparison.warnings) {
     out += "> **Warning:** " + escape_markdown(warning) + "\n\n";
   }
-  const auto unchanged = std::ranges::lower_bound(comparison.cases, analysis::Verdict::inconclusive,
-                                                  {}, &analysis::ComparedCase::verdict);
+  const auto unchanged = std::ranges::find_if(comparison.cases, [&](const auto& one) {
+    return one.verdict >= analysis::Verdict::inconclusive && !comparison.may_be_slower(one);
+  });
   const Cases changed(comparison.cases.begin(), unchanged), rest(unchanged, comparison.cases.end());
   if (!changed.empty()) out += markdown_cases("Changes", changed);
   if (!rest.empty()) {

@@ -114,11 +114,11 @@ std::string csv_report(const Results& results) {
     out.append(title) += ',';
   }
   out.pop_back();
-  out += own.titles() + '\n';
+  out += own.titles() + (results.complete ? "\n" : ",incomplete\n");
   for (const Listed& listed : list_records(results)) {
     for (const auto& [title, field] : fixed_fields(results, listed)) out.append(field) += ',';
     out.pop_back();
-    out += own.fields(*listed.record) + '\n';
+    out += own.fields(*listed.record) + (results.complete ? "\n" : ",true\n");
   }
   return out;
 }

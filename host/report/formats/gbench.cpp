@@ -81,6 +81,7 @@ void add_benchmarks(Json& benchmarks, const Row& row, const std::string& name, s
 std::string gbench_report(const Results& results) {
   const bool with_host = several_hosts(results);
   Json json = {{"context", gbench_context(results)}, {"benchmarks", Json::array()}};
+  if (!results.complete) json["context"]["incomplete"] = join(results.warnings, "; ");
   std::size_t family = 0;
   for (const BenchRows& bench : rows_by_bench(results)) {
     for (std::size_t i = 0; i < bench.rows.size(); ++i) {

@@ -45,9 +45,8 @@ std::vector<std::string> detail_lines(const Row& row) {
   std::vector<std::string> lines = caveats(row);
   if (row.time) lines.insert(lines.begin(), "median " + show_duration(row.time->median_ns));
   if (row.as_expected && failed(*row.record)) lines.push_back("as expected, " + outcome(row));
-  for (const Finding& finding : row.record->findings) {
-    lines.push_back(finding.code + ": " + finding.text);
-  }
+  for (const auto& [finding, record] : row.findings)
+    lines.push_back(finding->code + ": " + finding->text);
   if (!row.record->output.empty()) lines.push_back(row.record->output);
   return lines;
 }
@@ -69,6 +68,20 @@ std::string test_case(const Row& row, const std::string& name) {
   return out + "    </testcase>\n";
 }
 
+// Results that lack cases must not pass for a whole run.
+std::string warnings_suite(const Results& results, Tally& total) {
+  const std::size_t failures = results.complete ? 0 : 1;
+  total.tests += failures;
+  total.failures += failures;
+  const char* test = results.complete ? "" : R"(    <testcase classname="warnings" name="complete">
+      <failure type="incomplete" message="the results are incomplete"/>
+    </testcase>
+)";
+  return fmt::format(
+      "  <testsuite name=\"warnings\" {}>\n{}    <system-err>{}</system-err>\n  </testsuite>\n",
+      Tally{failures, failures}.attributes(), test, escape_xml(join(results.warnings, "\n")));
+}
+
 }  // namespace
 
 std::string junit_report(const Results& results) {
@@ -86,11 +99,7 @@ std::string junit_report(const Results& results) {
     suites += fmt::format("  <testsuite name=\"{}\" {}>\n{}  </testsuite>\n",
                           attribute(bench.bench.name), tally.attributes(), tests);
   }
-  if (!results.warnings.empty()) {
-    suites += fmt::format(
-        "  <testsuite name=\"warnings\" {}>\n    <system-err>{}</system-err>\n  </testsuite>\n",
-        Tally().attributes(), escape_xml(join(results.warnings, "\n")));
-  }
+  if (!results.warnings.empty()) suites += warnings_suite(results, total);
   return fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"{}\" {}>\n{}</testsuites>\n",
       attribute(report_title(results)), total.attributes(), suites);

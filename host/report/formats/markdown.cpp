@@ -64,7 +64,7 @@ std::string markdown_section(const Section& section, const std::string& level) {
 std::string markdown_report(const Results& results) {
   const std::vector<BenchRows> benches = rows_by_bench(results);
   std::string out = markdown_section(heading_section(results), "#");
-  out += marked(verdict(benches)) + "\n\n";
+  out += marked(verdict(results, benches)) + "\n\n";
   for (const BenchRows& bench : benches) {
     out += markdown_section(bench_section(results, bench, table_rows(results, bench)), "##");
   }

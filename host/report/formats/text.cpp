@@ -17,12 +17,13 @@ std::string bench_text(const Results& results, const BenchRows& bench, TextStyle
 }
 
 std::string summary_text(const Results& results, const std::vector<BenchRows>& benches,
-                         TextStyle style) {
+                         TextStyle style, bool with_messages = false) {
   std::string out;
-  for (const Section& section : summary_sections(results, benches)) {
+  for (const Section& section :
+       summary_sections(results, benches, {.with_messages = with_messages})) {
     out += '\n' + terminal_section(section, style);
   }
-  return out + '\n' + terminal_paragraph(verdict(benches), 0, style);
+  return out + '\n' + terminal_paragraph(verdict(results, benches), 0, style);
 }
 
 }  // namespace
@@ -40,8 +41,8 @@ std::string text_bench(const Results& results, const std::string& bench, TextSty
   return bench_text(results, rows_of_bench(results, bench), style);
 }
 
-std::string text_summary(const Results& results, TextStyle style) {
-  return summary_text(results, rows_by_bench(results), style);
+std::string text_summary(const Results& results, TextStyle style, bool with_messages) {
+  return summary_text(results, rows_by_bench(results), style, with_messages);
 }
 
 std::string text_report(const Results& results, TextStyle style) {

@@ -21,8 +21,9 @@ std::string text_heading(const Results& results, TextStyle style);
 // One bench's table, after a blank line; empty if it has no cases. It needs no samples.
 std::string text_bench(const Results& results, const std::string& bench, TextStyle style);
 
-// Findings, outliers, what was not as expected, why cases were skipped, and the counts.
-std::string text_summary(const Results& results, TextStyle style);
+// Findings, outliers, what was not as expected, why cases were skipped, and the counts. The
+// messages of failures are for a reader who has not had the tables.
+std::string text_summary(const Results& results, TextStyle style, bool with_messages = false);
 
 // The heading, every bench and the summary.
 std::string text_report(const Results& results, TextStyle style);

@@ -37,7 +37,7 @@ constexpr std::string_view page = R"(<!doctype html>
 std::string plain_report(const Results& results) {
   constexpr std::size_t most_cases = 5000;
   if (results.cases.size() <= most_cases) return text_report(results, {});
-  return text_heading(results, {}) + text_summary(results, {});
+  return text_heading(results, {}) + text_summary(results, {}, true);
 }
 
 }  // namespace

@@ -33,9 +33,9 @@ std::string describe(const KernelRecord& kernel) {
 // What a row shows when it is opened.
 std::vector<Item> details(const Row& row) {
   std::vector<Item> items;
-  for (const Finding& finding : row.record->findings) {
-    const Text title{analysis::finding_title(finding.code), Tone::warning};
-    items.push_back({title, {{finding.text}, {finding.remedy, Tone::faint}}});
+  for (const auto& [finding, record] : row.findings) {
+    const Text title{analysis::finding_title(finding->code), Tone::warning};
+    items.push_back({title, {{finding->text}, {finding->remedy, Tone::faint}}});
   }
   if (row.record->activity && row.time) {
     for (const KernelRecord& kernel : row.record->activity->kernels) {
@@ -69,10 +69,10 @@ class PageWriter {
     constexpr std::size_t most_listed = 1000;
     Json data = json_object(7);
     data["heading"] = sections_json({heading_section(results_)});
-    data["verdict"] = index_of(verdict(benches));
+    data["verdict"] = index_of(verdict(results_, benches));
     data["benches"] = Json::array();
     for (const BenchRows& bench : benches) data["benches"].push_back(bench_json(bench));
-    data["summary"] = sections_json(summary_sections(results_, benches, most_listed));
+    data["summary"] = sections_json(summary_sections(results_, benches, {most_listed, true}));
     data["machine"] = sections_json(machine_sections(results_));
     data["models"] = std::move(models_);
     data["texts"] = std::move(texts_);
@@ -109,6 +109,11 @@ class PageWriter {
     json["facts"] = printable(section.facts);
     json["note"] = printable(section.note);
     add_items(json, section.items);
+    for (const Item& item : section.items) {
+      Json& link = json["links"].emplace_back();
+      if (!item.case_id.empty()) link["case"] = printable(item.case_id);
+      if (!item.finding_code.empty()) link["finding"] = printable(item.finding_code);
+    }
     Json& footnotes = json["footnotes"] = Json::array();
     for (const std::string& text : section.footnotes) footnotes.push_back(index_of({text}));
     Json& columns = json["columns"] = Json::array();
@@ -139,6 +144,10 @@ class PageWriter {
     const std::vector<Row> rows = table_rows(results_, bench);
     Json json = section_json(bench_section(results_, bench, rows), rows);
     json["plugin"] = printable(bench.bench.plugin);
+    for (const Row& row : rows) {
+      for (const Metric& metric : row.record->metrics)
+        json["units"][printable(metric.name)] = printable(metric.unit);
+    }
     return json;
   }
 
@@ -147,7 +156,9 @@ class PageWriter {
     json["id"] = printable(record.id);
     json["variant"] = index_of({record.variant});
     if (!row.as_expected) json["unexpected"] = true;
-    if (!record.findings.empty()) json["findings"] = record.findings.size();
+    if (failed(record)) json["failed"] = true;
+    for (const ShownFinding& shown : row.findings)
+      json["findings"].push_back(index_of({shown.finding->code}));
     add_items(json, details(row));
     if (!row.time) return;
 

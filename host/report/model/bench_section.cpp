@@ -130,7 +130,7 @@ void mention_skipped(Section& section, const BenchRows& bench) {
 
 }  // namespace
 
-std::vector<Text> complaints(const Row& row) {
+std::vector<Text> complaints(const analysis::CaseSummary& row) {
   const Tone tone = row.as_expected ? Tone::warning : Tone::bad;
   std::vector<Text> lines;
   if (failed(*row.record)) {
@@ -160,12 +160,6 @@ std::vector<std::string> caveats(const Row& row) {
       if (record->timer != record->timer_asked) add_once(sentences, stand_in_timer(*record));
       if (const auto cause = analysis::why_ungated(*record)) add_once(sentences, ungated(*cause));
     }
-    for (const Finding& finding : record->findings) {
-      if (!analysis::marks_row(finding)) continue;
-      std::string title = analysis::finding_title(finding.code);
-      title[0] = static_cast<char>(std::tolower(title[0]));
-      add_once(sentences, finding.code + ": " + title);
-    }
     if (record->checked == Checked::first_and_last) {
       add_once(sentences, "verified on the first and last launch only");
     } else if (record->checked == Checked::replay_end) {
@@ -174,6 +168,12 @@ std::vector<std::string> caveats(const Row& row) {
       add_once(sentences,
                "verified in a way that this gpuhost does not know: " + record->checked.name());
     }
+  }
+  for (const auto& [finding, record] : row.findings) {
+    if (!row.time || analysis::bearing_of(*finding, *record) != analysis::Bearing::doubt) continue;
+    std::string title = analysis::finding_title(finding->code);
+    title[0] = static_cast<char>(std::tolower(title[0]));
+    sentences.push_back(finding->code + ": " + title);
   }
   if (row.record->status == Status::ok && !row.record->message.empty()) {
     sentences.push_back(row.record->message);

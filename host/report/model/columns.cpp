@@ -6,6 +6,7 @@
 #include <cmath>
 #include <functional>
 
+#include "analysis/group_by.hpp"
 #include "core/strings.hpp"
 #include "core/units.hpp"
 #include "report/model/labels.hpp"
@@ -61,26 +62,33 @@ void add_device_column(Table& table, const Rows& rows, bool with_host,
   }
 }
 
-std::string show_interval(const Figures& time) {
+// However well the samples agree, the timer's tick limits what they can tell.
+std::string show_interval(const Row& row) {
+  const Figures& time = *row.time;
   if (time.median_ns <= 0 || time.high_ns <= 0) return "";
-  const double share = (time.high_ns - time.low_ns) / 2 / time.median_ns;
+  const double reach = (time.high_ns - time.low_ns) / 2, share = reach / time.median_ns;
+  if (reach < row.record->time->tick_ns) return "<tick";
   return share < 0.00095 ? fmt::format("±{:.2f}%", std::max(100 * share, 0.01))
                          : "±" + show_percent(share);
 }
 
-// Where most samples are equal the interval has no width, but the timer's tick still limits it.
 std::string show_own_interval(const Row& row) {
-  if (row.time->medians > 1) return "";
-  const bool tied = row.time->low_ns == row.time->high_ns && row.record->time->tick_ns > 0;
-  return tied ? "<tick" : show_interval(*row.time);
+  return row.time->medians == 1 && row.record->time->has_interval() ? show_interval(row) : "";
 }
 
 std::string show_spread(const Row& row) {
   const Figures& time = *row.time;
   if (time.medians == 1) return "";
-  if (row.devices == 1 || !(time.median_ns > 0)) return show_interval(time);
+  if (row.devices == 1 || !(time.median_ns > 0)) return show_interval(row);
   return fmt::format("-{} +{}", show_percent(1 - time.low_ns / time.median_ns),
                      show_percent(time.high_ns / time.median_ns - 1));
+}
+
+bool host_time_matters(const Row& row) {
+  const auto host_bound = [](const ShownFinding& shown) {
+    return shown.finding->code == "host_bound";
+  };
+  return row.time && (!row.record->time->gated || std::ranges::any_of(row.findings, host_bound));
 }
 
 std::string show_item_rate(const Row& row) {
@@ -135,6 +143,13 @@ const Value* value_of(const CaseRecord& record, const std::string& name) {
   return nullptr;
 }
 
+bool none_reads(const std::vector<const Row*>& rows, const std::string& name) {
+  const auto may_read = [&](const Row* row) {
+    return row->is_ok() && std::ranges::count(row->record->unread, name) == 0;
+  };
+  return std::ranges::any_of(rows, &Row::is_ok) && std::ranges::none_of(rows, may_read);
+}
+
 std::vector<std::string> add_key_columns(Table& table, const Rows& rows, bool with_host) {
   if (rows.empty()) return {};
   std::vector<std::string> settings, constants;
@@ -148,7 +163,7 @@ std::vector<std::string> add_key_columns(Table& table, const Rows& rows, bool wi
     });
     if (varies(cells)) {
       table.add({name, Role::key, numeric}, std::move(cells));
-    } else {
+    } else if (!none_reads(analysis::addresses(rows), name)) {
       settings.push_back(name + "=" + cells[0].text);
     }
   }
@@ -201,8 +216,10 @@ void add_figure_columns(Table& table, const Rows& rows) {
   }
   add({"items/s"}, show_item_rate);
   add_figure("speed-up", &Figures::speed_up, [](double ratio) { return show_number(ratio) + "×"; });
-  add_enqueue({"enqueue"}, &Timing::enqueue_ns);
-  add_enqueue({"1st enq.", Role::spare}, &Timing::first_enqueue_ns);
+  const bool lessons = std::ranges::any_of(rows, &Row::lessons);
+  if (lessons || std::ranges::any_of(rows, host_time_matters))
+    add_enqueue({"enqueue"}, &Timing::enqueue_ns);
+  if (lessons) add_enqueue({"1st enq.", Role::spare}, &Timing::first_enqueue_ns);
   add_metric_columns(table, rows, &Outcome::metrics);
   add_metric_columns(table, rows, &Outcome::counters);
 }

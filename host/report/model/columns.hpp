@@ -19,4 +19,7 @@ std::vector<std::string> add_key_columns(Table& table, const std::vector<Row>& r
 // Times, rates, speed-ups, metrics and counters.
 void add_figure_columns(Table& table, const std::vector<Row>& rows);
 
+// Whether the rows that are ok, of which there must be one, never asked for the parameter.
+bool none_reads(const std::vector<const Row*>& rows, const std::string& name);
+
 }  // namespace gpuhost::report

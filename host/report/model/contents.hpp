@@ -14,19 +14,24 @@ Section heading_section(const Results& results);
 // Its table has a row for each of `rows`, which are the bench's table_rows().
 Section bench_section(const Results& results, const BenchRows& bench, const std::vector<Row>& rows);
 
+struct SummaryOptions {
+  std::size_t most_listed = 10;
+  bool with_messages = false;  // of failures, for where their rows are not in sight
+};
+
 // Findings, the spread between devices, outliers, what was not as expected, and what was skipped:
-// those of them that have something to say. No list is longer than `most_listed`.
+// those of them that have something to say.
 std::vector<Section> summary_sections(const Results& results, const std::vector<BenchRows>& benches,
-                                      std::size_t most_listed = 10);
+                                      SummaryOptions options = {});
 
 // All that the runs say of their devices, files and commands.
 std::vector<Section> machine_sections(const Results& results);
 
 // The closing line: the cases by status, and whether they were as expected.
-Text verdict(const std::vector<BenchRows>& benches);
+Text verdict(const Results& results, const std::vector<BenchRows>& benches);
 
 // Why a row failed or missed its bounds.
-std::vector<Text> complaints(const Row& row);
+std::vector<Text> complaints(const analysis::CaseSummary& row);
 
 // What qualifies a row's time, a sentence each.
 std::vector<std::string> caveats(const Row& row);

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <functional>
+#include <iterator>
 #include <unordered_map>
 
+#include "analysis/findings/findings.hpp"
 #include "analysis/group_by.hpp"
 #include "analysis/identity.hpp"
 #include "analysis/rates.hpp"
 #include "core/statistics.hpp"
+#include "report/model/speed_ups.hpp"
 
 namespace gpuhost::report {
 namespace {
@@ -22,8 +25,9 @@ Figures figures_of(const Row& row, const std::vector<double>& medians) {
   Figures figures;
   figures.median_ns = median(medians);
   figures.medians = medians.size();
-  figures.low_ns = medians.size() > 1 ? std::ranges::min(medians) : record.time->ci95_ns[0];
-  figures.high_ns = medians.size() > 1 ? std::ranges::max(medians) : record.time->ci95_ns[1];
+  const bool own_interval = medians.size() == 1 && record.time->has_interval();
+  figures.low_ns = own_interval ? record.time->ci95_ns[0] : std::ranges::min(medians);
+  figures.high_ns = own_interval ? record.time->ci95_ns[1] : std::ranges::max(medians);
   const auto rescaled = [&](std::optional<double> rate) {
     if (rate) *rate *= record.time->median_ns / figures.median_ns;
     return rate;
@@ -37,8 +41,32 @@ Figures figures_of(const Row& row, const std::vector<double>& medians) {
   return figures;
 }
 
-Row row_of(const Results& results, analysis::CaseSummary summary) {
+void add_finding(Row& row, ShownFinding shown) {
+  const auto same = [&](const ShownFinding& other) {
+    return other.finding->code == shown.finding->code;
+  };
+  if (std::ranges::none_of(row.findings, same)) row.findings.push_back(shown);
+}
+
+// Those of the record that stands for the row come first. If that one failed, the others
+// would quote times.
+void add_findings(Row& row, const Display& display) {
+  const auto add_those_of = [&](const CaseRecord* record) {
+    for (const Finding& finding : record->findings) {
+      const bool lesson = analysis::bearing_of(finding, *record) == analysis::Bearing::lesson;
+      if ((lesson && !display.lessons) || std::ranges::count(display.muted, finding.code) != 0)
+        continue;
+      add_finding(row, {&finding, record});
+    }
+  };
+  add_those_of(row.record);
+  if (!failed(*row.record)) std::ranges::for_each(row.repeats, add_those_of);
+}
+
+Row row_of(const Results& results, analysis::CaseSummary summary, const Display& display) {
   Row row{std::move(summary)};
+  row.lessons = display.lessons;
+  add_findings(row, display);
   row.run = &results.runs.at(row.record->run);
   row.model = device_of(results, *row.record);
   if (row.is_timed()) row.time = figures_of(row, row.medians_ns);
@@ -57,6 +85,7 @@ Row fold_devices(std::vector<const Row*> rows) {
   folded.repeats.clear();
   for (const Row* row : rows) {
     folded.repeats.insert(folded.repeats.end(), row->repeats.begin(), row->repeats.end());
+    for (const ShownFinding& shown : row->findings) add_finding(folded, shown);
     if (!row->time) continue;
     medians.push_back(row->time->median_ns);
     if (row->time->speed_up) speed_ups.push_back(*row->time->speed_up);
@@ -83,40 +112,20 @@ BenchRows fold_bench(const Results& results, const Records& records) {
   folded.bench.name = first.bench;
   if (folded.bench.plugin.empty()) folded.bench.plugin = first.plugin;
 
+  Display display = folded.bench.display.value_or(Display{});
+  display.lessons = display.lessons || results.display.lessons;
+  std::ranges::copy(results.display.muted, std::back_inserter(display.muted));
+
   std::vector<Records> points = group_by(records, analysis::point_of);
   if (run.shard.count > 1 && first.run != records.back()->run) order_by_value(points);
   for (const Records& point : points) {
     for (const Records& one_case : group_by(point, std::mem_fn(&CaseRecord::id))) {
       for (analysis::CaseSummary& summary : analysis::summarize_case(results, one_case)) {
-        folded.rows.push_back(row_of(results, std::move(summary)));
+        folded.rows.push_back(row_of(results, std::move(summary), display));
       }
     }
   }
   return folded;
-}
-
-// A baseline is taken from the same device; or else, between a CPU and a GPU, from the same host.
-void add_speed_ups(BenchRows& bench, const BenchRows& holder) {
-  const auto on_cpu = [](const Row& row) { return row.record->device == "cpu"; };
-  const auto on_device = [](const Row& row) {
-    return analysis::point_of(*row.record) + '\n' + row.device;
-  };
-  const auto on_host = [](const Row& row, bool cpu) {
-    return analysis::point_of(*row.record) + '\n' + row.run->host + (cpu ? "\n\nCPU" : "\n\nGPU");
-  };
-  std::unordered_map<std::string, const Row*> baselines;
-  for (const Row& row : holder.rows) {
-    if (row.record->variant != bench.bench.baseline) continue;
-    baselines.try_emplace(on_device(row), &row);
-    if (row.time) baselines.try_emplace(on_host(row, on_cpu(row)), &row);
-  }
-  for (Row& row : bench.rows) {
-    if (!row.time || !(row.time->median_ns > 0)) continue;
-    auto found = baselines.find(on_device(row));
-    if (found == baselines.end()) found = baselines.find(on_host(row, !on_cpu(row)));
-    if (found == baselines.end() || !found->second->time) continue;
-    row.time->speed_up = found->second->time->median_ns / row.time->median_ns;
-  }
 }
 
 const std::string& baseline_holder(const BenchRecord& bench) {

@@ -12,10 +12,16 @@ namespace gpuhost::report {
 
 struct Figures {
   double median_ns = 0;
-  double low_ns = 0;  // one record's 95% interval; or else the least and greatest of the medians
+  double low_ns =
+      0;  // one record's 95% interval, if it has one; or else the least and greatest of the medians
   double high_ns = 0;
   std::size_t medians = 1;  // that it is the median of
   std::optional<double> gbps, gflops, peak_share, flop_peak_share, speed_up;
+};
+
+struct ShownFinding {
+  const Finding* finding;
+  const CaseRecord* record;
 };
 
 // Its `repeats` are those of all its devices.
@@ -23,7 +29,9 @@ struct Row : analysis::CaseSummary {
   const RunRecord* run = nullptr;
   const DeviceRecord* model = nullptr;  // of its record; null if the run does not describe it
   std::size_t devices = 1;
-  std::optional<Figures> time;  // absent if any record failed
+  std::optional<Figures> time;         // absent if any record failed
+  std::vector<ShownFinding> findings;  // the first of each code that is to be shown
+  bool lessons = false;
 };
 
 struct BenchRows {

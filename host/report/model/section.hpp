@@ -50,6 +50,7 @@ struct Table {
 struct Item {
   Text title;
   std::vector<Text> lines = {};
+  std::string case_id = {}, finding_code = {};  // what it is about, for a format that has links
 };
 
 // The parts are shown in this order, and any may be empty.

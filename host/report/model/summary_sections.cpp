@@ -46,13 +46,10 @@ void cut_to(Section& section, std::size_t most, const std::string& noun) {
 struct FindingGroup {
   const Finding* example = nullptr;
   const Row* example_row = nullptr;
-  const Row* last_row = nullptr;
   std::size_t cases = 0;
   std::vector<std::pair<std::string, std::vector<std::string>>> variants_by_bench = {};
 
   void add(const Row& row) {
-    if (last_row == &row) return;
-    last_row = &row;
     ++cases;
     if (variants_by_bench.empty() || variants_by_bench.back().first != row.record->bench) {
       variants_by_bench.push_back({row.record->bench, {}});
@@ -66,6 +63,7 @@ Item finding_item(const FindingGroup& group, const CaseNamer& name) {
   const std::string title = analysis::finding_title(finding.code);
   Item item{
       {title == finding.code ? title : fmt::format("{} [{}]", title, finding.code), Tone::warning}};
+  item.finding_code = finding.code;
   if (group.cases > 1) {
     std::vector<std::string> places;
     places.reserve(group.variants_by_bench.size());
@@ -80,22 +78,22 @@ Item finding_item(const FindingGroup& group, const CaseNamer& name) {
   return item;
 }
 
-// One entry for each code, however many cases raised it.
+// One entry for each code, however many cases raised it, and the gravest first.
 Section findings_section(const Benches& benches, const CaseNamer& name) {
   std::vector<FindingGroup> groups;
   std::map<std::string_view, std::size_t> places;
   for (const BenchRows& bench : benches) {
     for (const Row& row : bench.rows) {
-      for (const CaseRecord* record : row.repeats) {
-        if (failed(*row.record) && !failed(*record)) continue;  // its findings quote its time
-        for (const Finding& finding : record->findings) {
-          const auto [place, is_new] = places.try_emplace(finding.code, groups.size());
-          if (is_new) groups.push_back({&finding, &row});
-          groups[place->second].add(row);
-        }
+      for (const auto& [finding, record] : row.findings) {
+        const auto [place, is_new] = places.try_emplace(finding->code, groups.size());
+        if (is_new) groups.push_back({finding, &row});
+        groups[place->second].add(row);
       }
     }
   }
+  std::ranges::stable_sort(groups, {}, [](const FindingGroup& group) {
+    return analysis::finding_rank(group.example->code);
+  });
   Section section{.title = "Findings"};
   for (const FindingGroup& group : groups) section.items.push_back(finding_item(group, name));
   return section;
@@ -160,18 +158,19 @@ Section outliers_section(const analysis::Fleet& fleet, std::size_t most) {
   return section;
 }
 
-Section unexpected_section(const Benches& benches, const CaseNamer& name, std::size_t most) {
+Section unexpected_section(const Benches& benches, const CaseNamer& name, SummaryOptions options) {
   Section section{.title = "Not as expected"};
   for (const BenchRows& bench : benches) {
     for (const Row& row : bench.rows) {
       if (row.as_expected) continue;
       const Text title{name(row) + ": " + name_of(row.record->status), Tone::bad};
-      Item item{title, complaints(row)};
+      Item item{.title = title, .case_id = row.record->id};
+      if (options.with_messages) item.lines = complaints(row);
       for (Text& line : item.lines) line.tone = Tone::plain;
       section.items.push_back(std::move(item));
     }
   }
-  cut_to(section, most, "case");
+  cut_to(section, options.most_listed, "case");
   return section;
 }
 
@@ -202,22 +201,23 @@ Section skipped_section(const Benches& benches, const CaseNamer& name, std::size
 }  // namespace
 
 std::vector<Section> summary_sections(const Results& results, const Benches& benches,
-                                      std::size_t most_listed) {
+                                      SummaryOptions options) {
   const CaseNamer name(results);
+  const std::size_t most_listed = options.most_listed;
   std::vector<Section> sections = {findings_section(benches, name)};
   for (const analysis::Fleet& fleet : analysis::compare_devices(results)) {
     sections.push_back(spread_section(fleet, most_listed));
     sections.push_back(outliers_section(fleet, most_listed));
   }
   sections.push_back(skipped_section(benches, name, most_listed));
-  sections.push_back(unexpected_section(benches, name, most_listed));
+  sections.push_back(unexpected_section(benches, name, options));
   std::erase_if(sections, [](const Section& section) {
     return section.items.empty() && section.table.rows.empty();
   });
   return sections;
 }
 
-Text verdict(const Benches& benches) {
+Text verdict(const Results& results, const Benches& benches) {
   std::map<Status, std::size_t> counts;
   std::size_t cases = 0, unexpected = 0;
   for (const BenchRows& bench : benches) {
@@ -233,7 +233,13 @@ Text verdict(const Benches& benches) {
   for (const auto& [status, count] : counts)
     parts.push_back(fmt::format("{} {}", count, name_of(status)));
   const std::string tally = fmt::format("{}: {}. ", counted(cases, "case"), join(parts, ", "));
-  if (unexpected > 0) return {fmt::format("{}{} not as expected.", tally, unexpected), Tone::bad};
+  const std::string incomplete = "The results are incomplete.";
+  if (unexpected > 0) {
+    return {fmt::format("{}{} not as expected.{}", tally, unexpected,
+                        results.complete ? "" : " " + incomplete),
+            Tone::bad};
+  }
+  if (!results.complete) return {tally + incomplete, Tone::warning};
   if (counts[Status::skipped] == cases) return {tally + "Nothing ran.", Tone::warning};
   return {tally + "All as expected.", Tone::good};
 }

@@ -16,12 +16,10 @@ latency_bound: it takes 1.60 µs, and an empty kernel takes 864 ns</system-out>
   <testsuite name="gemv" tests="3" failures="0" errors="0" skipped="0">
     <testcase classname="gemv" name="gemv/naive/rows=1900/cols=3500/block=64" time="0.000400496">
       <system-out>median 400 µs
-few_blocks: naive has 30 blocks for 132 multiprocessors
-unsynchronized_timer: a host timer with no sync would have read 5.92 µs instead of 400 µs</system-out>
+few_blocks: naive has 30 blocks for 132 multiprocessors</system-out>
     </testcase>
     <testcase classname="gemv" name="gemv/cublas/rows=1900/cols=3500/block=64" time="0.000014688">
-      <system-out>median 14.7 µs
-first_launch_slow: the first launch took 16.7 ms with its wait, and later ones 90.9 µs</system-out>
+      <system-out>median 14.7 µs</system-out>
     </testcase>
     <testcase classname="gemv" name="gemv/cpu/rows=1900/cols=3500/block=64" time="0.000391145">
       <system-out>median 391 µs</system-out>

@@ -61,10 +61,13 @@ function barFigures(bench, rows, colourOf) {
   const { where, who } = keysOf(bench);
   const [mostBars, mostPoints] = [16, 500];
   // A lone variant is set against itself at the other points.
-  const alone = groupBy(rows, (row) => valuesIn(row, who)).size === 1 && where.length > 0;
-  const all = [...groupBy(rows, (row) => (alone ? "" : settingsIn(row, where)))];
-  const every = Math.ceil(all.length / mostPoints);
-  const points = all.filter(([, members], i) => i % every === 0 && members.some((row) => row.time));
+  const alone = groupBy(bench.rows, (row) => valuesIn(row, who)).size === 1 && where.length > 0;
+  const pointsOf = (members) => {
+    const all = [...groupBy(members, (row) => (alone ? "" : settingsIn(row, where)))];
+    const every = Math.ceil(all.length / mostPoints);
+    return all.filter(([, own], i) => i % every === 0 && own.some((row) => row.time));
+  };
+  const points = pointsOf(rows);
   if (points.length === 0 || (alone && rows.length > mostBars)) return [];
 
   const line = (row, content) => {
@@ -74,8 +77,12 @@ function barFigures(bench, rows, colourOf) {
   };
   const [speeds, samples] = [html("div", { class: "bars" }), html("div", { class: "bars" })];
   const measure = html("span", {});
-  function draw(index) {
-    const shown = points[index][1].slice(0, 4 * mostBars);
+  const names = points.map(([name]) => name);
+  const everyPoint = pointsOf(bench.rows);
+  const usual = everyPoint[tellingPoint(everyPoint)]?.[0];
+  const chosen = () => chosenIn(bench, "point", names, usual);
+  function draw() {
+    const shown = points[chosen()][1].slice(0, 4 * mostBars);
     const timed = shown.filter((row) => row.time);
     const scale = barScale(timed, !alone);
     const [, longest] = extent(timed.map(scale.size));
@@ -83,14 +90,8 @@ function barFigures(bench, rows, colourOf) {
     speeds.replaceChildren(...shown.map((row) => line(row, bar(bench, row, scale, longest))));
     samples.replaceChildren(...shown.map((row) => line(row, row.bins && histogram(row))));
   }
-  const chosen = tellingPoint(points);
-  draw(chosen);
-  const menu = chooser(
-    "point",
-    points.map(([name]) => name),
-    chosen,
-    draw,
-  );
+  draw();
+  const menu = chooser(bench, "point", names, chosen(), draw);
   const caption = html("figcaption", {}, measure, menu && " at ", menu);
   return [
     html("figure", {}, caption, speeds),

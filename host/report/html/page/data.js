@@ -3,13 +3,15 @@
 //
 //   report:  {heading: [section], verdict, benches: [section], summary: [section],
 //             machine: [section], models: [{name, gbps, f32, f64}], texts}
-//   section: {title, facts, note, items?, footnotes, columns: [{title, key, right}], rows, plugin?}
-//   row:     {cells, remarks?, starts?}; in a bench also {id, variant, unexpected?, findings?,
-//             items?}; if timed also {time: [median, low, high], numbers, metrics?, bytes?, flops?,
-//             flopType?, model?, bins?: [start, step, heights, caption]}
+//   section: {title, facts, note, items?, links?, footnotes, columns: [{title, key, right}], rows};
+//             a bench also {plugin, units?}
+//   link:    for each item, null, {case} or {finding}
+//   row:     {cells, remarks?, starts?}; in a bench also {id, variant, unexpected?, failed?,
+//             findings?, items?}; if timed also {time: [median, low, high], numbers, metrics?, bytes?,
+//             flops?, flopType?, model?, bins?: [start, step, heights, caption]}
 //
-// Each cell, remark, footnote and line of an item is an index into `texts`, whose strings begin
-// with a digit for their tone. Times are in nanoseconds.
+// Each cell, remark, footnote, finding's code and line of an item is an index into `texts`, whose
+// strings begin with a digit for their tone. Times are in nanoseconds.
 const report = JSON.parse(document.getElementById("data").textContent);
 
 const TONES = ["plain", "faint", "strong", "good", "warning", "bad"];

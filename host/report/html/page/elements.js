@@ -25,14 +25,31 @@ function legend(entries) {
   return html("div", { class: "legend" }, entries.map(entry));
 }
 
-// A menu; or plain text, where there is nothing to choose.
-function chooser(label, names, chosen, choose) {
+// One of a bench's menus; or plain text, where there is nothing to choose.
+function chooser(bench, label, names, chosen, redraw) {
   if (names.length < 2) return names[0];
-  const change = (event) => choose(event.target.selectedIndex);
+  function change(event) {
+    const choice = names[event.target.selectedIndex];
+    record({ ...NOWHERE, bench: bench.title, [`${bench.title}/${label}`]: choice });
+    redraw();
+  }
   const options = names.map((name) => html("option", {}, name));
-  const menu = html("select", { "aria-label": label, change }, options);
+  const menu = html("select", { "aria-label": label, autocomplete: "off", change }, options);
   menu.selectedIndex = chosen;
   return menu;
+}
+
+// A link within the page, which keeps the rest of the address.
+function link(changes, attributes, ...children) {
+  function click(event) {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    const rebuild = "filter" in changes && changes.filter !== address.get("filter");
+    record({ ...NOWHERE, ...changes });
+    showAddress({ rebuild });
+  }
+  const given = Object.entries(changes).filter(([, value]) => value);
+  return html("a", { ...attributes, href: `#${new URLSearchParams(given)}`, click }, ...children);
 }
 
 // Appends the first members to `parent`, and returns a button that appends more. A large file
@@ -42,11 +59,17 @@ function inPages(parent, members, size, noun, build) {
   const button = html("button", { class: "more", type: "button", click: showMore });
   function showMore() {
     const next = members.slice(shown, shown + Math.min(Math.max(size, shown), 10 * size));
-    filled(parent, {}, next.flatMap(build));
+    filled(parent, {}, next.flatMap((member, i) => build(member, shown + i)));
     shown += next.length;
     button.textContent = `Show more ${noun} (${shown} of ${members.length})`;
     button.hidden = shown === members.length;
   }
   showMore();
   return button;
+}
+
+// Builds further pages until a bench or a row has its element, and returns that.
+function built(member, more) {
+  while (!member.element?.isConnected && more && !more.hidden) more.click();
+  return member.element;
 }

@@ -46,7 +46,7 @@ function plot(across, up, width, height) {
   const grid = (x1, y1, x2, y2) => svg("line", { class: "grid", x1, y1, x2, y2 });
   const picture = svg(
     "svg",
-    { class: "plot", viewBox: `0 0 ${width} ${height}`, role: "img" },
+    { class: "plot", viewBox: `0 0 ${width} ${height}`, role: "group" },
     x.ticks.flatMap((tick) => [
       grid(x.at(tick), top, x.at(tick), bottom),
       label({ x: x.at(tick), y: bottom + 16 }, across.show(tick)),
@@ -63,18 +63,13 @@ function plot(across, up, width, height) {
   return { picture, x, y, path };
 }
 
-function dot(frame, across, up, tip) {
-  const place = { cx: frame.x.at(across), cy: frame.y.at(up) };
-  return svg("circle", { class: "dot", r: 3.5, ...place }, svg("title", {}, tip));
-}
-
 // A dashed limit, named above its right end unless the options say otherwise.
-function ceiling(frame, points, name, { nameOnLeft = false, nameBelow = false } = {}) {
+function ceiling(frame, points, name, { nameOnLeft = false, nameBelow = false, style = "" } = {}) {
   const [across, up] = points.at(nameOnLeft ? 0 : -1);
   const place = { x: frame.x.at(across), y: frame.y.at(up), dy: nameBelow ? 13 : -5 };
   return svg(
     "g",
-    { class: "ceiling" },
+    { class: "ceiling", style },
     svg("polyline", { points: frame.path(points) }),
     svg("text", { ...place, "text-anchor": nameOnLeft ? "start" : "end" }, name),
   );

@@ -24,22 +24,23 @@ function rooflineFigure(model, cases) {
     const name = `${type}, ${showNumber(model[type] / 1000)} TFLOP/s`;
     frame.picture.append(ceiling(frame, roof, name, { nameBelow: i > 0 }));
   });
-  const entries = [...groupBy(cases, ({ plugin }) => plugin)].map(([plugin, members], index) => {
-    // One dot stands for all that would cover it.
-    const spot = (one) => [frame.x.at(intensity(one)) >> 2, frame.y.at(rate(one)) >> 2].join();
-    const dots = [...groupBy(members, spot).values()].map(([one]) =>
-      dot(frame, intensity(one), rate(one), `${one.row.id}\n${showNumber(rate(one))} GFLOP/s`),
-    );
-    frame.picture.append(svg("g", { style: colour(index) }, dots));
-    return [plugin, index];
+  const plugins = [...new Set(cases.map(({ plugin }) => plugin))];
+  const colours = new Map(plugins.map((name, index) => [name, index]));
+  const point = (one) => ({
+    across: intensity(one),
+    up: rate(one),
+    text: `${one.row.id}: ${showNumber(rate(one))} GFLOP/s, ${showNumber(intensity(one))} FLOP/B`,
+    style: colour(colours.get(one.plugin)),
   });
+  const readout = addPoints(frame, cases.map(point));
   const caption = `${model.name}; the slope is its memory's ${showNumber(model.gbps)} GB/s`;
   return html(
     "figure",
     { class: "roofline" },
     html("figcaption", {}, caption),
     frame.picture,
-    legend(entries),
+    legend([...colours]),
+    readout,
   );
 }
 

@@ -1,15 +1,18 @@
 // Curves of a bench's times or rates against a numeric parameter.
 
 // What can go on the vertical axis. `of` gives a row's [value, low, high], if it has one.
-function measuresOf(rows) {
+function measuresOf(bench) {
+  const rows = bench.rows.filter((row) => row.time);
   const rate = (name, work, peak) => ({
     name,
+    unit: name,
     show: showNumber,
     of: (row) => row[work] && row.time.map((nanoseconds) => row[work] / nanoseconds),
     peak: (row) => report.models[row.model]?.[peak(row)],
   });
   const metric = (name) => ({
     name,
+    unit: bench.units[name] || name,
     show: showNumber,
     of: (row) => Number.isFinite(row.metrics?.[name]) && Array(3).fill(row.metrics[name]),
   });
@@ -63,37 +66,42 @@ function thinned(frame, rows, across, measure) {
   });
 }
 
+const MOST_DOTS = 64; // on one curve
+
 function curve(frame, all, across, measure, index) {
   const rows = thinned(frame, all, across, measure);
   const line = (part) => rows.map((row) => [across(row), measure.of(row)[part]]);
-  const whisker = (row) => [1, 2].map((part) => [across(row), measure.of(row)[part]]);
-  const mark = (row) => [
-    svg("polyline", { points: frame.path(whisker(row)) }),
-    dot(frame, across(row), measure.of(row)[0], `${row.id}\n${measure.show(measure.of(row)[0])}`),
-  ];
+  const ends = (row) => [1, 2].map((part) => [across(row), measure.of(row)[part]]);
+  const whisker = (row) => svg("polyline", { points: frame.path(ends(row)) });
   return svg(
     "g",
     { class: "curve", style: colour(index) },
     svg("polygon", { class: "interval", points: frame.path([...line(1), ...line(2).reverse()]) }),
     svg("polyline", { points: frame.path(line(0)) }),
-    rows.length <= 64 ? rows.flatMap(mark) : [],
+    all.length <= MOST_DOTS && rows.map(whisker),
   );
 }
 
-// The least time that the memory allows, where that is in view.
-function timeAtPeak(frame, rows, across) {
+// The least time that the memory allows, where that is in view. Curves share a line only if they
+// move the same bytes; otherwise each has its own, in its colour.
+function timesAtPeak(frame, curves, across) {
   const least = (row) => row.bytes / report.models[row.model]?.gbps;
-  const points = [
-    ...groupBy(
-      rows.filter((row) => Number.isFinite(least(row))),
-      across,
-    ),
-  ]
-    .map(([size, members]) => [size, extent(members.map(least))[0]])
-    .filter(([, time]) => time >= frame.y.least && time <= frame.y.most);
-  const every = Math.ceil(points.length / 200);
-  const drawn = points.filter((_, i) => i % every === 0);
-  return drawn.length > 1 && ceiling(frame, drawn, "at peak bandwidth", { nameBelow: true });
+  const inView = (row) => least(row) >= frame.y.least && least(row) <= frame.y.most;
+  const draw = (rows, name, style) => {
+    const every = Math.ceil(rows.length / 200);
+    const points = rows.filter((_, i) => i % every === 0).map((row) => [across(row), least(row)]);
+    return points.length > 1 && ceiling(frame, points, name, { nameBelow: true, style });
+  };
+  const bounded = curves.flatMap(({ rows }) => rows).filter((row) => Number.isFinite(least(row)));
+  const sizes = [...groupBy(bounded, across)].sort(([a], [b]) => a - b).map(([, rows]) => rows);
+  if (sizes.every((rows) => rows.every((row) => least(row) === least(rows[0])))) {
+    return [draw(sizes.map(([row]) => row).filter(inView), "at peak bandwidth", "")];
+  }
+  const alike = groupBy(curves, ({ rows }) => String(rows.map(least)));
+  return [...alike.values()].map((group) => {
+    const name = `${group.map((one) => one.name.trim()).join(", ")} at peak`;
+    return draw(group[0].rows.filter(inView), name, `--limit: var(--colour); ${group[0].style}`);
+  });
 }
 
 function sweepChart(sweep, members, measure, colourOf) {
@@ -114,57 +122,58 @@ function sweepChart(sweep, members, measure, colourOf) {
     320,
   );
   const nameOf = (row) => `${valuesIn(row, sweep.who)} ${settingsIn(row, sweep.others)}`;
-  const entries = [...groupBy(rows, nameOf)].slice(0, 3 * COLOURS).map(([name, line], i) => {
+  const curves = [...groupBy(rows, nameOf)].slice(0, 3 * COLOURS).map(([name, line], i) => {
     const index = sweep.others.length > 0 ? i : colourOf(line[0]);
     frame.picture.append(curve(frame, line, across, measure, index));
-    return [name, index];
+    return { name, rows: line, index, style: colour(index) };
   });
   for (const peak of peaks) {
     const ends = [frame.x.least, frame.x.most].map((size) => [size, peak]);
     const name = ` peak, ${showNumber(peak)} ${measure.name}`;
     frame.picture.append(ceiling(frame, ends, name, { nameOnLeft: true }));
   }
-  if (measure.name === "time") filled(frame.picture, {}, [timeAtPeak(frame, rows, across)]);
-  return [frame.picture, legend(entries)];
+  if (measure.name === "time") filled(frame.picture, {}, timesAtPeak(frame, curves, across));
+  const points = curves.flatMap(({ rows: line, style }) =>
+    line.map((row) => {
+      const [up] = measure.of(row);
+      const text = `${row.id}: ${measure.show(up)} ${measure.unit ?? ""}`.trim();
+      return { across: across(row), up, text, style, plain: line.length > MOST_DOTS };
+    }),
+  );
+  const readout = addPoints(frame, points);
+  return [frame.picture, legend(curves.map(({ name, index }) => [name, index])), readout];
 }
 
-function sweepFigure(bench, rows, colourOf) {
+function sweepFigure(bench, shownRows, colourOf) {
+  const rows = shownRows.filter((row) => row.time);
   const sweeps = sweepsOf(bench, rows);
   if (sweeps.length === 0) return null;
-  const measures = measuresOf(rows);
+  const measures = measuresOf(bench).filter((measure) => rows.some(measure.of));
   const figure = html("figure", { class: "sweep" });
-  function draw(chosen) {
-    const sweep = sweeps[chosen.parameter];
-    const menu = (name, names, reset) =>
-      chooser(name, names, chosen[name], (index) => draw({ ...chosen, ...reset, [name]: index }));
-    const focus = document.activeElement?.ariaLabel;
+  // The member that the address chooses, and the menu that chooses another.
+  function choose(label, members, nameOf) {
+    const names = members.map(nameOf);
+    const chosen = chosenIn(bench, label, names);
+    return [members[chosen], chooser(bench, label, names, chosen, draw)];
+  }
+  function draw() {
+    const focus = figure.contains(document.activeElement) && document.activeElement.ariaLabel;
+    const [measure, measureMenu] = choose("measure", measures, ({ name }) => name);
+    const [sweep, sweepMenu] = choose("parameter", sweeps, ({ along }) => along.title);
+    const [facet, facetMenu] = choose("setting", sweep.facets.slice(0, 1000), ([name]) => name);
     const caption = html(
       "figcaption",
       {},
-      menu(
-        "measure",
-        measures.map((measure) => measure.name),
-      ),
+      measureMenu,
       " against ",
-      menu(
-        "parameter",
-        sweeps.map(({ along }) => along.title),
-        { setting: 0 },
-      ),
+      sweepMenu,
       sweep.followers.length > 0 && ` (with ${sweep.followers.map((c) => c.title).join(", ")})`,
       sweep.facets.length > 1 && " at ",
-      menu(
-        "setting",
-        sweep.facets.slice(0, 1000).map(([name]) => name),
-      ),
+      facetMenu,
     );
-    const members = sweep.facets[chosen.setting][1];
-    figure.replaceChildren(
-      caption,
-      ...sweepChart(sweep, members, measures[chosen.measure], colourOf),
-    );
+    figure.replaceChildren(caption, ...sweepChart(sweep, facet[1], measure, colourOf));
     [...caption.children].find((child) => child.ariaLabel === focus)?.focus();
   }
-  draw({ measure: 0, parameter: 0, setting: 0 });
+  draw();
   return figure;
 }

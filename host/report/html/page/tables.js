@@ -1,19 +1,27 @@
 // Tables and lists, as the report's sections hold them.
 
-function itemList(items) {
+function itemLink(target, title) {
+  if (target?.case) return link({ filter: null, case: target.case }, {}, title);
+  return target?.finding ? link({ filter: findingWord(target.finding) }, {}, title) : title;
+}
+
+function itemList(items, links = []) {
   const list = html("ul", { class: "items" });
-  const entry = ([title, ...lines]) =>
+  const entry = ([title, ...lines], i) =>
     html(
       "li",
       { class: `on-${toneOf(title)}` },
-      toned("b", title),
+      itemLink(links[i], toned("b", title)),
       lines.map((line) => toned("p", line)),
     );
   return [list, inPages(list, items, 30, "entries", entry)];
 }
 
-const spanningRow = (columns, name, ...children) =>
-  html("tr", { class: name }, html("td", { colspan: columns.length + 1 }, ...children));
+// Its contents stay in view while a wide table scrolls.
+function spanningRow(columns, name, ...children) {
+  const pinned = html("div", { class: "pinned" }, ...children);
+  return html("tr", { class: name }, html("td", { colspan: columns.length + 1 }, pinned));
+}
 
 // Opens and closes a case's findings, kernels and samples.
 function detailsButton(columns, row) {
@@ -31,7 +39,8 @@ function detailsButton(columns, row) {
     else button.closest("tr").after(details);
     button.ariaExpanded = details.isConnected;
   }
-  const name = row.findings ? `${row.findings} finding${row.findings > 1 ? "s" : ""}` : "details";
+  const count = row.findings?.length;
+  const name = count ? `${count} finding${count > 1 ? "s" : ""}` : "details";
   const button = html("button", { type: "button", "aria-expanded": false, click }, name);
   return button;
 }
@@ -40,12 +49,10 @@ function tableRows(columns, row) {
   const cell = (index, i) =>
     html("td", { class: `${toneOf(index)} ${columns[i].right ? "right" : ""}` }, textOf(index));
   const opener = (row.bins || row.items) && detailsButton(columns, row);
-  const cells = [...row.cells.map(cell), html("td", { class: "right" }, opener)];
+  const cells = [...row.cells.map(cell), html("td", { class: "opener" }, opener)];
   const remarks = row.remarks?.map((remark) => toned("p", remark));
-  return [
-    html("tr", { class: row.starts ? "starts" : "" }, cells),
-    remarks && spanningRow(columns, "remarks", remarks),
-  ];
+  row.element = html("tr", { class: row.starts ? "starts" : "" }, cells);
+  return [row.element, remarks && spanningRow(columns, "remarks", remarks)];
 }
 
 function table(columns, rows) {
@@ -64,7 +71,7 @@ function sectionCard(section, rows = section.rows, figures = []) {
     html("h2", {}, section.title, " ", html("small", {}, section.facts)),
     section.note && html("p", { class: "note" }, section.note),
     figures.length > 0 && html("div", { class: "figures" }, figures),
-    section.items && itemList(section.items),
+    section.items && itemList(section.items, section.links),
     table(section.columns, rows),
     section.footnotes.map((footnote) => html("p", { class: "footnote" }, textOf(footnote))),
   );

@@ -46,7 +46,8 @@ struct Tally {
     } else {
       const double value = to_double(got);
       if constexpr (std::is_arithmetic_v<Expected>) {
-        if (value == static_cast<double>(expected)) return;
+        const auto wanted = static_cast<double>(expected);
+        if (is_finite(value) && is_finite(wanted) && value == wanted) return;
       }
       compare_float(index, value, bound<T>(expected, allowed));
     }
@@ -67,9 +68,11 @@ struct Tally {
 
   void compare_float(std::size_t index, double got, const Approx& wanted) {
     const auto value = static_cast<double>(wanted.value);
-    if (got == value || (std::isnan(got) && std::isnan(value))) return;
+    const bool either_nan = is_nan(got) || is_nan(value);
+    if (either_nan ? is_nan(got) && is_nan(value) : got == value) return;
     const auto error = static_cast<double>(std::fabs(got - wanted.value));
-    if (std::isfinite(error) && error <= wanted.tolerance) {
+    if (is_finite(got) && is_finite(value) && !is_nan(wanted.tolerance) &&
+        error <= wanted.tolerance) {
       errors.absolute = std::max(errors.absolute, error);
       if (value != 0) errors.relative = std::max(errors.relative, error / std::fabs(value));
     } else if (differ++ == 0) {

@@ -56,6 +56,21 @@ const char* type_name() {
   return names[Element<T>::type - GPUHOST_I8];
 }
 
+namespace detail {
+
+// Under -ffast-math the compiler takes every number to be finite, so only hidden bits can tell.
+inline uint64_t magnitude_bits(double value) {
+  uint64_t bits = 0;
+  std::memcpy(&bits, &value, sizeof bits);
+  asm("" : "+r"(bits));
+  return bits & ~(uint64_t{1} << 63);
+}
+inline constexpr uint64_t infinity_bits = uint64_t{0x7ff} << 52;
+inline bool is_finite(double value) { return magnitude_bits(value) < infinity_bits; }
+inline bool is_nan(double value) { return magnitude_bits(value) > infinity_bits; }
+
+}  // namespace detail
+
 // The value of any element, half-precision ones included.
 template <class T>
 double to_double(const T& value) {
@@ -67,6 +82,9 @@ double to_double(const T& value) {
     uint32_t wide = static_cast<uint32_t>(bits) << 16;
     float scale = 1;
     if constexpr (Element<T>::type == GPUHOST_F16) {
+      // Its subnormals would be a float's too, which -ffast-math flushes to zero.
+      if ((bits & 0x7c00U) == 0)
+        return ((bits & 0x8000U) != 0 ? -0x1p-24 : 0x1p-24) * (bits & 0x3ffU);
       // Moved into a float's fields, a half is off only by the difference of the exponent biases.
       const bool finite = (bits & 0x7c00U) != 0x7c00U;
       wide = (wide & 0x80000000U) | ((bits & 0x7fffU) << 13) | (finite ? 0U : 0x7f800000U);
@@ -82,7 +100,7 @@ double to_double(const T& value) {
 template <class T>
 double ulp(double value) {
   const int least = Element<T>::least_exponent;
-  if (value == 0 || !std::isfinite(value)) return std::ldexp(1.0, least);
+  if (value == 0 || !detail::is_finite(value)) return std::ldexp(1.0, least);
   const int exponent = std::ilogb(value) + 1 - Element<T>::digits;
   return std::ldexp(1.0, exponent > least ? exponent : least);
 }

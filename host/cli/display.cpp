@@ -1,0 +1,38 @@
+#include "cli/display.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/findings/findings.hpp"
+#include "core/input_error.hpp"
+#include "core/strings.hpp"
+
+namespace gpuhost::cli {
+
+Option lessons_option() { return {"lessons", "", "show what other timers would have read"}; }
+
+Option mute_option() {
+  return {"mute",
+          "CODE",
+          "do not show these findings; separate several with commas",
+          {Completion::Kind::words, analysis::finding_codes()},
+          true};
+}
+
+Display display_of(const Arguments& arguments) {
+  Display display{.lessons = arguments.has("lessons")};
+  const std::vector<std::string> known = analysis::finding_codes();
+  for (const std::string& list : arguments.values("mute")) {
+    for (const std::string& code : split(list, ',')) {
+      if (std::ranges::count(known, code) == 0) {
+        throw InputError(fmt::format("--mute: no finding has the code \"{}\"{}", printable(code),
+                                     suggestion(code, known)));
+      }
+      display.muted.push_back(code);
+    }
+  }
+  return display;
+}
+
+}  // namespace gpuhost::cli

@@ -1,0 +1,15 @@
+// The options by which `run` and `report` choose the findings to show.
+#pragma once
+
+#include "cli/command.hpp"
+#include "results/record.hpp"
+
+namespace gpuhost::cli {
+
+Option lessons_option();
+Option mute_option();
+
+// Throws InputError for a code that no finding has.
+Display display_of(const Arguments& arguments);
+
+}  // namespace gpuhost::cli
