@@ -66,7 +66,6 @@ void complete_from_id(CaseRecord& record, const Json& line) {
 CaseRecord parse_case(const Json& line, Samples samples) {
   auto record = decode<CaseRecord>(line, "a line");
   complete_from_id(record, line);
-  if (!line.contains("as_expected")) record.as_expected = !failed(record);
   if (record.status != Status::ok || (record.time && record.time->median_ns <= 0)) {
     record.time.reset();
   }

@@ -32,7 +32,10 @@ void use(const Results& results) {
   for (const auto write : {csv_report, junit_report, html_report}) require(!write(results).empty());
 
   const Comparison comparison = compare(results, results, 0.02);
-  require(comparison.regressions() == 0 && Json::accept(comparison_json(comparison)));
+  for (const ComparedCase& compared : comparison.cases) {
+    require(!is_regression(compared.verdict) || !compared.after.value().as_expected);
+  }
+  require(Json::accept(comparison_json(comparison)));
   require_printable(comparison_text(comparison, {}));
 }
 

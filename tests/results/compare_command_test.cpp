@@ -167,6 +167,7 @@ TEST_CASE("compare does not pass in silence") {
                           {"id", id},
                           {"device", "cpu"},
                           {"status", status},
+                          {"as_expected", status != "wrong"},
                           {"time", {{"median_ns", median_ns}}}}
                .dump() +
            '\n';
