@@ -68,10 +68,11 @@ struct Timing {
 
   // Frees them, for a caller that needs only their number.
   void drop_samples() { dropped_samples += std::exchange(samples_ns, {}).size(); }
-  // Fewer than six samples have none. A line that gives no samples is taken at its word.
+  static constexpr std::size_t fewest_for_an_interval = 6;
+  // A line that gives no samples is taken at its word.
   bool has_interval() const {
     const std::size_t count = samples_ns.size() + dropped_samples;
-    return count == 0 || count >= 6;
+    return count == 0 || count >= fewest_for_an_interval;
   }
 };
 
@@ -190,6 +191,10 @@ struct BenchRecord {
   std::string baseline;        // a variant, or empty
   std::string baseline_bench;  // the bench that holds it, if not this one
   std::optional<Display> display;
+
+  const std::string& baseline_holder() const {
+    return baseline_bench.empty() ? name : baseline_bench;
+  }
 };
 
 struct Shard {

@@ -22,10 +22,9 @@ auto cases_of(const Plan& plan, std::size_t bench) {
 std::string why_unmatched(const Plan& plan, std::size_t index,
                           const std::vector<std::set<std::string>>& set_by) {
   const Bench& bench = plan.benches[index];
-  const std::string& holder_name =
-      bench.record.baseline_bench.empty() ? bench.record.name : bench.record.baseline_bench;
-  const auto holder = std::ranges::find_if(
-      plan.benches, [&](const Bench& one) { return one.record.name == holder_name; });
+  const auto holder = std::ranges::find_if(plan.benches, [&](const Bench& one) {
+    return one.record.name == bench.record.baseline_holder();
+  });
   const auto is_baseline = [&](const Case& one) {
     return holder->plugin.variants[one.variant].name == bench.record.baseline;
   };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <utility>
+
 #include "core/hash.hpp"
 #include "core/units.hpp"
 

@@ -5,9 +5,8 @@
 namespace gpuhost::worker {
 
 bool is_precise(const Timing& timing, double precision) {
-  constexpr std::size_t fewest_for_an_interval = 6;
   constexpr double coarse_tick_ns = 250;
-  if (timing.samples_ns.size() < fewest_for_an_interval) return false;
+  if (timing.samples_ns.size() < Timing::fewest_for_an_interval) return false;
   const double wanted = precision * timing.median_ns;
   const double reach =
       std::max(timing.median_ns - timing.ci95_ns[0], timing.ci95_ns[1] - timing.median_ns);

@@ -9,8 +9,6 @@ namespace {
 
 constexpr double wait_ns = 1e6;
 
-double time_of(const CaseLine& line) { return line.number("/time/median_ns"); }
-
 // Gives the output of the run.
 std::string check_timed_by(const std::string& timer, const std::vector<std::string>& hows) {
   std::vector<Trial> trials;
@@ -24,7 +22,7 @@ std::string check_timed_by(const std::string& timer, const std::vector<std::stri
       continue;
     }
     CHECK(line.text("/timer") == timer);
-    CHECK(time_of(line) >= wait_ns);
+    CHECK(line.median_ns() >= wait_ns);
     CHECK_FALSE(line.has_finding("answer_reused"));
   }
   return ran.out;
@@ -74,10 +72,10 @@ TEST_CASE("persisting L2 is cold too") {
                                             {"how = 'read'", "ok", {}, "cache = 'warm'"},
                                             {"how = 'read_persisting'", "ok|skipped"},
                                             {"how = 'read'"}});
-  const double midway = (time_of(ran.cases[0]) + time_of(ran.cases[1])) / 2;
-  CHECK(time_of(ran.cases[1]) < 0.8 * time_of(ran.cases[0]));
-  if (ran.cases[2].status == "ok") CHECK(time_of(ran.cases[2]) > midway);
-  CHECK(time_of(ran.cases[3]) > midway);
+  const double midway = (ran.cases[0].median_ns() + ran.cases[1].median_ns()) / 2;
+  CHECK(ran.cases[1].median_ns() < 0.8 * ran.cases[0].median_ns());
+  if (ran.cases[2].status == "ok") CHECK(ran.cases[2].median_ns() > midway);
+  CHECK(ran.cases[3].median_ns() > midway);
 }
 
 TEST_CASE("a launch that overfills the driver's queue is told so") {

@@ -33,6 +33,7 @@ class Line {
 struct CaseLine : Line {
   explicit CaseLine(const Line& line);
 
+  double median_ns() const { return number("/time/median_ns"); }
   bool has_finding(const std::string& code) const;
   // The value of one of the plugin's own metrics. Throws if there is none of that name.
   double metric(const std::string& name) const;

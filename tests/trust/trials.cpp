@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <fstream>
 #include <sstream>
 
 namespace testing {
@@ -41,6 +42,12 @@ void check_says(const std::string& text, const std::vector<std::string>& parts) 
   for (const std::string& part : parts) {
     CHECK_MESSAGE(contains(text, part), "no \"", part, "\" in: ", text);
   }
+}
+
+bool is_alive(int pid) {
+  std::string stat;
+  std::getline(std::ifstream("/proc/" + std::to_string(pid) + "/stat"), stat);
+  return !stat.empty() && !contains(stat, ") Z ");
 }
 
 std::string few_launches(int count) {

@@ -17,6 +17,9 @@ Surroundings with_fixtures(const std::vector<std::string>& environment = {});
 // Checks that `text` holds each of `parts`.
 void check_says(const std::string& text, const std::vector<std::string>& parts);
 
+// False of a zombie, which an orphan stays in a container whose first process reaps nothing.
+bool is_alive(int pid);
+
 // Keys for [measure] that end a case after a few launches, however slow the machine is.
 std::string few_launches(int count = 10);
 

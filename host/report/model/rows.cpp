@@ -128,10 +128,6 @@ BenchRows fold_bench(const Results& results, const Records& records) {
   return folded;
 }
 
-const std::string& baseline_holder(const BenchRecord& bench) {
-  return bench.baseline_bench.empty() ? bench.name : bench.baseline_bench;
-}
-
 BenchRows fold_named_bench(const Results& results, const std::string& name) {
   Records records;
   for (const CaseRecord& record : results.cases) {
@@ -163,7 +159,7 @@ std::vector<BenchRows> rows_by_bench(const Results& results) {
     benches.push_back(fold_bench(results, records));
   }
   for (BenchRows& bench : benches) {
-    const auto holder = places.find(baseline_holder(bench.bench));
+    const auto holder = places.find(bench.bench.baseline_holder());
     if (bench.bench.baseline.empty() || holder == places.end()) continue;
     add_speed_ups(bench, benches[holder->second]);
   }
@@ -173,7 +169,7 @@ std::vector<BenchRows> rows_by_bench(const Results& results) {
 BenchRows rows_of_bench(const Results& results, const std::string& name) {
   BenchRows bench = fold_named_bench(results, name);
   if (!bench.bench.baseline.empty()) {
-    add_speed_ups(bench, fold_named_bench(results, baseline_holder(bench.bench)));
+    add_speed_ups(bench, fold_named_bench(results, bench.bench.baseline_holder()));
   }
   return bench;
 }

@@ -12,8 +12,8 @@ namespace gpuhost::report {
 
 struct Figures {
   double median_ns = 0;
-  double low_ns =
-      0;  // one record's 95% interval, if it has one; or else the least and greatest of the medians
+  // One record's 95% interval, if it has one; or else the least and greatest of the medians.
+  double low_ns = 0;
   double high_ns = 0;
   std::size_t medians = 1;  // that it is the median of
   std::optional<double> gbps, gflops, peak_share, flop_peak_share, speed_up;

@@ -240,8 +240,8 @@ typedef struct gpuhost_param {
 
 enum {
   GPUHOST_VARIANT_FAULTY = 1, /* wrong on purpose: runs only when a scenario names it */
-  GPUHOST_VARIANT_NOT_BUILT =
-      2, /* declared, but compiled out: needs no callbacks, and is skipped */
+  /* Declared, but compiled out: needs no callbacks, and is skipped. */
+  GPUHOST_VARIANT_NOT_BUILT = 2,
   /* Random fills may be drawn again before each launch, after reset, so nothing may be kept that
    * was derived from them. Exempt are GPUHOST_BUFFER_FIXED, and buffers that setup wrote over. */
   GPUHOST_VARIANT_FRESH_INPUTS = 4

@@ -3,7 +3,6 @@
 
 #include <chrono>
 #include <csignal>
-#include <fstream>
 #include <thread>
 
 #include "trust/trials.hpp"
@@ -20,13 +19,6 @@ bool eventually(const Condition& holds) {
   return holds();
 }
 
-// An orphan stays a zombie in a container whose first process reaps nothing.
-bool is_alive(const std::string& pid) {
-  std::string stat;
-  std::getline(std::ifstream("/proc/" + pid + "/stat"), stat);
-  return !stat.empty() && !contains(stat, ") Z ");
-}
-
 }  // namespace
 
 TEST_CASE("Ctrl-C, SIGTERM and SIGKILL leave readable results and no worker") {
@@ -36,7 +28,7 @@ TEST_CASE("Ctrl-C, SIGTERM and SIGKILL leave readable results and no worker") {
     const std::string pid_file = folder.path() / "pid";
     Trials run("faults", between_twins({{"fault = 'hang', pid_file = '" + pid_file + "'"}}));
     REQUIRE(eventually([&] { return std::filesystem::exists(pid_file); }));
-    const std::string worker = read_file(pid_file);
+    const int worker = std::stoi(read_file(pid_file));
     REQUIRE(is_alive(worker));
     REQUIRE(eventually([&] { return contains(read_file(run.results_path()), "\"ok\""); }));
 

@@ -1,21 +1,9 @@
 // No case inherits from the one before it.
 #include <doctest/doctest.h>
 
-#include <fstream>
-
 #include "trust/trials.hpp"
 
 using namespace testing;
-
-namespace {
-
-bool is_running(int process) {
-  std::string line;
-  std::getline(std::ifstream("/proc/" + std::to_string(process) + "/stat"), line);
-  return !line.empty() && !contains(line, ") Z ");
-}
-
-}  // namespace
 
 TEST_CASE("floating-point modes are restored, with no need of a new worker") {
   const Ran ran =
@@ -38,7 +26,7 @@ TEST_CASE("a worker that a case has changed is replaced") {
     CHECK(ran.cases[i].metric("process") == ran.cases[i - 1].metric("process"));
     CHECK(ran.cases[i].metric("process") != ran.cases[i + 1].metric("process"));
   }
-  CHECK_FALSE(is_running(static_cast<int>(ran.cases[7].metric("child"))));
+  CHECK_FALSE(is_alive(static_cast<int>(ran.cases[7].metric("child"))));
 }
 
 TEST_CASE("a crash that one case causes in the next one's setup is not blamed on that one") {

@@ -7,8 +7,6 @@ using namespace testing;
 
 namespace {
 
-double median_of(const CaseLine& line) { return line.number("/time/median_ns"); }
-
 Setting with_inputs(const std::string& inputs, int launches = 10) {
   return {.measure = few_launches(launches) + "inputs = '" + inputs + "'\n"};
 }
@@ -34,11 +32,11 @@ TEST_CASE(
     "an answer that is remembered by value is timed at its true cost, in every case of a process") {
   const Ran ran = check_trials(
       "remembers", {{}, {"how = 'last_input'"}, {"how = 'every_input'"}, {"how = 'every_input'"}});
-  for (const CaseLine& line : ran.cases) CHECK(median_of(line) > median_of(ran.cases[0]) / 3);
+  for (const CaseLine& line : ran.cases) CHECK(line.median_ns() > ran.cases[0].median_ns() / 3);
   for (const CaseLine& line : {ran.cases[2], ran.cases[3]}) {
     CHECK(line.has_finding("answer_reused"));
-    CHECK(line.number("/time/reuse/unseen_ns") == median_of(line));
-    CHECK(line.number("/time/reuse/seen_ns") < median_of(line) / 3);
+    CHECK(line.number("/time/reuse/unseen_ns") == line.median_ns());
+    CHECK(line.number("/time/reuse/seen_ns") < line.median_ns() / 3);
   }
   check_says(ran.out, {"ok [1]", "[1] answer_reused"});
 }
