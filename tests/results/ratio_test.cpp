@@ -15,6 +15,10 @@ namespace {
 // a range is about 2.85 standard deviations.
 double quiet_spread(double ns) { return std::hypot((ns < 10'000 ? 84 : 47) / ns, 0.0003); }
 
+bool is_slower(const Ratio& ratio) { return ratio.shift == Shift::slower; }
+// Not just because its repeats lie 1.5 times apart, which is a change whatever the noise.
+bool is_slower_by_interval(const Ratio& ratio) { return is_slower(ratio) && ratio.low > 1; }
+
 class Simulation {
  public:
   // 32 cases from 2 µs to 3 ms, the first of 20 µs. `unrest(i)` scales case i's spread.
@@ -23,8 +27,7 @@ class Simulation {
     std::vector<Medians> cases;
     for (int i = 0; i < 32; ++i) {
       const double ns = i == 0 ? 20'000 : 1600 * std::pow(1.275, i);
-      // Much more would often part the repeats by 1.5 times, which is a change by definition.
-      const double spread = std::min(quiet_spread(ns) * unrest(i), 0.1);
+      const double spread = quiet_spread(ns) * unrest(i);
       cases.push_back({{medians(ns, spread, repeats)},
                        {medians(i == 0 ? ns * first_slowed_by : ns, spread, repeats)}});
     }
@@ -32,11 +35,11 @@ class Simulation {
   }
 
   template <class Unrest>
-  int false_alarms(int trials, int repeats, Unrest unrest) {
+  int false_alarms(int trials, int repeats, Unrest unrest,
+                   bool (*is_alarm)(const Ratio&) = is_slower) {
     int alarms = 0;
     for (int trial = 0; trial < trials; ++trial) {
-      if (std::ranges::count(compare(repeats, 1, unrest), Shift::slower, &Ratio::shift) > 0)
-        ++alarms;
+      if (std::ranges::any_of(compare(repeats, 1, unrest), is_alarm)) ++alarms;
     }
     return alarms;
   }
@@ -55,6 +58,7 @@ class Simulation {
 };
 
 double quiet(int /*case*/) { return 1; }
+double four_noisy(int i) { return i % 8 == 1 ? 30 : 1; }
 
 struct Times {
   std::vector<double> before, after;
@@ -88,10 +92,10 @@ void slow_down(Medians& medians, double factor) {
 }
 
 bool first_is_slower(const std::vector<Medians>& cases) {
-  return estimate_ratios(cases, 0.02)[0].shift == Shift::slower;
+  return is_slower(estimate_ratios(cases, 0.02)[0]);
 }
 bool any_is_slower(const std::vector<Medians>& cases) {
-  return std::ranges::count(estimate_ratios(cases, 0.02), Shift::slower, &Ratio::shift) > 0;
+  return std::ranges::any_of(estimate_ratios(cases, 0.02), is_slower);
 }
 
 }  // namespace
@@ -107,9 +111,14 @@ TEST_CASE("repeats keep false alarms rare on a machine far noisier than the floo
   for (const int repeats : {3, 5}) {
     CAPTURE(repeats);
     CHECK(Simulation().false_alarms(500, repeats, [](int) { return 10.0; }) <= 5);
-    CHECK(Simulation().false_alarms(500, repeats, [](int i) { return i % 8 == 1 ? 30.0 : 1.0; }) <=
-          10);
+    CHECK(Simulation().false_alarms(500, repeats, four_noisy, is_slower_by_interval) <= 10);
   }
+}
+
+TEST_CASE("a few cases far noisier than the rest raise no more false alarms than the manual says") {
+  CHECK(Simulation().false_alarms(1000, 2, four_noisy) <= 160);
+  CHECK(Simulation().false_alarms(1000, 3, four_noisy) <= 50);
+  CHECK(Simulation().false_alarms(1000, 5, four_noisy) <= 20);
 }
 
 TEST_CASE("a 3% slowdown of a 20 µs kernel among 32 is missed at most once in 200") {

@@ -82,15 +82,18 @@ struct Prior {
 };
 
 // A few repeats say little about one case, so those nearest to it in duration lend theirs, as in
-// the moderated t statistic (Smyth, 2004). The degrees of freedom are our own rule.
+// the moderated t statistic (Smyth, 2004). The degrees of freedom are our own rule. Spread falls
+// with duration, so near either end the window narrows, to stay as central as it can.
 void lend_priors(const std::vector<TwoSamples>& samples, std::vector<std::size_t> repeated,
                  std::vector<Prior>& priors) {
   constexpr std::size_t most_degrees = 6, most_neighbours = 12;
   std::ranges::stable_sort(repeated, {}, [&](std::size_t i) { return samples[i].before.front(); });
-  const std::size_t neighbours = std::min(most_neighbours, repeated.size() - 1);
-  for (std::size_t rank = 0; rank < repeated.size(); ++rank) {
-    const std::size_t first =
-        std::min(rank - std::min(rank, neighbours / 2), repeated.size() - 1 - neighbours);
+  const std::size_t last = repeated.size() - 1;
+  for (std::size_t rank = 0; rank <= last; ++rank) {
+    const std::size_t centred = 2 * std::min(rank, last - rank);
+    const std::size_t neighbours =
+        std::min(std::clamp(centred, most_degrees, most_neighbours), last);
+    const std::size_t first = std::min(rank - std::min(rank, neighbours / 2), last - neighbours);
     std::vector<double> excesses;
     for (std::size_t other = first; other <= first + neighbours; ++other) {
       if (other != rank) excesses.push_back(samples[repeated[other]].excess());
