@@ -13,7 +13,7 @@ namespace {
 
 CaseSummary fold_repeats(const Results& results, const Records& repeats) {
   const auto gravity = [](const CaseRecord* record) {
-    return std::tuple(failed(*record), !record->as_expected, record->status == Status::ok);
+    return std::tuple(failed(*record), !record->as_expected, was_ok(record));
   };
   CaseSummary summary{.repeats = repeats,
                       .record = std::ranges::max(repeats, {}, gravity),

@@ -9,6 +9,8 @@
 
 namespace gpuhost::analysis {
 
+inline bool was_ok(const CaseRecord* record) { return record->status == Status::ok; }
+
 using Records = std::vector<const CaseRecord*>;
 
 // One case on one device. It points into the Results that it was made from.
@@ -21,7 +23,7 @@ struct CaseSummary {
   std::vector<double> medians_ns;  // of the timed repeats; none if any repeat failed
   double median_ns = 0;            // of those
 
-  bool is_ok() const { return record->status == Status::ok; }
+  bool is_ok() const { return was_ok(record); }
   bool is_timed() const { return !medians_ns.empty(); }
 };
 

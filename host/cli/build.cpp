@@ -8,6 +8,7 @@
 #include "cli/output.hpp"
 #include "core/input_error.hpp"
 #include "core/strings.hpp"
+#include "plugins/descriptor.hpp"
 
 namespace gpuhost::cli {
 namespace {
@@ -41,7 +42,8 @@ Command build_command() {
           .operands = "SOURCE",
           .min_operands = 1,
           .max_operands = 1,
-          .completion = {Completion::Kind::files, {".cu", ".cpp", ".cc", ".cxx", ".c"}},
+          .completion = {Completion::Kind::files,
+                         {plugins::source_endings.begin(), plugins::source_endings.end()}},
           .summary = "Compile one .cu, .cpp or .c file into a plugin.",
           .details = "Flags after -- go to the compiler.",
           .options = {{"out,o",

@@ -29,9 +29,11 @@ struct VariantInfo {
   bool fresh_inputs = false;
 };
 
+inline constexpr std::array source_endings{".cu", ".cpp", ".cc", ".cxx", ".c"};
+
 // By the name's ending: a file that compiles into a plugin; that, or a compiled one.
 inline bool is_source_file(std::string_view name) {
-  return std::ranges::any_of(std::array{".cu", ".cpp", ".cc", ".cxx", ".c"},
+  return std::ranges::any_of(source_endings,
                              [&](const char* ending) { return name.ends_with(ending); });
 }
 inline bool is_plugin_file(std::string_view name) {

@@ -11,8 +11,6 @@
 namespace gpuhost::analysis {
 namespace {
 
-bool was_ok(const CaseRecord* record) { return record->status == Status::ok; }
-
 // A case that failed now and then, and still does as its scenario allows, has not broken.
 Verdict verdict_of_statuses(const Pair& pair) {
   if (!pair.after) return Verdict::missing;

@@ -106,13 +106,12 @@ void add(Tally& tally, const std::string& id, const std::string& values) {
 // Counts the pair once for each aspect in which some line differs from the first old one.
 void tally_aspects(const Results& before, const Results& after, const Pair& pair,
                    std::array<Tally, aspects.size()>& tallies) {
-  const auto ok = [](const CaseRecord* record) { return record->status == Status::ok; };
   if (!pair.before || !pair.after) return;
-  const auto first = std::ranges::find_if(pair.before->repeats, ok);
+  const auto first = std::ranges::find_if(pair.before->repeats, was_ok);
   if (first == pair.before->repeats.end()) return;
   for (std::size_t i = 0; i < aspects.size(); ++i) {
     for (const CaseRecord* record : pair.after->repeats) {
-      if (!ok(record)) continue;
+      if (!was_ok(record)) continue;
       const Side old_side = side_of(before, **first), new_side = side_of(after, *record);
       const std::string was = aspects[i].of(old_side, new_side),
                         is = aspects[i].of(new_side, old_side);

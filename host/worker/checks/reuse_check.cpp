@@ -67,19 +67,15 @@ class ReuseCheck {
     return !on_cpu_ && launch.enqueue_ns > 2 * timing_.enqueue_ns + timing_.median_ns + 100e3;
   }
 
-  double repeated_launch_ns() {
-    sampler_.device.warm_up();
-    case_run_.draws().choose(NextDraw::same);
-    const double once = sampler_.time_one().median_ns;
-    return std::min(once, sampler_.time_one().median_ns);
-  }
+  double repeated_launch_ns() { return quickest_ns(NextDraw::same, 2); }
+  double usual_launch_ns() { return quickest_ns(NextDraw::other, tries); }
 
   // As the machine is now. These launches also wake a card, or caches, that a reference left idle.
-  double usual_launch_ns() {
+  double quickest_ns(NextDraw draw, int launches) {
     sampler_.device.warm_up();
-    case_run_.draws().choose(NextDraw::other);
+    case_run_.draws().choose(draw);
     double least = INFINITY;
-    for (int i = 0; i < tries; ++i) least = std::min(least, sampler_.time_one().median_ns);
+    for (int i = 0; i < launches; ++i) least = std::min(least, sampler_.time_one().median_ns);
     return least;
   }
 
