@@ -34,8 +34,9 @@ else()
   target_sources(gpuhost_device PRIVATE device/cuda/not_built.cpp)
 endif()
 
+gpuhost_library(tensors gpuhost_core)
 gpuhost_library(protocol gpuhost_results)
-gpuhost_library(worker gpuhost_protocol gpuhost_device gpuhost_plugins)
+gpuhost_library(worker gpuhost_protocol gpuhost_device gpuhost_plugins gpuhost_tensors)
 gpuhost_library(runner gpuhost_protocol gpuhost_device gpuhost_plugins gpuhost_scenario gpuhost_analysis)
 target_compile_definitions(gpuhost_runner PUBLIC GPUHOST_VERSION="${PROJECT_VERSION}")
 

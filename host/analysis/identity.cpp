@@ -39,6 +39,7 @@ std::string sampling_unlike(const Sampling& sampling, const Sampling& other) {
     if (sampling.*field != other.*field) settings.push_back(fmt::format("{}={}", key, shown));
   };
   add("inputs", &Sampling::inputs, sampling.inputs ? name_of(*sampling.inputs) : "(as declared)");
+  add("load", &Sampling::load, name_of(sampling.load));
   add("precision", &Sampling::precision, sampling.precision);
   add("min_launches", &Sampling::min_launches, sampling.min_launches);
   add("budget", &Sampling::budget_ns, fmt::format("{}s", sampling.budget_ns / 1e9));

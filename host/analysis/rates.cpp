@@ -10,11 +10,9 @@ std::optional<double> per_nanosecond(std::uint64_t work, const CaseRecord& recor
   return static_cast<double>(work) / record.time->median_ns;
 }
 
-// The higher of the two readings, so that a clock that moved never flatters the kernel.
 double share_of_highest_clock(const CaseRecord& record, const DeviceRecord& device) {
-  if (!record.conditions || device.sm_mhz <= 0) return 1;
-  const double mhz = std::max(record.conditions->sm_mhz_before, record.conditions->sm_mhz_after);
-  return mhz > 0 ? mhz / device.sm_mhz : 1;
+  const double mhz = clock_mhz(record);
+  return mhz > 0 && device.sm_mhz > 0 ? mhz / device.sm_mhz : 1;
 }
 
 }  // namespace
@@ -33,11 +31,28 @@ std::optional<double> peak_share(const CaseRecord& record, const DeviceRecord& d
   return *rate * 1e9 / device.peak_bytes_per_second;
 }
 
+double flop_peak(const CaseRecord& record, const DeviceRecord& device) {
+  for (const FlopPeak& peak : flop_peaks) {
+    if (record.flop_type == peak.type) return device.*peak.flops;
+  }
+  return 0;
+}
+
+// The highest reading, so that a clock that moved never flatters the kernel.
+double clock_mhz(const CaseRecord& record) {
+  if (!record.conditions) return 0;
+  const Conditions& read = *record.conditions;
+  return std::max({read.sm_mhz_before, read.sm_mhz_after, read.sm_mhz_highest});
+}
+
+bool clocks_differ(const CaseRecord& record, const CaseRecord& other) {
+  const auto [low, high] = std::minmax({clock_mhz(record), clock_mhz(other)});
+  return low > 0 && low < (1 - steady_clock) * high;
+}
+
 std::optional<double> flop_peak_share(const CaseRecord& record, const DeviceRecord& device) {
   const std::optional<double> rate = gflops(record);
-  const double peak = record.flop_type == "f32"   ? device.peak_f32_flops
-                      : record.flop_type == "f64" ? device.peak_f64_flops
-                                                  : 0;
+  const double peak = flop_peak(record, device);
   if (!rate || peak <= 0) return std::nullopt;
   return *rate * 1e9 / (peak * share_of_highest_clock(record, device));
 }

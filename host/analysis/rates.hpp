@@ -15,6 +15,13 @@ std::optional<double> gflops(const CaseRecord& record);
 // memory.
 std::optional<double> peak_share(const CaseRecord& record, const DeviceRecord& device);
 
+// For the case's flop_type, at the highest clock; 0 if unknown.
+double flop_peak(const CaseRecord& record, const DeviceRecord& device);
+
+// As measured around the case; 0 if unknown.
+double clock_mhz(const CaseRecord& record);
+bool clocks_differ(const CaseRecord& record, const CaseRecord& other);
+
 // Of the peak for the case's flop_type, at the clock measured around the case.
 std::optional<double> flop_peak_share(const CaseRecord& record, const DeviceRecord& device);
 

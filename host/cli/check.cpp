@@ -2,12 +2,14 @@
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
+#include "core/input_error.hpp"
 #include "core/strings.hpp"
 #include "plugins/elf.hpp"
 #include "runner/catalog.hpp"
 #include "runner/conformance.hpp"
 #include "runner/process/signals.hpp"
 #include "runner/targets.hpp"
+#include "scenario/plan.hpp"
 
 namespace gpuhost::cli {
 namespace {
@@ -56,14 +58,30 @@ void tell(const plugins::VariantInfo& variant, const runner::Conformance& result
   for (const std::string& warning : result.warnings) say("warning", variant.name, warning);
 }
 
+// Read as `run` reads them, for a scenario of this plugin alone.
+void apply_settings(const std::vector<std::string>& settings, const plugins::PluginInfo& plugin,
+                    protocol::Request& request) {
+  if (settings.empty()) return;
+  plugins::PluginInfo one_variant = plugin;
+  one_variant.variants = {{.name = "any"}};
+  const scenario::Plan plan = scenario::make_plan(
+      {.files = {"plugin.so"}, .settings = settings},
+      [&](const auto& /*name*/, const auto& /*folders*/) { return one_variant; });
+  if (plan.cases.size() != 1) throw InputError("check takes one value in each --set");
+  request.params = plan.cases[0].params;
+  request.timeout_ns = plan.benches[0].timeout_ns;
+  request.sampling.inputs = plan.benches[0].sampling.inputs;
+}
+
 Exit check(const Arguments& arguments) {
   const std::optional<std::string> choice = arguments.value("device");
   if (choice) runner::validate_device_choice(*choice);
-  const protocol::Request base{.seed = arguments.number("seed", 1, 0, INT64_MAX)};
+  protocol::Request base{.seed = arguments.number("seed", 1, 0, INT64_MAX)};
   runner::WorkerPool workers({.sanitizer_tools = {"memcheck"}});
   workers.begin_inventory(choice != "cpu");
   const plugins::PluginInfo plugin =
       runner::Catalog(arguments.values("plugin-dir"), warn).find(arguments.operands[0]);
+  apply_settings(arguments.values("set"), plugin, base);
   const runner::Targets targets = runner::choose_targets(workers.inventory(), choice);
   for (const std::string& warning : targets.warnings) warn(warning);
   runner::stop_on_signals();
@@ -90,24 +108,26 @@ Exit check(const Arguments& arguments) {
 }  // namespace
 
 Command check_command() {
-  return {.name = "check",
-          .operands = "PLUGIN.so",
-          .min_operands = 1,
-          .max_operands = 1,
-          .completion = {Completion::Kind::files, {".so"}},
-          .summary = "Test that a plugin is fit to ship.",
-          .details =
-              "Each variant runs repeatedly at its defaults, and at small and odd sizes; leaks and "
-              "over-reads are sought; its outputs are damaged, to see that verify notices; and "
-              "other inputs are tried, to find what its own cannot see.",
-          .options = {{"device",
-                       "DEVICE",
-                       "cpu, or the GPU to use, by number or UUID (default 0)",
-                       {Completion::Kind::words, {"cpu", "0"}}},
-                      {"seed", "N", "for the inputs and the damage (default 1)"},
-                      plugin_dir_option()},
-          .examples = {"gpuhost check plugins/saxpy.so", "gpuhost check gemv --device cpu"},
-          .run = check};
+  return {
+      .name = "check",
+      .operands = "PLUGIN.so",
+      .min_operands = 1,
+      .max_operands = 1,
+      .completion = {Completion::Kind::files, {".so"}},
+      .summary = "Test that a plugin is fit to ship.",
+      .details =
+          "Each variant runs repeatedly at its defaults, and at small and odd sizes; leaks and "
+          "over-reads are sought; its outputs are damaged, to see that verify notices; and "
+          "other inputs are tried, to find what its own cannot see.",
+      .options = {{"device",
+                   "DEVICE",
+                   "cpu, or the GPU to use, by number or UUID (default 0)",
+                   {Completion::Kind::words, {"cpu", "0"}}},
+                  {"set", "KEY=VALUE", "replace a parameter's default, or the timeout", {}, true},
+                  {"seed", "N", "for the inputs and the damage (default 1)"},
+                  plugin_dir_option()},
+      .examples = {"gpuhost check plugins/saxpy.so", "gpuhost check gemv --device cpu"},
+      .run = check};
 }
 
 }  // namespace gpuhost::cli

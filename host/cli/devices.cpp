@@ -9,6 +9,16 @@
 namespace gpuhost::cli {
 namespace {
 
+std::string tensor_peaks(const DeviceRecord& device) {
+  std::vector<std::string> known;
+  for (const FlopPeak& peak : flop_peaks) {
+    if (!peak.on_tensor_cores || device.*peak.flops == 0) continue;
+    known.push_back(fmt::format("{} {}in {}", show_number(device.*peak.flops / 1e12),
+                                known.empty() ? "TFLOP/s " : "", peak.type));
+  }
+  return known.empty() ? "unknown for this model" : join(known, ", ");
+}
+
 std::string describe(const DeviceRecord& device) {
   const std::string head = fmt::format("{:5}{}", device.id, printable(device.name));
   if (device.kind == DeviceKind::cpu) {
@@ -23,13 +33,14 @@ std::string describe(const DeviceRecord& device) {
       "{}  {}\n"
       "     compute capability {}.{}, {} multiprocessors at up to {} MHz, {} of L2\n"
       "     {} of memory at {} MHz, ECC {}{}{}\n"
-      "     peak {}, {} TFLOP/s in f32, {} TFLOP/s in f64\n",
+      "     peak {}, {} TFLOP/s in f32, {} TFLOP/s in f64\n"
+      "     tensor cores' peak {}\n",
       head, device.uuid, device.compute_capability / 10, device.compute_capability % 10,
       device.multiprocessors, device.sm_mhz, show_bytes(device.l2_bytes),
       show_bytes(device.memory_bytes), device.memory_mhz, device.ecc ? "on" : "off",
       device.exclusive_process ? ", exclusive-process mode" : "", device.mps ? ", under MPS" : "",
       bandwidth, show_number(device.peak_f32_flops / 1e12),
-      show_number(device.peak_f64_flops / 1e12));
+      show_number(device.peak_f64_flops / 1e12), tensor_peaks(device));
 }
 
 Exit devices(const Arguments&) {

@@ -86,6 +86,10 @@ runner::RunOptions run_options(const Arguments& arguments) {
       .file = {arguments.value("out"), arguments.has("force"), arguments.has("resume")}};
   if (arguments.has("counters") || arguments.has("counter"))
     options.counters = arguments.values("counter");
+  if (const auto folder = arguments.value("save-wrong")) {
+    if (folder->empty()) throw InputError("--save-wrong needs the name of a folder");
+    options.save_folder = fs::absolute(*folder);
+  }
   RunRecord& run = options.record;
   run.seed = arguments.number("seed", run.seed, 0, INT64_MAX);
   run.repeats = static_cast<int>(arguments.number("repeat", 1, 1, most_repeats));
@@ -175,6 +179,10 @@ Command run_command() {
                    "run part I (from 0) of N; or slurm, to take both from the job",
                    {words, {"slurm"}}},
                   {"sanitize", "", "look for bad accesses and races, in place of timing"},
+                  {"save-wrong",
+                   "FOLDER",
+                   "save each wrong case's inputs, results and references there, as .npy",
+                   {files}},
                   {"counters", "", "read hardware counters too, in untimed passes"},
                   {"counter", "NAME", "read this counter as well, named as in ncu", {}, true},
                   {"profile", "", "launch one case once, for ncu or nsys"},

@@ -25,8 +25,9 @@ enum class DeviceKind { cpu, cuda };
 enum class Timer { trace, events, graph, clock, stream, wall };
 enum class Cache { cold, warm, dirty };
 enum class Inputs { fresh, fixed };
-enum class Checked { every_launch, first_and_last, replay_end };
-enum class Stop { precision, budget, max_samples };
+enum class Load { burst, sustained };
+enum class Checked { every_launch, first_and_last, replay_end, load_end };
+enum class Stop { precision, budget, max_samples, clock_fell };
 enum class Mode { time, sanitize, profile };
 
 constexpr auto enum_names(Status) {
@@ -40,11 +41,13 @@ constexpr auto enum_names(Cache) {
   return std::to_array<std::string_view>({"cold", "warm", "dirty"});
 }
 constexpr auto enum_names(Inputs) { return std::to_array<std::string_view>({"fresh", "fixed"}); }
+constexpr auto enum_names(Load) { return std::to_array<std::string_view>({"burst", "sustained"}); }
 constexpr auto enum_names(Checked) {
-  return std::to_array<std::string_view>({"every_launch", "first_and_last", "replay_end"});
+  return std::to_array<std::string_view>(
+      {"every_launch", "first_and_last", "replay_end", "load_end"});
 }
 constexpr auto enum_names(Stop) {
-  return std::to_array<std::string_view>({"precision", "budget", "max_samples"});
+  return std::to_array<std::string_view>({"precision", "budget", "max_samples", "clock_fell"});
 }
 constexpr auto enum_names(Mode) {
   return std::to_array<std::string_view>({"time", "sanitize", "profile"});
@@ -95,6 +98,7 @@ struct Sampling {
   std::int64_t min_samples = 10;  // taken even past the budget
   std::int64_t max_samples = 10000;
   std::optional<OpenEnum<Inputs>> inputs;  // absent: as the plugin declares
+  OpenEnum<Load> load;
   bool operator==(const Sampling&) const = default;
 };
 

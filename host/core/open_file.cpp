@@ -57,6 +57,24 @@ bool OpenFile::read_more(std::string& buffer) {
   return count > 0;
 }
 
+std::uint64_t OpenFile::size() const {
+  struct stat status{};
+  if (fstat(descriptor_.get(), &status) != 0) throw FileError("read", name_, errno);
+  return static_cast<std::uint64_t>(status.st_size);
+}
+
+std::string OpenFile::read_at(std::uint64_t offset, std::uint64_t count) const {
+  std::string bytes(count, 0);
+  for (std::uint64_t done = 0; done < bytes.size();) {
+    const ssize_t more = TEMP_FAILURE_RETRY(
+        pread(descriptor_.get(), &bytes[done], count - done, static_cast<off_t>(offset + done)));
+    if (more < 0) throw FileError("read", name_, errno);
+    if (more == 0) bytes.resize(done);
+    done += static_cast<std::uint64_t>(more);
+  }
+  return bytes;
+}
+
 void OpenFile::write(std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t count =

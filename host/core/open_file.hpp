@@ -33,6 +33,9 @@ class OpenFile {
 
   // Appends what the next read gives; false at the end of the file.
   bool read_more(std::string& buffer);
+  // Of a regular file: its length, and up to `count` bytes from `offset`.
+  std::uint64_t size() const;
+  std::string read_at(std::uint64_t offset, std::uint64_t count) const;
   void write(std::string_view bytes);
   void truncate(std::uint64_t size);
   void close();  // where network file systems report a full disk

@@ -3,8 +3,32 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace gpuhost::device {
+namespace {
+
+bool is_rate(std::string_view metric) {
+  return metric.find(".pct_of_") != std::string_view::npos ||
+         metric.find(".per_") != std::string_view::npos;
+}
+
+}  // namespace
+
+bool depends_on_time(std::string_view metric) {
+  return is_rate(metric) || metric.find("_elapsed") != std::string_view::npos ||
+         metric.starts_with("gpu__time_");
+}
+
+double over_kernels(std::string_view metric, const std::vector<KernelReading>& kernels) {
+  double sum = 0, weighted = 0, nanoseconds = 0;
+  for (const KernelReading& kernel : kernels) {
+    sum += kernel.value;
+    weighted += kernel.value * kernel.nanoseconds;
+    nanoseconds += kernel.nanoseconds;
+  }
+  return kernels.empty() ? NAN : is_rate(metric) ? weighted / nanoseconds : sum;
+}
 
 std::vector<std::string> missing_counter_warnings(const std::vector<std::string>& missing,
                                                   const std::vector<std::string>& named) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace gpuhost::device {
@@ -22,6 +23,18 @@ inline constexpr StandardCounter standard_counters[] = {
     {"shared_wavefronts", "", "l1tex__data_pipe_lsu_wavefronts_mem_shared.sum"},
     {"achieved_occupancy", "%", "sm__warps_active.avg.pct_of_peak_sustained_active"},
 };
+
+// Whether a metric depends on the length of its range. A range around a launch holds idle time too,
+// so these are read in a range for each kernel.
+bool depends_on_time(std::string_view metric);
+
+struct KernelReading {
+  double value, nanoseconds;
+};
+
+// Such a metric for a whole launch: rates are averaged over the kernels' time, and the rest added.
+// NaN if there was no kernel.
+double over_kernels(std::string_view metric, const std::vector<KernelReading>& kernels);
 
 // What to tell the user of the metrics that a chip lacks, some of which they may have `named`.
 std::vector<std::string> missing_counter_warnings(const std::vector<std::string>& missing,

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "device/load_windows.hpp"
 #include "device/memory.hpp"
 #include "results/record.hpp"
 
@@ -41,6 +42,20 @@ struct HostTimes {
   double wall_ns = 0;
 };
 
+// Queues some launches, and may be called again at once.
+struct Replay {
+  Action enqueue;
+  int launches = 1;
+};
+
+struct SustainedLoad {
+  std::vector<LoadWindow> windows;
+  bool settled = false;
+  bool starved =
+      false;  // the device waited for the host, which could not queue launches fast enough
+  Conditions conditions;  // near its end, but for the clocks
+};
+
 // Times the launches of one case. The device is idle before and after each call.
 class Stopwatch {
  public:
@@ -56,6 +71,8 @@ class Stopwatch {
   virtual void restart() = 0;
   // From now on each sample is one ordinary launch, which is so already for most timers.
   virtual void unbatch() {}
+  // How this timer would launch back to back. It is good until unbatch().
+  virtual Replay replay(const LaunchSteps& steps) { return {steps.launch}; }
   // Whether a sample taken now can be compared with those in `timing`.
   virtual bool reads_like(const Timing& /*timing*/) const { return true; }
   // All samples so far. It may be slow.
@@ -81,9 +98,17 @@ class Device {
   // Skips the case if the combination makes no sense here.
   virtual std::unique_ptr<Stopwatch> stopwatch(Timer timer, Cache cache) = 0;
 
-  // Called just before and just after sampling.
+  // Brings the clock up, before sampling.
   virtual void warm_up() {}
+  // Measured now, on the idle device; 0 on the CPU.
+  virtual double clock_mhz() { return 0; }
+  // All but the clocks.
   virtual std::optional<Conditions> conditions() { return std::nullopt; }
+  // Launches back to back until time and power have settled. Each takes about `launch_ns`.
+  virtual SustainedLoad sustain(const Replay& /*replay*/, double /*launch_ns*/,
+                                double /*budget_ns*/) {
+    return {};
+  }
 
   // The standard hardware counters and the `named` ones, read in launches of their own.
   virtual std::vector<Metric> count(const LaunchSteps& /*steps*/,

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "device/cpu/machine.hpp"
+#include "device/tensor_peaks.hpp"
 
 namespace gpuhost::device {
 namespace {
@@ -34,6 +35,7 @@ DeviceRecord describe_gpu(const GpuAttributes& gpu) {
   record.peak_f32_flops = 2 * record.sm_mhz * 1e6 * lanes * record.multiprocessors;
   if (gpu.f32_to_f64_ratio != 0)
     record.peak_f64_flops = record.peak_f32_flops / gpu.f32_to_f64_ratio;
+  add_tensor_peaks(record);
   return record;
 }
 

@@ -6,7 +6,9 @@
 #include <memory>
 #include <vector>
 
+#include "device/deviation.hpp"
 #include "device/patterns.hpp"
+#include "device/scan.hpp"
 
 namespace gpuhost::device {
 
@@ -68,6 +70,15 @@ class Memory {
   // Reads the region, to bring it into the cache.
   virtual void touch(Region region) = 0;
   virtual std::vector<std::uint64_t> digest(const std::vector<Region>& regions) = 0;
+  virtual void convert(const Conversion& job) = 0;
+  virtual Matches scan(const Scan& job) = 0;
+  virtual Deviation compare(const Comparison& job) = 0;
 };
+
+inline std::vector<std::byte> download(Memory& memory, Region region) {
+  std::vector<std::byte> bytes(region.bytes);
+  memory.download(bytes.data(), region);
+  return bytes;
+}
 
 }  // namespace gpuhost::device

@@ -41,7 +41,7 @@ constexpr auto fields_of(const Inventory&) {
 
 namespace protocol {
 
-// But for the plugin's path, which need not be UTF-8.
+// But for its paths, which need not be UTF-8.
 constexpr auto fields_of(const Request&) {
   return std::tuple{
       Field{"task", &Request::task},         Field{"device", &Request::device},

@@ -7,6 +7,15 @@
 #include "protocol/fields.hpp"
 
 namespace gpuhost::protocol {
+namespace {
+
+// Sent as lists of bytes.
+constexpr std::pair<const char*, std::string Request::*> paths[] = {
+    {"plugin", &Request::plugin},
+    {"folder", &Request::folder},
+    {"save_folder", &Request::save_folder}};
+
+}  // namespace
 
 Reply failed_reply(Status status, const std::string& message) {
   Reply reply;
@@ -17,14 +26,18 @@ Reply failed_reply(Status status, const std::string& message) {
 
 std::string request_line(const Request& request) {
   Json json = encode(request);
-  json["plugin"] = std::vector<std::uint8_t>(request.plugin.begin(), request.plugin.end());
+  for (const auto& [name, path] : paths) {
+    json[name] = std::vector<std::uint8_t>((request.*path).begin(), (request.*path).end());
+  }
   return one_line(json) + '\n';
 }
 
 Request read_request(const std::string& line) {
   const Json json = parse_json(line);
   auto request = decode<Request>(json, "a request");
-  for (const Json& byte : json.at("plugin")) request.plugin += byte.get<char>();
+  for (const auto& [name, path] : paths) {
+    for (const Json& byte : json.at(name)) request.*path += byte.get<char>();
+  }
   return request;
 }
 

@@ -36,7 +36,9 @@ constexpr auto enum_names(InputTrial) {
 
 struct Request {
   Task task = Task::time;
-  std::string plugin;  // its path
+  std::string plugin;       // its path
+  std::string folder;       // the scenario's, where data files are sought
+  std::string save_folder;  // for the buffers, if the case is wrong; empty for none
   std::string device;
   std::string variant;
   std::vector<Param> params;  // all that the plugin has

@@ -33,6 +33,11 @@ constexpr auto fields_of(const DeviceRecord&) {
       Field{"peak_bytes_per_second", &DeviceRecord::peak_bytes_per_second, nonzero},
       Field{"peak_f32_flops", &DeviceRecord::peak_f32_flops, nonzero},
       Field{"peak_f64_flops", &DeviceRecord::peak_f64_flops, nonzero},
+      Field{"peak_tf32_flops", &DeviceRecord::peak_tf32_flops, nonzero},
+      Field{"peak_f16_flops", &DeviceRecord::peak_f16_flops, nonzero},
+      Field{"peak_bf16_flops", &DeviceRecord::peak_bf16_flops, nonzero},
+      Field{"peak_fp8_flops", &DeviceRecord::peak_fp8_flops, nonzero},
+      Field{"peak_int8_flops", &DeviceRecord::peak_int8_flops, nonzero},
       Field{"exclusive_process", &DeviceRecord::exclusive_process, nonzero},
       Field{"mps", &DeviceRecord::mps, nonzero}};
 }
@@ -43,7 +48,8 @@ constexpr auto fields_of(const Sampling&) {
                     Field{"budget_ns", &Sampling::budget_ns},
                     Field{"min_samples", &Sampling::min_samples},
                     Field{"max_samples", &Sampling::max_samples},
-                    Field{"inputs", &Sampling::inputs, Presence::nonzero}};
+                    Field{"inputs", &Sampling::inputs, Presence::nonzero},
+                    Field{"load", &Sampling::load, Presence::nonzero}};
 }
 
 constexpr auto fields_of(const Reuse&) {
@@ -93,6 +99,8 @@ constexpr auto fields_of(const Conditions&) {
   return std::tuple{
       Field{"sm_mhz_before", &Conditions::sm_mhz_before, nonzero},
       Field{"sm_mhz_after", &Conditions::sm_mhz_after, nonzero},
+      Field{"sm_mhz_lowest", &Conditions::sm_mhz_lowest, nonzero},
+      Field{"sm_mhz_highest", &Conditions::sm_mhz_highest, nonzero},
       Field{"memory_mhz", &Conditions::memory_mhz, nonzero},
       Field{"throttles", &Conditions::throttles, nonzero},
       Field{"other_processes", &Conditions::other_processes, nonzero},
@@ -115,6 +123,17 @@ constexpr auto fields_of(const Finding&) {
                     Field{"remedy", &Finding::remedy, nonzero}};
 }
 
+constexpr auto fields_of(const FileRecord&) {
+  using enum Presence;
+  return std::tuple{Field{"name", &FileRecord::name}, Field{"path", &FileRecord::path, nonzero},
+                    Field{"hash", &FileRecord::hash, nonzero},
+                    Field{"version", &FileRecord::version, nonzero}};
+}
+
+constexpr auto fields_of(const Energy&) {
+  return std::tuple{Field{"joules", &Energy::joules}, Field{"watts", &Energy::watts}};
+}
+
 constexpr auto fields_of(const Outcome&) {
   using enum Presence;
   return std::tuple{Field{"timer", &Outcome::timer},
@@ -123,6 +142,11 @@ constexpr auto fields_of(const Outcome&) {
                     Field{"checked", &Outcome::checked},
                     Field{"inputs", &Outcome::inputs, nonzero},
                     Field{"launches", &Outcome::launches, nonzero},
+                    Field{"checked_launches", &Outcome::checked_launches, nonzero},
+                    Field{"same_bits", &Outcome::same_bits, nonzero},
+                    Field{"tolerance_used", &Outcome::tolerance_used, nonzero},
+                    Field{"own_reference", &Outcome::own_reference, nonzero},
+                    Field{"files", &Outcome::files, nonzero},
                     Field{"bytes", &Outcome::bytes},
                     Field{"flops", &Outcome::flops},
                     Field{"items", &Outcome::items, nonzero},
@@ -134,6 +158,7 @@ constexpr auto fields_of(const Outcome&) {
                     Field{"counters", &Outcome::counters, nonzero},
                     Field{"activity", &Outcome::activity, nonzero},
                     Field{"conditions", &Outcome::conditions, nonzero},
+                    Field{"energy", &Outcome::energy, nonzero},
                     Field{"time", &Outcome::time, nonzero}};
 }
 
@@ -146,19 +171,13 @@ constexpr auto fields_of(const CaseRecord& record) {
           Field{"params", &CaseRecord::params}, Field{"defaults", &CaseRecord::defaults, nonzero},
           Field{"device", &CaseRecord::device}, Field{"cache", &CaseRecord::cache},
           Field{"timer_asked", &CaseRecord::timer_asked, nonzero},
+          Field{"load", &CaseRecord::load, nonzero},
           Field{"sampling", &CaseRecord::sampling, nonzero}, Field{"repeat", &CaseRecord::repeat},
           Field{"as_expected", &CaseRecord::as_expected},
           Field{"missed_bounds", &CaseRecord::missed_bounds, nonzero}},
       fields_of(static_cast<const Outcome&>(record)),
       std::tuple{Field{"output", &CaseRecord::output, nonzero},
                  Field{"findings", &CaseRecord::findings}});
-}
-
-constexpr auto fields_of(const FileRecord&) {
-  using enum Presence;
-  return std::tuple{Field{"name", &FileRecord::name}, Field{"path", &FileRecord::path, nonzero},
-                    Field{"hash", &FileRecord::hash, nonzero},
-                    Field{"version", &FileRecord::version, nonzero}};
 }
 
 constexpr auto fields_of(const Display&) {

@@ -39,9 +39,26 @@ struct DeviceRecord {
   double peak_bytes_per_second = 0;
   double peak_f32_flops = 0;  // at sm_mhz
   double peak_f64_flops = 0;
+  double peak_tf32_flops = 0;  // these are of the tensor cores
+  double peak_f16_flops = 0;
+  double peak_bf16_flops = 0;
+  double peak_fp8_flops = 0;
+  double peak_int8_flops = 0;
   bool exclusive_process = false;  // the compute mode: only one process may have a context
   bool mps = false;                // its contexts are shared with other processes, through MPS
 };
+
+struct FlopPeak {
+  const char* type;  // as Outcome::flop_type names it
+  double DeviceRecord::* flops;
+  bool on_tensor_cores = true;
+};
+
+inline constexpr FlopPeak flop_peaks[] = {
+    {"f32", &DeviceRecord::peak_f32_flops, false}, {"f64", &DeviceRecord::peak_f64_flops, false},
+    {"tf32", &DeviceRecord::peak_tf32_flops},      {"f16", &DeviceRecord::peak_f16_flops},
+    {"bf16", &DeviceRecord::peak_bf16_flops},      {"fp8", &DeviceRecord::peak_fp8_flops},
+    {"int8", &DeviceRecord::peak_int8_flops}};
 
 // The times of a launch that is far quicker on inputs that it has seen before.
 struct Reuse {
@@ -61,7 +78,7 @@ struct Timing {
   double first_enqueue_ns = 0;  // the same two for the first launch
   double first_wall_ns = 0;
   bool gated = true;  // false if the launch waits for the device, so that it could not be held
-  int batch = 1;      // launches in each sample: more than 1 for the graph timer
+  int batch = 1;  // launches in each sample: more than 1 for the graph timer and a sustained load
   OpenEnum<Stop> stop = Stop::precision;
   std::optional<Reuse> reuse;
   std::size_t dropped_samples = 0;  // not stored
@@ -97,10 +114,15 @@ struct Activity {
   double busy_ns = 0;                 // the part of the span in which something ran
 };
 
+// Two clocks that differ by no more than this share count as the same.
+inline constexpr double steady_clock = 0.03;
+
 // The state of a GPU around a case.
 struct Conditions {
   double sm_mhz_before = 0;  // measured on the device, just before and after sampling
   double sm_mhz_after = 0;
+  double sm_mhz_lowest = 0;  // and during it
+  double sm_mhz_highest = 0;
   double memory_mhz = 0;               // this and the rest come from NVML
   std::vector<std::string> throttles;  // "power_cap", "hw_slowdown", "thermal", "power_brake", ...
   int other_processes = 0;
@@ -126,6 +148,19 @@ struct Finding {
   std::string remedy;
 };
 
+struct FileRecord {
+  std::string name;  // of a plugin or a buffer; or a scenario's title
+  std::string path;
+  std::string hash;
+  std::string version;  // a plugin's own
+};
+
+// Of the whole card, under a sustained load.
+struct Energy {
+  double joules = 0;  // for each launch
+  double watts = 0;
+};
+
 // What a worker found out about one case.
 struct Outcome {
   Status status = Status::ok;
@@ -135,10 +170,15 @@ struct Outcome {
   OpenEnum<Checked> checked = Checked::every_launch;
   std::optional<OpenEnum<Inputs>> inputs;  // those used; absent if setup did not end
   std::int64_t launches = 0;
-  std::uint64_t bytes = 0;  // declared work
+  std::int64_t checked_launches = 0;  // if that is not all of them, under a sustained load
+  std::optional<bool> same_bits;  // whether launches on the same inputs all gave the same results
+  std::optional<double> tolerance_used;  // the largest share
+  bool own_reference = false;            // the variant was compared with its own results
+  std::vector<FileRecord> files;         // that buffers were filled from
+  std::uint64_t bytes = 0;               // declared work
   std::uint64_t flops = 0;
   std::uint64_t items = 0;
-  std::string flop_type;              // "f32", "f64" or empty
+  std::string flop_type;              // the type of one of flop_peaks, or empty
   std::uint64_t footprint_bytes = 0;  // of the lent buffers in the device's memory
   bool host_memory = false;  // some buffer is pinned or pageable: the memory's peak does not apply
   std::vector<std::string> unread;  // parameters that the variant never asked for
@@ -146,6 +186,7 @@ struct Outcome {
   std::vector<Metric> counters;
   std::optional<Activity> activity;
   std::optional<Conditions> conditions;
+  std::optional<Energy> energy;
 };
 
 struct CaseRecord : Outcome {
@@ -158,6 +199,7 @@ struct CaseRecord : Outcome {
   std::string device;           // a DeviceRecord::id of its run
   OpenEnum<Cache> cache = Cache::cold;
   OpenEnum<Timer> timer_asked = Timer::trace;
+  std::optional<OpenEnum<Load>> load;  // absent: burst
   std::optional<Sampling> sampling;
   int repeat = 0;
   bool as_expected = true;
@@ -167,16 +209,13 @@ struct CaseRecord : Outcome {
   std::size_t run = 0;  // not stored: its index in Results::runs
 };
 
+inline bool is_sustained(const CaseRecord& record) {
+  return record.load == OpenEnum(Load::sustained);
+}
+
 inline bool failed(const Outcome& outcome) {
   return outcome.status != Status::ok && outcome.status != Status::skipped;
 }
-
-struct FileRecord {
-  std::string name;  // a plugin's name or a scenario's title
-  std::string path;
-  std::string hash;
-  std::string version;  // a plugin's own
-};
 
 // Which findings people are shown. The record keeps them all.
 struct Display {

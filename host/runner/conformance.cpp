@@ -208,7 +208,14 @@ class VariantTest {
 Conformance test_variant(WorkerPool& workers, const plugins::PluginInfo& plugin,
                          const plugins::VariantInfo& variant, const DeviceRecord& device,
                          protocol::Request base) {
-  return VariantTest(workers, plugin, variant, device, std::move(base)).run();
+  plugins::PluginInfo with_settings = plugin;
+  for (const Param& param : base.params) {
+    plugins::ParamInfo& set =
+        *std::ranges::find(with_settings.params, param.name, &plugins::ParamInfo::name);
+    set.fallback = param.value;
+    if (set.choices.size() > 1) set.choices = {std::get<std::string>(param.value)};
+  }
+  return VariantTest(workers, with_settings, variant, device, std::move(base)).run();
 }
 
 }  // namespace gpuhost::runner

@@ -17,7 +17,8 @@ struct Conformance {
   std::string skip_reason;            // of the first that was skipped
 };
 
-// `base` gives the seed and the timeout. Throws Stopped.
+// `base` gives the seed, the timeout, and the parameters that stand in for defaults. Throws
+// Stopped.
 Conformance test_variant(WorkerPool& workers, const plugins::PluginInfo& plugin,
                          const plugins::VariantInfo& variant, const DeviceRecord& device,
                          protocol::Request base);

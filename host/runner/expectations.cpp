@@ -29,6 +29,11 @@ std::vector<std::string> missed_bounds(const CaseRecord& record, const scenario:
     at_least("min_peak_share", bounds.min_peak_share, analysis::peak_share(record, device), 100,
              "% of peak");
   }
+  if (record.flop_type.empty() ? device.kind == DeviceKind::cuda
+                               : analysis::flop_peak(record, device) != 0) {
+    at_least("min_flop_peak_share", bounds.min_flop_peak_share,
+             analysis::flop_peak_share(record, device), 100, "% of peak");
+  }
   at_least("min_gbps", bounds.min_gbps, analysis::gbps(record), 1, " GB/s");
   at_least("min_gflops", bounds.min_gflops, analysis::gflops(record), 1, " GFLOP/s");
   if (bounds.max_time_ns && record.time->median_ns > *bounds.max_time_ns) {

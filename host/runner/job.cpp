@@ -1,7 +1,11 @@
 #include "runner/job.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "core/hash.hpp"
+#include "core/strings.hpp"
 #include "runner/expectations.hpp"
 
 namespace gpuhost::runner {
@@ -16,6 +20,16 @@ std::optional<std::string> why_skipped(const plugins::VariantInfo& variant,
   if (variant.faulty && device.mps)
     return "faulty on purpose, and under MPS a fault reaches other processes";
   return std::nullopt;
+}
+
+// The case's id, as one name that a file system takes.
+std::string folder_name(const Job& job) {
+  constexpr std::size_t longest = 200;
+  std::string name = replace_all(replace_all(job.planned->id, ",", "%2C"), "/", ",");
+  if (name.size() > longest)
+    name = fmt::format("{},{:x}", name.substr(0, longest), hash_bytes(name));
+  if (job.device != "cpu" && job.device != "0") name += ",device=" + job.device;
+  return job.repeat == 0 ? name : fmt::format("{},repeat={}", name, job.repeat);
 }
 
 }  // namespace
@@ -36,6 +50,8 @@ JobResult run_job(const Job& job, const scenario::Plan& plan, const Targets& tar
   const plugins::VariantInfo& variant = bench.plugin.variants[planned.variant];
   const DeviceRecord& device = targets.device(job.device);
   request.plugin = bench.plugin.path;
+  request.folder = bench.folder;
+  if (!request.save_folder.empty()) request.save_folder += '/' + folder_name(job);
   request.device = job.device;
   request.variant = variant.name;
   request.params = with_defaults(bench.plugin, planned.params);
@@ -60,6 +76,7 @@ JobResult run_job(const Job& job, const scenario::Plan& plan, const Targets& tar
   record.device = job.device;
   record.cache = planned.cache;
   record.timer_asked = planned.timer;
+  record.load = bench.sampling.load;
   record.sampling = bench.sampling;
   record.repeat = job.repeat;
   if (!record.time) record.timer = planned.timer;

@@ -21,7 +21,8 @@ struct JobResult {
   std::vector<std::string> warnings;
 };
 
-// `request` gives what all cases share: the task, the seed and the counters. Throws Stopped.
+// `request` gives what all cases share: the task, the seed, the counters and the folder to save in.
+// Throws Stopped.
 JobResult run_job(const Job& job, const scenario::Plan& plan, const Targets& targets,
                   protocol::Request request, WorkerPool& workers);
 

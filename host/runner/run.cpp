@@ -32,6 +32,7 @@ void require_runnable(const scenario::Plan& plan, const Targets& targets, const 
 
 protocol::Request shared_request(const RunOptions& options) {
   protocol::Request request{
+      .save_folder = options.save_folder,
       .seed = options.record.seed,
       .counters = options.counters.has_value(),
       .named_counters = options.counters.value_or(std::vector<std::string>())};

@@ -14,6 +14,7 @@ struct RunOptions {
   RunRecord record;  // what the user chose: the seed, the mode, the repeats, the shard and so on
   RunFileOptions file;
   std::optional<std::vector<std::string>> counters;  // if any are to be read, those named
+  std::string save_folder;  // for the buffers of wrong cases; empty for none
 };
 
 // Is told of a run as it goes. No two of its members are called at the same time.

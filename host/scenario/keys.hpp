@@ -14,10 +14,10 @@ inline constexpr auto bench_keys =
     std::to_array<std::string_view>({"name", "note", "plugin", "variants", "baseline", "expect",
                                      "params", "points", "measure", "bounds", "report"});
 inline constexpr auto measure_keys =
-    std::to_array<std::string_view>({"cache", "timer", "inputs", "timeout", "precision",
+    std::to_array<std::string_view>({"cache", "timer", "inputs", "load", "timeout", "precision",
                                      "min_launches", "budget", "min_samples", "max_samples"});
-inline constexpr auto bounds_keys =
-    std::to_array<std::string_view>({"min_peak_share", "min_gbps", "min_gflops", "max_time"});
+inline constexpr auto bounds_keys = std::to_array<std::string_view>(
+    {"min_peak_share", "min_flop_peak_share", "min_gbps", "min_gflops", "max_time"});
 inline constexpr auto report_keys = std::to_array<std::string_view>({"lessons", "mute"});
 inline constexpr auto sweep_keys = std::to_array<std::string_view>({"from", "to", "times", "step"});
 

@@ -74,6 +74,9 @@ Measure read_measure(const Node& table, Measure inherited, Problems& problems) {
   read_key(table, "inputs", problems, [&](const Node& node) {
     sampling.inputs = static_cast<Inputs>(read_choice(node, as_strings(names_of<Inputs>)));
   });
+  read_key(table, "load", problems, [&](const Node& node) {
+    sampling.load = static_cast<Load>(read_choice(node, as_strings(names_of<Load>)));
+  });
   read_key(table, "timeout", problems,
            [&](const Node& node) { inherited.timeout_ns = positive(node, read_wait); });
   read_key(table, "precision", problems,
@@ -94,6 +97,7 @@ Bounds read_bounds(const Node& table, Problems& problems) {
     return value;
   };
   return {.min_peak_share = bound("min_peak_share", read_share),
+          .min_flop_peak_share = bound("min_flop_peak_share", read_share),
           .min_gbps = bound("min_gbps", read_real),
           .min_gflops = bound("min_gflops", read_real),
           .max_time_ns = bound("max_time", read_duration)};

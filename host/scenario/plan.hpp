@@ -14,7 +14,8 @@ namespace gpuhost::scenario {
 
 // What a case that is ok must also reach to be as expected.
 struct Bounds {
-  std::optional<double> min_peak_share;  // of the peak memory bandwidth, from 0 to 1
+  std::optional<double> min_peak_share;       // of the peak memory bandwidth, from 0 to 1
+  std::optional<double> min_flop_peak_share;  // of the peak for the case's flop_type
   std::optional<double> min_gbps;
   std::optional<double> min_gflops;
   std::optional<double> max_time_ns;
@@ -24,6 +25,7 @@ struct Bounds {
 struct Bench {
   BenchRecord record;
   plugins::PluginInfo plugin;
+  std::string folder;  // its scenario's
   Sampling sampling;
   double timeout_ns = default_timeout_ns;
   Bounds bounds;

@@ -103,6 +103,7 @@ void Reader::read_bench(const Node& table, const Context& context) {
   read_table(table);
   Draft draft{.origin = problems_.origin(), .at = table.at, .measure = context.measure};
   Bench& bench = draft.bench;
+  bench.folder = context.folder;
   if (table.find("plugin") == nullptr) {
     problems_.add(table.at,
                   R"(this bench names no plugin; add plugin = "NAME" (see gpuhost list))");

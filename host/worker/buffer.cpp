@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
+#include <gpuhost/sdk/mismatch.hpp>
 
-#include "core/hash.hpp"
 #include "device/failure.hpp"
+#include "tensors/tensor.hpp"
 
 namespace gpuhost::worker {
 namespace {
@@ -15,31 +15,56 @@ std::uint64_t repeated(std::uint64_t element, std::uint64_t size) {
   return element;
 }
 
-[[noreturn]] void refuse(const gpuhost_buffer_spec& spec, const std::string& cause) {
-  throw device::CaseFailure(Status::error, fmt::format("the buffer \"{}\" {}", spec.name, cause));
+void require_shape(const gpuhost_buffer_spec& spec) {
+  if (spec.rank == 0) return;
+  if (spec.rank > GPUHOST_MAX_RANK) {
+    refuse(spec, fmt::format("has {} axes, and the most is {}", spec.rank, +GPUHOST_MAX_RANK));
+  }
+  if (spec.shape == nullptr) refuse(spec, "has a rank and no shape");
+  std::uint64_t count = 1;
+  bool overflows = false;
+  for (const std::uint64_t extent : shape_of(spec))
+    overflows |= __builtin_mul_overflow(count, extent, &count);
+  if (overflows || count != spec.count) {
+    refuse(spec, fmt::format("has {} elements, which do not make the shape {}", spec.count,
+                             tensors::show_shape(shape_of(spec))));
+  }
 }
 
 }  // namespace
 
-std::uint64_t element_bits(const std::byte* data, std::uint64_t size, std::uint64_t index) {
-  std::uint64_t bits = 0;
-  std::memcpy(&bits, data + index * size, size);
-  return bits;
+std::string Buffer::element(std::uint64_t index) const {
+  return detail::element_name(name, shape, index);
+}
+
+void Buffer::hold(device::Allocation allocation) {
+  storage = std::move(allocation);
+  handle = {sizeof handle,
+            type.code,
+            name.c_str(),
+            region().bytes / type.bytes,
+            region().data,
+            shape.data(),
+            static_cast<std::uint32_t>(shape.size())};
 }
 
 std::uint64_t poison_pattern(const ElementType& type, std::int64_t turn) {
-  if (type.is_float) return repeated(type.exponent_mask | 0x3f, type.bytes);
-  return turn % 2 == 0 ? 0xa5a5a5a5a5a5a5a5 : 0x5a5a5a5a5a5a5a5a;
+  return repeated(poison_bits(type, turn), type.bytes);
 }
 
-std::uint64_t poison_bits(const ElementType& type, std::int64_t turn) {
-  return poison_pattern(type, turn) >> (64 - 8 * type.bytes);
-}
-
+// The 8-bit floats have too few NaNs to tell buffers apart.
 std::uint64_t slack_pattern(const ElementType& type, std::size_t buffer_index) {
   const std::uint64_t mark = buffer_index % 48 + 1;
-  if (type.is_float) return repeated(type.exponent_mask | mark, type.bytes);
-  return repeated(0xc0 + mark, 1);
+  if (!type.is_float || type.bytes == 1) return repeated(0xc0 + mark, 1);
+  return repeated(detail::non_finite_mask(type.format()) | mark, type.bytes);
+}
+
+void refuse(const gpuhost_buffer_spec& spec, const std::string& cause) {
+  throw device::CaseFailure(Status::error, fmt::format("the buffer \"{}\" {}", spec.name, cause));
+}
+
+std::vector<std::uint64_t> shape_of(const gpuhost_buffer_spec& spec) {
+  return {spec.shape, spec.shape + spec.rank};
 }
 
 const ElementType& validate(const gpuhost_buffer_spec& spec) {
@@ -51,7 +76,7 @@ const ElementType& validate(const gpuhost_buffer_spec& spec) {
   const ElementType* type = find_element_type(spec.type);
   if (type == nullptr) refuse(spec, "has no known type");
   if (spec.space > GPUHOST_SPACE_PAGEABLE) refuse(spec, "is in no known memory space");
-  if (spec.fill > GPUHOST_FILL_DATA) refuse(spec, "has no known fill");
+  if (spec.fill > GPUHOST_FILL_FILE) refuse(spec, "has no known fill");
   if (spec.fill != GPUHOST_FILL_DEFAULT && spec.role != GPUHOST_INPUT &&
       spec.role != GPUHOST_IN_OUT) {
     refuse(spec, "has a fill, which only an input or an in-out can have");
@@ -65,40 +90,8 @@ const ElementType& validate(const gpuhost_buffer_spec& spec) {
         fmt::format("the buffer \"{}\" needs {} elements, more than any memory holds", spec.name,
                     spec.count));
   }
+  require_shape(spec);
   return *type;
-}
-
-device::Fill resolve_fill(const gpuhost_buffer_spec& spec, const ElementType& type,
-                          std::uint64_t seed) {
-  device::Fill fill{type, spec.fill, spec.a, spec.b, device::scramble(hash_bytes(spec.name), seed)};
-  const bool floats = type.is_float;
-  if (fill.kind == GPUHOST_FILL_DEFAULT) {
-    fill.kind = floats ? GPUHOST_FILL_UNIFORM : GPUHOST_FILL_NONZERO;
-    fill.b = floats ? 1 : 100;
-    fill.a = type.is_signed ? -fill.b : 1;
-  }
-  if (fill.kind == GPUHOST_FILL_BITS) {
-    if (floats) refuse(spec, "holds floats, so it cannot be filled with random bits");
-    return fill;
-  }
-  if (fill.kind == GPUHOST_FILL_UNIFORM && !floats) fill.kind = GPUHOST_FILL_INTEGERS;
-  const bool ramp = fill.kind == GPUHOST_FILL_RAMP;
-  if (std::isnan(fill.a) || !std::isfinite(fill.b) || (!ramp && !std::isfinite(fill.b - fill.a))) {
-    refuse(spec, "has a fill that is not finite");
-  }
-  if (!floats || (!ramp && fill.kind != GPUHOST_FILL_UNIFORM)) {
-    const auto whole = [](double x) { return x == std::floor(x) && std::fabs(x) <= 0x1p61; };
-    if (!whole(fill.a) || !whole(fill.b)) refuse(spec, "needs a fill of whole numbers within 2^61");
-  }
-  if (!ramp &&
-      (fill.a > fill.b || (fill.kind == GPUHOST_FILL_NONZERO && fill.a == 0 && fill.b == 0))) {
-    refuse(spec, fmt::format("has a fill from {} to {}, which holds no value", fill.a, fill.b));
-  }
-  return fill;
-}
-
-bool is_random(const device::Fill& fill) {
-  return fill.kind == GPUHOST_FILL_BITS || (fill.kind != GPUHOST_FILL_RAMP && fill.a != fill.b);
 }
 
 }  // namespace gpuhost::worker

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "device/memory.hpp"
 #include "gpuhost/abi.h"
@@ -13,6 +14,7 @@ struct Buffer {
   gpuhost_buffer handle{};  // what the plugin holds
   std::string name;
   ElementType type{};
+  std::vector<std::uint64_t> shape;  // empty if it was given none
   std::uint32_t role = 0, flags = 0, space = 0;
   device::Memory* memory = nullptr;
   device::Allocation storage;
@@ -30,30 +32,22 @@ struct Buffer {
   bool is_result() const { return role == GPUHOST_OUTPUT || role == GPUHOST_IN_OUT; }
   bool is_redrawn() const { return first_key.has_value(); }
   bool is_sparse() const { return role == GPUHOST_OUTPUT && (flags & GPUHOST_BUFFER_SPARSE) != 0; }
-  // "y[5]"
-  std::string element(std::int64_t index) const { return name + "[" + std::to_string(index) + "]"; }
+  // "y[5]", or "c[17, 203]"
+  std::string element(std::uint64_t index) const;
+  // Takes its storage, and fills in the handle. It must not move afterwards.
+  void hold(device::Allocation allocation);
 };
 
-// The bits of an element, in the low bytes of the result.
-std::uint64_t element_bits(const std::byte* data, std::uint64_t size, std::uint64_t index);
-
-// Eight bytes of poison. For floats it is a signalling NaN, which any arithmetic changes. For
-// integers no value is impossible, so `turn` alternates between two that differ in every byte.
+// Eight bytes of poison.
 std::uint64_t poison_pattern(const ElementType& type, std::int64_t turn);
-// One element of it, in the low bytes.
-std::uint64_t poison_bits(const ElementType& type, std::int64_t turn);
 
 // Eight bytes for slack, but different for each buffer, so that copying one's to another's shows.
 std::uint64_t slack_pattern(const ElementType& type, std::size_t buffer_index);
 
 // Throws CaseFailure unless the plugin's request makes sense. Returns the type that it names.
 const ElementType& validate(const gpuhost_buffer_spec& spec);
-
-// The fill of an input or in-out that is not GPUHOST_FILL_DATA. Throws CaseFailure.
-device::Fill resolve_fill(const gpuhost_buffer_spec& spec, const ElementType& type,
-                          std::uint64_t seed);
-
-// Whether another key would give other values.
-bool is_random(const device::Fill& fill);
+std::vector<std::uint64_t> shape_of(const gpuhost_buffer_spec& spec);
+// Throws CaseFailure. `cause` follows the buffer's name.
+[[noreturn]] void refuse(const gpuhost_buffer_spec& spec, const std::string& cause);
 
 }  // namespace gpuhost::worker

@@ -8,6 +8,7 @@
 #include "core/units.hpp"
 #include "device/failure.hpp"
 #include "worker/checks/input_trials.hpp"
+#include "worker/fills.hpp"
 
 namespace gpuhost::worker {
 namespace {
@@ -28,24 +29,35 @@ namespace {
 }  // namespace
 
 Buffers::Buffers(device::Device& device, protocol::StatusPage& status_page,
-                 const protocol::Request& request)
-    : device_(device), status_page_(status_page), request_(request) {
+                 const protocol::Request& request, std::function<bool()> make_room)
+    : device_(device),
+      status_page_(status_page),
+      request_(request),
+      make_room_(std::move(make_room)) {
   clear();
 }
 
 void Buffers::clear() {
   status_page_.buffer_count = 0;
   buffers_.clear();
+  files_.clear();
   host_bytes_ = device_bytes_ = 0;
   sealed_ = false;
 }
 
+device::Allocation Buffers::allocate_apart(device::Memory& memory, std::uint64_t bytes,
+                                           device::Placement placement) {
+  device::Allocation allocation = memory.allocate(bytes, placement);
+  if (!allocation.owner && make_room_()) allocation = memory.allocate(bytes, placement);
+  const std::uint64_t held = memory.on_host() ? host_bytes_ : device_bytes_;
+  if (!allocation.owner) refuse_size(memory, held + bytes, held + memory.available_bytes());
+  return allocation;
+}
+
 device::Allocation Buffers::allocate(device::Memory& memory, std::uint64_t bytes,
                                      device::Placement placement) {
-  std::uint64_t& held = memory.on_host() ? host_bytes_ : device_bytes_;
-  device::Allocation allocation = memory.allocate(bytes, placement);
-  if (!allocation.owner) refuse_size(memory, held + bytes, held + memory.available_bytes());
-  held += bytes;
+  device::Allocation allocation = allocate_apart(memory, bytes, placement);
+  (memory.on_host() ? host_bytes_ : device_bytes_) += bytes;
   return allocation;
 }
 
@@ -57,23 +69,33 @@ const gpuhost_buffer* Buffers::lend(const gpuhost_buffer_spec& spec) {
                                 fmt::format("two buffers are named \"{}\"", spec.name));
     }
   }
+  std::optional<FileContents> file;
+  if (spec.fill == GPUHOST_FILL_FILE) file = read_fill(spec, type, request_.folder);
   device::Memory& memory = device_.memory(spec.space);
   const bool exact = request_.task == protocol::Task::sanitize;
   device::Allocation storage =
-      allocate(memory, spec.count * type.bytes,
+      allocate(memory, file ? file->tensor.bytes.size() : spec.count * type.bytes,
                exact ? device::Placement::exact : device::Placement::guarded);
   const device::Region region = storage.region;
-  Buffer& buffer = buffers_.emplace_back(
-      Buffer{{}, spec.name, type, spec.role, spec.flags, spec.space, &memory});
+  Buffer& buffer = buffers_.emplace_back(Buffer{{},
+                                                spec.name,
+                                                type,
+                                                file ? file->tensor.shape : shape_of(spec),
+                                                spec.role,
+                                                spec.flags,
+                                                spec.space,
+                                                &memory});
   // There the right answer may not be finite, so it is left to verify.
   if (leaves_range(request_.trial)) buffer.flags |= GPUHOST_BUFFER_NON_FINITE;
-  buffer.storage = std::move(storage);
-  buffer.handle = {sizeof buffer.handle, spec.type, buffer.name.c_str(), spec.count, region.data};
+  buffer.hold(std::move(storage));
   buffer.slack_pattern = slack_pattern(type, buffers_.size());
   memory.set_pattern(buffer.storage.slack_before(), buffer.slack_pattern);
   memory.set_pattern(buffer.storage.slack_after(), buffer.slack_pattern);
 
-  if (spec.fill == GPUHOST_FILL_DATA) {
+  if (file) {
+    memory.upload(region, file->tensor.bytes.data());
+    files_.push_back(file->record);
+  } else if (spec.fill == GPUHOST_FILL_DATA) {
     memory.upload(region, spec.data);
   } else if (spec.role == GPUHOST_INPUT || spec.role == GPUHOST_IN_OUT) {
     fill_first(buffer, spec);
@@ -146,18 +168,36 @@ void Buffers::poison_results(std::int64_t turn) {
   forget_views();
 }
 
+void Buffers::refill(Buffer& buffer, const device::Fill& fill) {
+  if (std::exchange(buffer.seeded, fill)->key != fill.key) buffer.original_copy_valid = false;
+  if (buffer.role == GPUHOST_IN_OUT) {
+    buffer.memory->fill(buffer.original.region, fill);
+    buffer.memory->copy(buffer.region(), buffer.original.region.data);
+  } else {
+    buffer.memory->fill(buffer.region(), fill);
+  }
+}
+
 void Buffers::draw(std::uint64_t number) {
   for (Buffer& buffer : buffers_) {
     if (!buffer.first_key || !buffer.seeded) continue;
-    const std::uint64_t first = *buffer.first_key;
-    const std::uint64_t key = number == 0 ? first : device::scramble(~first, number);
-    if (std::exchange(buffer.seeded->key, key) != key) buffer.original_copy_valid = false;
-    if (buffer.role == GPUHOST_IN_OUT) {
-      buffer.memory->fill(buffer.original.region, *buffer.seeded);
-      buffer.memory->copy(buffer.region(), buffer.original.region.data);
-    } else {
-      buffer.memory->fill(buffer.region(), *buffer.seeded);
+    device::Fill fill = *buffer.seeded;
+    fill.key = number == 0 ? *buffer.first_key : device::scramble(~*buffer.first_key, number);
+    refill(buffer, fill);
+  }
+  forget_views();
+}
+
+void Buffers::draw_like(Buffers& other) {
+  for (Buffer& buffer : buffers_) {
+    const auto twin = std::ranges::find(other.all(), buffer.name, &Buffer::name);
+    if (twin == other.all().end() || !twin->is_redrawn()) continue;
+    if (!buffer.seeded || buffer.type.code != twin->type.code) {
+      throw device::CaseFailure(
+          Status::error,
+          fmt::format("its {} is of another type, or is not drawn at random", buffer.name));
     }
+    refill(buffer, *twin->seeded);
   }
   forget_views();
 }

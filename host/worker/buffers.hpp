@@ -14,8 +14,9 @@ namespace gpuhost::worker {
 // Failures are thrown as CaseFailure.
 class Buffers {
  public:
+  // `make_room` frees memory that is only cached, and says whether there was any.
   Buffers(device::Device& device, protocol::StatusPage& status_page,
-          const protocol::Request& request);
+          const protocol::Request& request, std::function<bool()> make_room);
 
   const gpuhost_buffer* lend(const gpuhost_buffer_spec& spec);
   // Ends setup: what inputs and in-outs hold now is draw 0. With `fresh`, those that can be will be
@@ -31,26 +32,37 @@ class Buffers {
   void poison_results(std::int64_t turn);
   // Fills the buffers that are drawn again.
   void draw(std::uint64_t number);
+  // Gives those of the same names the draw that `other` holds.
+  void draw_like(Buffers& other);
   // Says that the buffers have changed since they were last viewed.
   void forget_views();
 
   Buffer& find(const gpuhost_buffer* handle);
   std::deque<Buffer>& all() { return buffers_; }
+  device::Device& device() const { return device_; }
+  // That any were filled from.
+  const std::vector<FileRecord>& files() const { return files_; }
   // Those in the device's own memory.
   std::vector<device::Region> on_device() const;
 
   // Memory that counts as the case's, which is skipped if there is no room.
   device::Allocation allocate(device::Memory& memory, std::uint64_t bytes,
                               device::Placement placement = device::Placement::guarded);
+  // The same, for memory that is soon given back or outlives the case.
+  device::Allocation allocate_apart(device::Memory& memory, std::uint64_t bytes,
+                                    device::Placement placement = device::Placement::guarded);
 
  private:
   void fill_first(Buffer& buffer, const gpuhost_buffer_spec& spec);
+  static void refill(Buffer& buffer, const device::Fill& fill);
   void publish(const Buffer& buffer);
 
   device::Device& device_;
   protocol::StatusPage& status_page_;
   const protocol::Request& request_;
+  std::function<bool()> make_room_;
   std::deque<Buffer> buffers_;
+  std::vector<FileRecord> files_;
   std::uint64_t host_bytes_ = 0, device_bytes_ = 0;
   bool sealed_ = false;
 };

@@ -7,14 +7,20 @@
 
 #include "core/hash.hpp"
 #include "core/units.hpp"
+#include "worker/work.hpp"
 
 namespace gpuhost::worker {
 namespace {
 
-const gpuhost_variant& find_variant(const plugins::LoadedPlugin& plugin, const std::string& name) {
-  for (const gpuhost_variant& variant : plugin.variants) {
-    if (variant.name == name) return variant;
-  }
+const gpuhost_variant* find_variant(const plugins::LoadedPlugin& plugin, const std::string& name) {
+  const auto is_named = [&](const gpuhost_variant& variant) { return variant.name == name; };
+  const auto found = std::ranges::find_if(plugin.variants, is_named);
+  return found == plugin.variants.end() ? nullptr : &*found;
+}
+
+const gpuhost_variant& variant_to_run(const plugins::LoadedPlugin& plugin,
+                                      const std::string& name) {
+  if (const gpuhost_variant* variant = find_variant(plugin, name)) return *variant;
   throw device::CaseFailure(Status::error, "the plugin was replaced, and has lost this variant");
 }
 
@@ -23,6 +29,17 @@ device::CaseFailure wrong_result(const std::string& reason) {
   const std::size_t end = reason.rfind("; ");
   return {Status::wrong, reason.substr(0, end),
           end == std::string::npos ? "" : reason.substr(end + 2)};
+}
+
+// What `action` threw, if that was for a wrong result. Other failures go on.
+std::optional<device::CaseFailure> wrong_in(const device::Action& action) {
+  try {
+    action();
+  } catch (const device::CaseFailure& failure) {
+    if (failure.status() != Status::wrong) throw;
+    return failure;
+  }
+  return std::nullopt;
 }
 
 bool wants_fresh(const protocol::Request& request, const gpuhost_variant& variant) {
@@ -41,15 +58,21 @@ std::uint64_t case_hash(const protocol::Request& request) {
 }  // namespace
 
 CaseRun::CaseRun(Session& session, const protocol::Request& request)
+    : CaseRun(session, request, *session.device, session.status_page,
+              std::bind_front(&CaseRun::launch_variant, this)) {}
+
+CaseRun::CaseRun(Session& session, const protocol::Request& request, device::Device& device,
+                 protocol::StatusPage& status_page, VariantLauncher launch_variant)
     : session_(session),
       request_(request),
-      device_(*session.device),
-      status_page_(session.status_page),
-      variant_(find_variant(session.plugin, request.variant)),
+      device_(device),
+      status_page_(status_page),
+      variant_(variant_to_run(session.plugin, request.variant)),
       poisons_(request.task != protocol::Task::sanitize),
-      buffers_(device_, status_page_, request),
+      buffers_(device_, status_page_, request, [this] { return references_.make_room(); }),
       reader_(device_, buffers_),
-      services_(session, request, buffers_, reader_),
+      references_(session, request, buffers_, std::move(launch_variant)),
+      services_(session.pool, status_page_, request, buffers_, reader_, references_),
       verifier_(buffers_, [this] { verify(); }),
       draws_(case_hash(request), session.unseen_draws[case_hash(request)]) {}
 
@@ -88,7 +111,7 @@ void CaseRun::set_up() {
     if (buffer.is_redrawn()) drawn_.push_back(buffer.region());
   }
   draws_.start(drawn_.empty() ? Inputs::fixed : Inputs::fresh);
-  services_.scope_references(draw_check().digests.inputs_digest());
+  references_.set_inputs(draw_check().digests.inputs_digest());
 }
 
 void CaseRun::tear_down() {
@@ -110,7 +133,7 @@ void CaseRun::begin_again() {
   services_.keep_metrics(false);
   tear_down();
   device_.wait();
-  services_.unscope_references();
+  references_.set_inputs({});
   buffers_.clear();
   set_up();
   if (draw_check().digests.inputs_digest() == inputs && !owns_outputs())
@@ -134,17 +157,70 @@ void CaseRun::require_poison_rejected() {
                             "(under -ffast-math, a comparison with NaN can pass)");
 }
 
+void CaseRun::call_verify() {
+  status_page_.phase = protocol::Phase::verify;
+  const gpuhost_status status = variant_.verify(services_.host(), state_);
+  references_.end_verify(status == GPUHOST_OK || status == GPUHOST_WRONG);
+  settle(protocol::Phase::verify, status);
+}
+
 bool CaseRun::accepts() {
   services_.keep_metrics(false);
-  bool accepted = true;
-  try {
-    call(protocol::Phase::verify, variant_.verify);
-  } catch (const device::CaseFailure& failure) {
-    if (failure.status() != Status::wrong) throw;
-    accepted = false;
-  }
+  services_.want(GPUHOST_WANTS_VERDICT);
+  const bool accepted = !wrong_in([this] { call_verify(); });
+  services_.want(0);
   services_.keep_metrics(true);
   return accepted;
+}
+
+void CaseRun::ask_expected(ExpectedSink sink) {
+  services_.want(GPUHOST_WANTS_EXPECTED, std::move(sink));
+  wrong_in([this] { call_verify(); });
+  services_.want(0);
+}
+
+void CaseRun::launch_variant(const std::string& name, const std::function<void(Buffers&)>& take) {
+  const auto refuse_variant = [&](Status status, const std::string& cause) {
+    throw device::CaseFailure(status,
+                              fmt::format("its reference, the variant {}, {}", name, cause));
+  };
+  const gpuhost_variant* variant = find_variant(session_.plugin, name);
+  if (variant == nullptr) return refuse_variant(Status::error, "is not in the plugin");
+  if ((variant->flags & GPUHOST_VARIANT_NOT_BUILT) != 0)
+    refuse_variant(Status::skipped, "was not built");
+  const bool elsewhere = variant->device != variant_.device;
+  if (elsewhere && variant->device != GPUHOST_DEVICE_CPU) {
+    refuse_variant(Status::skipped, "needs a GPU, and this one runs on the CPU");
+  }
+  const auto cpu = elsewhere ? device::open_device("cpu", session_.pool) : nullptr;
+  protocol::Request request = request_;
+  request.variant = name;
+  request.sampling.inputs = Inputs::fixed;
+  protocol::StatusPage page{};
+  try {
+    CaseRun(session_, request, cpu ? *cpu : device_, page, {}).launch_as_reference(buffers_, take);
+  } catch (const device::CaseFailure& failure) {
+    const bool skipped = failure.status() == Status::skipped;
+    refuse_variant(failure.status(),
+                   fmt::format("{}: {}", skipped ? "was skipped" : "failed", failure.what()));
+  }
+}
+
+void CaseRun::launch_as_reference(Buffers& inputs, const std::function<void(Buffers&)>& take) {
+  try {
+    set_up();
+    buffers_.prepare(0, true);
+    reset();
+    buffers_.draw_like(inputs);
+    device_.wait();
+    call(protocol::Phase::launch, variant_.launch);
+    device_.wait();
+    take(buffers_);
+  } catch (const device::CaseFailure& failure) {
+    if (failure.status() != Status::crashed) tear_down();
+    throw;
+  }
+  tear_down();
 }
 
 void CaseRun::reset() {
@@ -160,20 +236,20 @@ void CaseRun::reset() {
 
 DrawCheck& CaseRun::draw_check() {
   std::unique_ptr<DrawCheck>& check = draws_.current().check;
-  if (!check) check = std::make_unique<DrawCheck>(buffers_, reader_, session_.pool, poisons_);
+  if (!check) check = std::make_unique<DrawCheck>(buffers_, reader_, poisons_);
   return *check;
 }
 
 // Inputs change after reset, so that nothing untimed can work on them.
 void CaseRun::prepare() {
-  if (draws_.on_unseen()) services_.forget_references();
+  if (draws_.on_unseen()) references_.forget();
   const Draw& draw = draws_.advance();
   if (!draw.check) ++status_page_.lap;
   buffers_.prepare(draw.turn, poisons_);
   reset();
   if (draws_.inputs() == Inputs::fresh) {
     buffers_.draw(draw.number);
-    services_.scope_references(draw_check().digests.inputs_digest());
+    references_.set_inputs(draw_check().digests.inputs_digest());
   }
   if (resets_ && poisons_) draw_check().note_reset();
   if (poisons_ && !drawn_.empty()) device_.write_back(drawn_);
@@ -181,22 +257,25 @@ void CaseRun::prepare() {
   device_.wait();
 }
 
+// A reference that another variant made may be for another problem, or that variant may have
+// damaged it. So no case is called wrong on one.
 void CaseRun::verify() {
-  try {
-    call(protocol::Phase::verify, variant_.verify);
-  } catch (const device::CaseFailure& failure) {
-    if (failure.status() != Status::wrong) throw;
-    std::string extent = failure.extent();
-    if (draws_.current().number != 0 && draws_.current().turn == 1) {
-      extent += extent.empty() ? "" : "; ";
-      extent += "the inputs were new, so look for what setup, reset or an earlier launch kept";
-    }
-    throw device::CaseFailure(Status::wrong, draw_check().poison.explain(failure.what()), extent);
+  std::optional<device::CaseFailure> failure = wrong_in([this] { call_verify(); });
+  if (failure && references_.forget_borrowed()) failure = wrong_in([this] { call_verify(); });
+  if (!failure) return;
+  std::string extent = failure->extent();
+  if (draws_.current().number != 0 && draws_.current().turn == 1) {
+    extent += extent.empty() ? "" : "; ";
+    extent += "the inputs were new, so look for what setup, reset or an earlier launch kept";
   }
+  throw device::CaseFailure(Status::wrong, draw_check().poison.explain(failure->what()), extent);
 }
 
 bool CaseRun::check() {
   const bool proved = draw_check().check(verifier_, draws_.current().turn);
+  if (proved) ++checked_launches_;
+  if (draw_check().launches > 1) same_bits_ = same_bits_.value_or(true);
+  if (draw_check().verified.size() > 1) same_bits_ = false;
   call(protocol::Phase::observe, variant_.observe);
   return proved;
 }
@@ -228,22 +307,26 @@ void CaseRun::conclude() {
 void CaseRun::end(Outcome& outcome) {
   const gpuhost_work& work = services_.work();
   outcome.launches = status_page_.launch;
+  if (outcome.checked == Checked::load_end && !owns_outputs())
+    outcome.checked_launches = checked_launches_;
   outcome.bytes = work.bytes;
   outcome.flops = work.flops;
   outcome.items = work.items;
-  if (work.flop_type == GPUHOST_F32 || work.flop_type == GPUHOST_F64) {
-    outcome.flop_type = find_element_type(work.flop_type)->name;
-  }
+  outcome.flop_type = flop_type_of(work, buffers_);
+  outcome.files = buffers_.files();
   for (const device::Region& region : on_device_) outcome.footprint_bytes += region.bytes;
   outcome.host_memory = on_device_.size() != buffers_.all().size() && buffers_.sealed();
   if (buffers_.sealed() && owns_outputs()) outcome.checked = Checked::first_and_last;
   if (buffers_.sealed()) outcome.inputs = draws_.inputs();
   if (outcome.status == Status::ok) {
+    if (!owns_outputs()) outcome.same_bits = same_bits_;
+    outcome.tolerance_used = services_.tolerance_used();
+    outcome.own_reference = references_.is_own_reference();
     outcome.unread = services_.unread_params();
     outcome.metrics = services_.metrics(outcome.time ? outcome.time->median_ns : 0);
   }
   if (outcome.status != Status::crashed) tear_down();
-  if (draws_.on_unseen()) services_.forget_references();
+  if (draws_.on_unseen()) references_.forget();
 }
 
 }  // namespace gpuhost::worker

@@ -27,6 +27,8 @@ class CaseRun {
 
   // Whether verify passes what the buffers hold now, which may have been damaged on purpose.
   bool accepts();
+  // After a wrong launch: calls verify once more, for the values that it expected.
+  void ask_expected(ExpectedSink sink);
   Buffers& buffers() { return buffers_; }
   BufferReader& reader() { return reader_; }
   Draws& draws() { return draws_; }
@@ -34,12 +36,19 @@ class CaseRun {
  private:
   using Callback = gpuhost_status (*)(const gpuhost_host*, void*);
 
+  // One that is another's reference runs on `device`, has a page of its own and is never verified.
+  CaseRun(Session& session, const protocol::Request& request, device::Device& device,
+          protocol::StatusPage& status_page, VariantLauncher launch_variant);
+  void launch_variant(const std::string& name, const std::function<void(Buffers&)>& take);
+  void launch_as_reference(Buffers& inputs, const std::function<void(Buffers&)>& take);
+
   void set_up();
   void tear_down();
   void reset();
   void prepare();
   DrawCheck& draw_check();
   bool check();
+  void call_verify();
   void verify();
   void require_poison_rejected();
   void call(protocol::Phase phase, Callback callback);
@@ -54,12 +63,15 @@ class CaseRun {
   bool poisons_, resets_ = false;
   Buffers buffers_;
   BufferReader reader_;
+  CaseReferences references_;
   Services services_;
   Verifier verifier_;
   Draws draws_;
   std::vector<device::Region> on_device_, drawn_;
   void* state_ = nullptr;
   bool set_up_ = false;
+  std::int64_t checked_launches_ = 0;
+  std::optional<bool> same_bits_;
 };
 
 }  // namespace gpuhost::worker

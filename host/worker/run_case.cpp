@@ -2,12 +2,16 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <iterator>
+
 #include "protocol/status_page.hpp"
 #include "worker/case_run.hpp"
 #include "worker/checks/reuse_check.hpp"
 #include "worker/checks/verifier_test.hpp"
 #include "worker/process_state.hpp"
 #include "worker/sampling.hpp"
+#include "worker/save_wrong.hpp"
 
 namespace gpuhost::worker {
 namespace {
@@ -33,21 +37,46 @@ void run_untimed(device::Device& device, const device::LaunchSteps& steps,
 void run_timed(device::Device& device, device::Stopwatch& stopwatch,
                const device::LaunchSteps& steps, const protocol::Request& request,
                CaseRun& case_run, Outcome& outcome) {
+  const bool sustained = request.sampling.load == Load::sustained;
+  if (sustained && !steps.repeatable) {
+    throw device::CaseFailure(
+        Status::skipped,
+        "a sustained load cannot restore in-outs, or call reset, between its launches");
+  }
   const Sampler sampler{device, stopwatch, steps};
   sampler.warm_up(outcome);
-  PrecisionRule rule(request.sampling);
+  // A sustained load's budget is for its windows. The samples before it are only there to be
+  // checked.
+  Sampling limits = request.sampling;
+  if (sustained) limits.budget_ns = std::min(limits.budget_ns, Sampling{}.budget_ns);
+  PrecisionRule rule(limits);
   sampler.take_samples(rule, outcome);
+  std::optional<device::SustainedLoad> load;
+  if (sustained) load = sampler.sustain(request.sampling, outcome);
   case_run.conclude();
-  check_reuse(case_run, sampler, request.sampling, outcome);
+  check_reuse(case_run, sampler, limits, outcome);
+  if (load) describe_load(*load, outcome);
+}
+
+// A sustained load is timed by events, since tracing would slow the host's pace.
+std::unique_ptr<device::Stopwatch> stopwatch_for(device::Device& device,
+                                                 const protocol::Request& request) {
+  if (request.task != protocol::Task::time) return nullptr;
+  if (request.sampling.load != Load::sustained)
+    return device.stopwatch(request.timer, request.cache);
+  if (device.record().kind == DeviceKind::cpu) {
+    throw device::CaseFailure(Status::skipped,
+                              "a sustained load is for GPUs, and this variant runs on the CPU");
+  }
+  return device.stopwatch(request.timer == Timer::trace ? Timer::events : request.timer,
+                          request.cache);
 }
 
 // `found` is set once the host has started all that it needs, and before the plugin is called.
 void perform(Session& session, const protocol::Request& request, CaseRun& case_run,
              std::optional<ProcessState>& found, protocol::Reply& reply) {
   device::Device& device = *session.device;
-  const auto stopwatch = request.task == protocol::Task::time
-                             ? device.stopwatch(request.timer, request.cache)
-                             : nullptr;
+  const auto stopwatch = stopwatch_for(device, request);
   if (request.task == protocol::Task::verifier_test) device.allocated_bytes();  // starts the count
   found.emplace(session);
   case_run.begin();
@@ -92,6 +121,23 @@ void notice_faults(Session& session, Outcome& outcome) {
   }
 }
 
+void save_if_wrong(CaseRun& case_run, const std::string& folder, protocol::Reply& reply) {
+  if (folder.empty() || reply.outcome.status != Status::wrong) return;
+  try {
+    save_wrong_case(case_run, folder);
+    reply.outcome.message += "; saved in " + folder;
+  } catch (const std::runtime_error& error) {
+    reply.warnings.push_back(fmt::format("a wrong case was not wholly saved: {}", error.what()));
+  }
+}
+
+// The variants of a point run one after another, so only the newest references matter.
+void trim_references(Session& session) {
+  constexpr std::size_t most_references = 16;
+  session.remembered.trim();
+  while (session.references.size() > most_references) session.references.pop_front();
+}
+
 }  // namespace
 
 protocol::Reply run_case(Session& session, const protocol::Request& request) {
@@ -106,17 +152,18 @@ protocol::Reply run_case(Session& session, const protocol::Request& request) {
       reply.memory_in_use = dynamic_cast<const device::MemoryInUse*>(&failure) != nullptr;
     }
     notice_faults(session, reply.outcome);
+    save_if_wrong(case_run, request.save_folder, reply);
     case_run.end(reply.outcome);
     notice_faults(session, reply.outcome);
     reply.left_state = found && !found->restore();
   }
   session.status_page.launch = 0;
   session.status_page.phase = protocol::Phase::start;
-  session.references.trim();
+  trim_references(session);
   if (request.task == protocol::Task::verifier_test && reply.outcome.status == Status::ok) {
     reply.allocated_bytes = session.device->allocated_bytes();
   }
-  reply.warnings = session.device->take_warnings();
+  std::ranges::move(session.device->take_warnings(), std::back_inserter(reply.warnings));
   return reply;
 }
 

@@ -1,6 +1,10 @@
 #include "worker/sampling.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #include "core/statistics.hpp"
+#include "worker/clock_watch.hpp"
 
 namespace gpuhost::worker {
 namespace {
@@ -12,12 +16,19 @@ device::HostTimes warm_launch(device::Stopwatch& stopwatch, const device::Launch
   return times;
 }
 
-void summarize(device::Stopwatch& stopwatch, Outcome& outcome) {
-  Timing& timing = *outcome.time;
-  timing.samples_ns = stopwatch.samples();
+void set_samples(Timing& timing, std::vector<double> samples) {
+  timing.samples_ns = std::move(samples);
   const MedianInterval interval = median_interval(timing.samples_ns);
   timing.median_ns = interval.median;
   timing.ci95_ns = {interval.low, interval.high};
+}
+
+// Of the first `kept` samples, or of all.
+void summarize(device::Stopwatch& stopwatch, Outcome& outcome,
+               std::optional<std::int64_t> kept = {}) {
+  const std::vector<double>& samples = stopwatch.samples();
+  set_samples(*outcome.time,
+              {samples.begin(), samples.begin() + kept.value_or(std::ssize(samples))});
   stopwatch.describe(outcome);
 }
 
@@ -47,17 +58,44 @@ void Sampler::take_samples(StoppingRule& rule, Outcome& outcome) const {
     summarize(stopwatch, outcome);
     return *outcome.time;
   };
+  device.warm_up();
   std::optional<Stop> stop;
+  std::optional<ClockWatch> clock;
+  std::optional<std::int64_t> before_fall;
   while (!stop) {
+    constexpr double between_readings_ns = 4e6;
     stopwatch.restart();
+    clock.emplace(device.clock_mhz(), rule.least_samples());
     const double start = device::now_ns();
+    double read_at = start;
+    const auto read_clock = [&](std::int64_t taken) {
+      before_fall = clock->read(device.clock_mhz(), taken);
+      read_at = device::now_ns();
+    };
     for (std::int64_t taken = 1; !stop && sample(stopwatch, steps); ++taken) {
+      const bool is_due = device::now_ns() - read_at >= between_readings_ns;
+      if (is_due) read_clock(taken);
       stop = rule.stop({taken, device::now_ns() - start}, summary);
+      if (stop && !is_due) read_clock(taken);
+      if (before_fall) stop = Stop::clock_fell;
     }
   }
-  summarize(stopwatch, outcome);
+  summarize(stopwatch, outcome, before_fall);
   outcome.time->stop = *stop;
   outcome.conditions = device.conditions();
+  if (outcome.conditions) clock->describe(*outcome.conditions);
+}
+
+device::SustainedLoad Sampler::sustain(const Sampling& limits, const Outcome& outcome) const {
+  steps.prepare();
+  device::SustainedLoad load =
+      device.sustain(stopwatch.replay(steps), outcome.time->median_ns, limits.budget_ns);
+  // The first check may be unable to tell whether verify changed the results itself.
+  while (!steps.check()) {
+    steps.prepare();
+    stopwatch.warm_launch(steps.launch);
+  }
+  return load;
 }
 
 Timing Sampler::time_one() const {
@@ -67,6 +105,29 @@ Timing Sampler::time_one() const {
   sample(stopwatch, steps);
   summarize(stopwatch, outcome);
   return *outcome.time;
+}
+
+void describe_load(const device::SustainedLoad& load, Outcome& outcome) {
+  std::vector<double> samples;
+  double watts = 0, launches = 0;
+  const auto windows = static_cast<double>(load.windows.size());
+  ClockWatch clock(std::round(load.windows[0].sm_mhz), INT64_MAX);
+  for (const device::LoadWindow& window : load.windows) {
+    samples.push_back(std::round(window.launch_ns()));
+    watts += window.watts / windows;
+    launches += static_cast<double>(window.launches) / windows;
+    clock.read(std::round(window.sm_mhz), 0);
+  }
+  Timing& timing = *outcome.time;
+  set_samples(timing, std::move(samples));
+  timing.batch = static_cast<int>(std::round(launches));
+  timing.tick_ns = timing.floor_ns = 0;
+  timing.gated = timing.gated && !load.starved;
+  timing.stop = load.settled ? Stop::precision : Stop::budget;
+  outcome.checked = Checked::load_end;
+  outcome.conditions = load.conditions;
+  clock.describe(*outcome.conditions);
+  if (watts > 0) outcome.energy = Energy{watts * timing.median_ns / 1e9, watts};
 }
 
 }  // namespace gpuhost::worker

@@ -11,6 +11,8 @@ struct Sampler {
   void warm_up(Outcome& outcome) const;
   // Takes samples until `rule` says to stop, and puts them in outcome.time in place of any others.
   void take_samples(StoppingRule& rule, Outcome& outcome) const;
+  // After take_samples: launches back to back, and checks the last launch.
+  device::SustainedLoad sustain(const Sampling& limits, const Outcome& outcome) const;
   // One ordinary launch, apart from the samples.
   Timing time_one() const;
 
@@ -18,5 +20,8 @@ struct Sampler {
   device::Stopwatch& stopwatch;
   const device::LaunchSteps& steps;
 };
+
+// Puts the load's figures in place of those of the samples.
+void describe_load(const device::SustainedLoad& load, Outcome& outcome);
 
 }  // namespace gpuhost::worker

@@ -10,6 +10,7 @@
 #include "core/strings.hpp"
 #include "core/units.hpp"
 #include "plugins/sized.hpp"
+#include "worker/work.hpp"
 
 namespace gpuhost::worker {
 namespace {
@@ -77,7 +78,7 @@ struct Entry {
   }
 
   static void forbid_in_launch(const Services& self) {
-    if (self.session_.status_page.phase == protocol::Phase::launch) {
+    if (self.status_page_.phase == protocol::Phase::launch) {
       throw device::CaseFailure(Status::error,
                                 "a buffer cannot be read back during the timed launch");
     }
@@ -155,11 +156,10 @@ struct Entry {
     });
   }
 
-  // Until setup ends the inputs are not known, so nothing is shared.
   static const void* recall(const gpuhost_host* host, const char* key, uint64_t* bytes) {
     return serve<const void*>(host, nullptr, [&](const Services& self) -> const void* {
-      const auto* found = self.session_.references.find(self.scope_ + text_of(key));
-      if (found == nullptr || self.scope_.empty()) return nullptr;
+      const auto* found = self.references_.recall(text_of(key));
+      if (found == nullptr) return nullptr;
       if (bytes != nullptr) *bytes = found->size();
       return found->data();
     });
@@ -168,7 +168,7 @@ struct Entry {
   static void remember(const gpuhost_host* host, const char* key, const void* data,
                        uint64_t bytes) {
     serve(host, false, [&](Services& self) {
-      self.session_.references.add(self.scope_ + text_of(key), data, bytes);
+      self.references_.remember(text_of(key), data, bytes);
       return true;
     });
   }
@@ -176,28 +176,111 @@ struct Entry {
   static void parallel_for(const gpuhost_host* host, uint64_t count,
                            void (*task)(void* context, uint64_t index), void* context) {
     serve(host, false, [&](Services& self) {
-      self.reader_.share([&] {
-        self.session_.pool.run(count, [=](std::uint64_t index) { task(context, index); });
-      });
+      self.reader_.share(
+          [&] { self.pool_.run(count, [=](std::uint64_t index) { task(context, index); }); });
+      return true;
+    });
+  }
+
+  template <class Result, class Body>
+  static Result serve_verify(const gpuhost_host* host, Result otherwise,
+                             const Body& body) noexcept {
+    return serve(host, otherwise, [&](Services& self) -> Result {
+      if (self.status_page_.phase != protocol::Phase::verify) {
+        throw device::CaseFailure(Status::error, "references are made and compared only in verify");
+      }
+      return body(self);
+    });
+  }
+
+  static const gpuhost_buffer* reference(const gpuhost_host* host, const gpuhost_buffer* result,
+                                         const char* key, uint32_t type, int32_t* is_new) {
+    return serve_verify<const gpuhost_buffer*>(host, nullptr, [&](Services& self) {
+      bool made = false;
+      const Buffer& found =
+          self.references_.reference(self.buffers_.find(result), text_of(key), type, made);
+      if (is_new != nullptr) *is_new = made ? 1 : 0;
+      return &found.handle;
+    });
+  }
+
+  static const gpuhost_buffer* result_of(const gpuhost_host* host, const gpuhost_buffer* result,
+                                         const char* variant) {
+    return serve_verify<const gpuhost_buffer*>(host, nullptr, [&](Services& self) {
+      return &self.references_.result_of(self.buffers_.find(result), text_of(variant)).handle;
+    });
+  }
+
+  static const void* convert(const gpuhost_host* host, const gpuhost_buffer* input, uint32_t type) {
+    return serve_verify<const void*>(host, nullptr, [&](Services& self) {
+      return self.references_.convert(self.buffers_.find(input), type);
+    });
+  }
+
+  static void* workspace(const gpuhost_host* host, uint64_t bytes) {
+    return serve_verify<void*>(host, nullptr,
+                               [&](Services& self) { return self.references_.workspace(bytes); });
+  }
+
+  // While references are being saved, each comparison passes, so that verify comes to them all.
+  static gpuhost_status compare(const gpuhost_host* host, const gpuhost_comparison* given,
+                                const char** reason) {
+    return serve_verify(host, GPUHOST_ERROR, [&](Services& self) {
+      const gpuhost_comparison comparison = plugins::read_sized(given);
+      if (self.expected_sink_) {
+        const Buffer& truth = self.references_.find(comparison.truth).buffer;
+        self.buffers_.device().wait();
+        expected(host, comparison.result, truth.type.code,
+                 download(*truth.memory, truth.region()).data());
+        return GPUHOST_OK;
+      }
+      const Verdict verdict =
+          self.references_.compare(comparison, arithmetic_of(self.work_, self.buffers_),
+                                   (host->wants & GPUHOST_WANTS_VERDICT) != 0);
+      if (!verdict.mismatch) {
+        tolerance_used(host, verdict.tolerance_used);
+        return GPUHOST_OK;
+      }
+      self.mismatch_ = *verdict.mismatch;
+      if (reason != nullptr) *reason = self.mismatch_.c_str();
+      return GPUHOST_WRONG;
+    });
+  }
+
+  static void tolerance_used(const gpuhost_host* host, double share) {
+    Services& self = of(host);
+    if (!self.keeps_metrics_ || !std::isfinite(share) || share <= 0) return;
+    self.tolerance_used_ = std::max(self.tolerance_used_.value_or(0), share);
+  }
+
+  static void expected(const gpuhost_host* host, const gpuhost_buffer* result, uint32_t code,
+                       const void* values) {
+    serve_verify(host, false, [&](Services& self) {
+      const ElementType* type = find_element_type(code);
+      if (!self.expected_sink_ || type == nullptr) return false;
+      self.expected_sink_(self.buffers_.find(result), *type, values);
       return true;
     });
   }
 };
 
-Services::Services(Session& session, const protocol::Request& request, Buffers& buffers,
-                   BufferReader& reader)
-    : session_(session),
+Services::Services(device::ThreadPool& pool, const protocol::StatusPage& status_page,
+                   const protocol::Request& request, Buffers& buffers, BufferReader& reader,
+                   CaseReferences& references)
+    : pool_(pool),
+      status_page_(status_page),
       request_(request),
       buffers_(buffers),
       reader_(reader),
-      device_(describe(session.device->record(), session.pool.size())),
+      references_(references),
+      device_(describe(buffers.device().record(), pool.size())),
       host_{.struct_size = sizeof host_,
             .abi_version = GPUHOST_ABI_VERSION,
             .host_data = this,
             .device = &device_,
             .variant = request.variant.c_str(),
             .seed = request.seed,
-            .stream = session.device->stream(),
+            .stream = buffers.device().stream(),
             .fail = Entry::fail,
             .integer = Entry::integer,
             .real = Entry::real,
@@ -209,7 +292,14 @@ Services::Services(Session& session, const protocol::Request& request, Buffers& 
             .metric = Entry::metric,
             .recall = Entry::recall,
             .remember = Entry::remember,
-            .parallel_for = Entry::parallel_for},
+            .parallel_for = Entry::parallel_for,
+            .reference = Entry::reference,
+            .result_of = Entry::result_of,
+            .convert = Entry::convert,
+            .workspace = Entry::workspace,
+            .compare = Entry::compare,
+            .tolerance_used = Entry::tolerance_used,
+            .expected = Entry::expected},
       params_read_(request.params.size()) {}
 
 void Services::rethrow_failure() {
@@ -224,12 +314,9 @@ void Services::rethrow_failure() {
 
 std::string Services::take_reason() { return std::exchange(reason_, {}); }
 
-void Services::scope_references(std::uint64_t inputs_digest) {
-  scope_ = fmt::format("{} {} ", inputs_digest, request_.seed);
-  for (const Param& param : request_.params) {
-    const std::string value = show_value(param.value);
-    scope_ += fmt::format("{}:{} ", value.size(), value);
-  }
+void Services::want(std::uint32_t wants, ExpectedSink sink) {
+  host_.wants = wants;
+  expected_sink_ = std::move(sink);
 }
 
 std::vector<std::string> Services::unread_params() const {

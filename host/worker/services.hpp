@@ -10,14 +10,19 @@
 #include "device/failure.hpp"
 #include "protocol/messages.hpp"
 #include "worker/buffer_reader.hpp"
-#include "worker/session.hpp"
+#include "worker/references/case_references.hpp"
 
 namespace gpuhost::worker {
 
+// Is given the values, in host memory, that a result should have had.
+using ExpectedSink =
+    std::function<void(const Buffer& result, const ElementType& type, const void* values)>;
+
 class Services {
  public:
-  Services(Session& session, const protocol::Request& request, Buffers& buffers,
-           BufferReader& reader);
+  Services(device::ThreadPool& pool, const protocol::StatusPage& status_page,
+           const protocol::Request& request, Buffers& buffers, BufferReader& reader,
+           CaseReferences& references);
   Services(const Services&) = delete;
   Services& operator=(const Services&) = delete;
 
@@ -27,16 +32,14 @@ class Services {
   void rethrow_failure();
   std::string take_reason();
 
-  // References are shared only between cases with the same parameters and the same inputs.
-  void scope_references(std::uint64_t inputs_digest);
-  // Drops those of the present inputs, which will not come again.
-  void forget_references() { session_.references.forget(scope_); }
-  // Before another setup.
-  void unscope_references() { scope_.clear(); }
+  // For the calls to verify that follow: `wants` is GPUHOST_WANTS_*, and the sink is for the
+  // second.
+  void want(std::uint32_t wants, ExpectedSink sink = {});
   // Figures that come from damaged results, or from a second setup, are not kept.
   void keep_metrics(bool keep) { keeps_metrics_ = keep; }
 
   const gpuhost_work& work() const { return work_; }
+  std::optional<double> tolerance_used() const { return tolerance_used_; }
   std::vector<std::string> unread_params() const;
   // Rates need `median_ns`, and are left out if it is 0.
   std::vector<Metric> metrics(double median_ns) const;
@@ -49,18 +52,22 @@ class Services {
     std::vector<double> values;
   };
 
-  Session& session_;
+  device::ThreadPool& pool_;
+  const protocol::StatusPage& status_page_;
   const protocol::Request& request_;
   Buffers& buffers_;
   BufferReader& reader_;
+  CaseReferences& references_;
   gpuhost_device device_{};
   gpuhost_host host_{};
   gpuhost_work work_{};
   mutable std::vector<std::atomic<bool>> params_read_;
   std::vector<Series> series_;
   bool keeps_metrics_ = true;
-  std::string scope_;
-  std::mutex mutex_;  // for the two below
+  std::optional<double> tolerance_used_;
+  ExpectedSink expected_sink_;
+  std::string mismatch_;  // of the last comparison
+  std::mutex mutex_;      // for the two below
   std::exception_ptr failure_;
   std::string reason_;
 };

@@ -7,7 +7,8 @@
 #include "device/device.hpp"
 #include "plugins/loader.hpp"
 #include "protocol/status_page.hpp"
-#include "worker/references.hpp"
+#include "worker/references/reference_cache.hpp"
+#include "worker/references/remembered.hpp"
 
 namespace gpuhost::worker {
 
@@ -17,7 +18,8 @@ struct Session {
   device::ThreadPool pool{};
   plugins::LoadedPlugin plugin{};
   std::unique_ptr<device::Device> device{};
-  References references{};
+  Remembered remembered{};
+  ReferenceCache references{};
   std::map<std::uint64_t, std::uint64_t> unseen_draws{};  // how many each case has had, by its hash
 };
 

@@ -20,6 +20,8 @@ class StoppingRule {
   // slow.
   virtual std::optional<Stop> stop(Progress progress,
                                    const std::function<const Timing&()>& summarize) = 0;
+  // The fewest samples that it would ever stop at.
+  virtual std::int64_t least_samples() const { return 1; }
 };
 
 // Stops once the median is known well enough, or at one of the scenario's limits.
@@ -28,6 +30,7 @@ class PrecisionRule : public StoppingRule {
   explicit PrecisionRule(const Sampling& limits) : limits_(limits) {}
   std::optional<Stop> stop(Progress progress,
                            const std::function<const Timing&()>& summarize) override;
+  std::int64_t least_samples() const override { return limits_.min_samples; }
 
  private:
   Sampling limits_;

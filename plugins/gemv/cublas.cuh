@@ -2,12 +2,11 @@
 #pragma once
 
 #include <cublas_v2.h>
-#include <dlfcn.h>
 
 #include <climits>
 #include <string>
 
-#include "gpuhost/cuda_library.hpp"
+#include "../parts/library.cuh"
 #include "problem.hpp"
 
 namespace gemv {
@@ -17,11 +16,13 @@ class CublasLibrary {
   // Loading it and making a handle take far longer than a case, so they last until the process,
   // which serves one device, ends.
   static const CublasLibrary& instance() {
-    static const CublasLibrary library;
-    return library;
+    static const CublasLibrary opened;
+    return opened;
   }
 
-  void use(cudaStream_t stream) const { require(set_stream_(handle_, stream), "cublasSetStream"); }
+  void use(cudaStream_t stream) const {
+    require(cublasSetStream_v2(handle_, stream), "cublasSetStream");
+  }
 
   // To cuBLAS, a row-major matrix is the transpose of a column-major one.
   template <class T>
@@ -35,41 +36,23 @@ class CublasLibrary {
   }
 
  private:
-  CublasLibrary() : library_(open()) { require(create_(&handle_), "cublasCreate"); }
-
-  static void* open() {
-    const std::string name = "libcublas.so." + std::to_string(CUBLAS_VER_MAJOR);
-    std::string error;
-    if (void* library = gpuhost::open_cuda_library(name, error)) return library;
-    throw gpuhost::Failure(GPUHOST_SKIP, "cuBLAS could not be loaded (" + error +
-                                             "); set CUDA_HOME or LD_LIBRARY_PATH");
-  }
-
-  template <class Function>
-  Function* find(const char* name) const {
-    void* const address = dlsym(library_, name);
-    if (address == nullptr) {
-      throw gpuhost::Failure(GPUHOST_SKIP, std::string("this cuBLAS has no ") + name);
-    }
-    return reinterpret_cast<Function*>(address);
-  }
+  CublasLibrary() { require(cublasCreate_v2(&handle_), "cublasCreate"); }
 
   void require(cublasStatus_t status, const char* what) const {
     if (status == CUBLAS_STATUS_SUCCESS) return;
-    throw gpuhost::Failure(GPUHOST_ERROR, std::string(what) + " failed: " + describe_(status));
+    throw gpuhost::Failure(GPUHOST_ERROR,
+                           std::string(what) + " failed: " + cublasGetStatusString(status));
   }
 
-  auto gemv_for(float) const { return sgemv_; }
-  auto gemv_for(double) const { return dgemv_; }
+  auto gemv_for(float) const { return cublasSgemv_v2; }
+  auto gemv_for(double) const { return cublasDgemv_v2; }
 
-  void* library_;
-  decltype(&cublasCreate_v2) create_ = find<decltype(cublasCreate_v2)>("cublasCreate_v2");
-  decltype(&cublasSetStream_v2) set_stream_ =
-      find<decltype(cublasSetStream_v2)>("cublasSetStream_v2");
-  decltype(&cublasGetStatusString) describe_ =
-      find<decltype(cublasGetStatusString)>("cublasGetStatusString");
-  decltype(&cublasSgemv_v2) sgemv_ = find<decltype(cublasSgemv_v2)>("cublasSgemv_v2");
-  decltype(&cublasDgemv_v2) dgemv_ = find<decltype(cublasDgemv_v2)>("cublasDgemv_v2");
+  parts::Library library{"cuBLAS", "libcublas.so." + std::to_string(CUBLAS_VER_MAJOR)};
+  PARTS_IMPORT(cublasCreate_v2);
+  PARTS_IMPORT(cublasSetStream_v2);
+  PARTS_IMPORT(cublasGetStatusString);
+  PARTS_IMPORT(cublasSgemv_v2);
+  PARTS_IMPORT(cublasDgemv_v2);
   cublasHandle_t handle_ = nullptr;
 };
 

@@ -111,6 +111,8 @@ TEST_CASE("the tutorial prints the example that is compiled") {
   const fs::path example = source_dir() / "examples/transpose";
   CHECK(contains(tutorial, "```cpp\n" + read_file(example / "transpose.cu") + "```\n"));
   CHECK(contains(tutorial, "```toml\n" + read_file(example / "transpose.toml") + "```\n"));
+  CHECK(contains(tutorial,
+                 "```cpp\n" + read_file(source_dir() / "examples/matmul/matmul.cu") + "```\n"));
 }
 
 TEST_CASE("each example passes check, and its scenario runs") {

@@ -82,3 +82,33 @@ TEST_CASE("a baseline in another bench is matched on the parameters that both ha
   results.cases[2].params.back() = param("width", 4);
   CHECK(contains(text_bench(results, "mine", {}), "6.00×"));
 }
+
+TEST_CASE("declared FLOPs are always shown, against the peak of their type") {
+  Results results = one_host();
+  results.runs[0].devices[1].peak_bf16_flops = 1e15;
+  CaseRecord& record = add_case(results, "tuned", 1000);
+  record.bytes = 900'000;
+  record.flops = 2000;
+  CHECK(contains(text_report(results, {}), "GFLOP/s"));
+  record.bytes = 1000;
+  record.flops = 793'000'000;
+  record.flop_type = "bf16";
+  record.tolerance_used = 0.24;
+  record.energy = Energy{0.0007, 700};
+  for (const char* part : {"TFLOP/s", " 793 ", "79%", "of tol.", "24%", "700 µJ", "700 W"}) {
+    CHECK_MESSAGE(contains(text_report(results, {}), part), part);
+  }
+  CHECK(contains(csv_report(results), ",tolerance_used,joules,watts\n"));
+}
+
+TEST_CASE("a speed-up over a baseline at another clock, or under another load, is marked") {
+  Results results = one_host();
+  add_case(results, "cub", 2000).conditions = Conditions{.sm_mhz_before = 1980};
+  CaseRecord& record = add_case(results, "tuned", 1000);
+  record.conditions = Conditions{.sm_mhz_before = 1965};
+  CHECK_FALSE(contains(text_report(results, {}), "the speed-up is over"));
+  record.conditions->sm_mhz_before = 1700;
+  CHECK(contains(text_report(results, {}), "a baseline that ran at another clock"));
+  record.load = Load::sustained;
+  CHECK(contains(text_report(results, {}), "a baseline under another load"));
+}

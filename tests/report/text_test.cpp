@@ -138,13 +138,13 @@ TEST_CASE("a baseline may be in another bench") {
   }
 }
 
-TEST_CASE("arithmetic is shown where it is the nearer ceiling") {
+TEST_CASE("the share of the arithmetic peak is shown where that is the nearer ceiling") {
   Results results = one_host();
   CaseRecord& record = add_case(results, "fma", 1000);
   record.bytes = 100'000;
   record.flops = 100'000;
   record.flop_type = "f32";
-  CHECK(!contains(table(results), "GFLOP/s"));
+  CHECK(line_with(table(results), "fma").ends_with("100 10% 100"));
   record.flops = 9'000'000;
   CHECK(line_with(table(results), "fma").ends_with("100 10% 9000 90%"));
 }

@@ -323,3 +323,32 @@ TEST_CASE("slow launches that recur are a heavy tail, and a single one is not") 
   for (std::size_t i = 7; i < 200; i += 15) quiet.time.samples_ns[i] = 300'000;
   CHECK(contains(quiet.said("heavy_tail"), "the mean is 38.2 µs and the median 20.0 µs"));
 }
+
+TEST_CASE("a kernel that is near an arithmetic ceiling draws no advice") {
+  Quiet seen;
+  seen.kernel().registers = 168;
+  seen.kernel().local_bytes = 16;
+  CHECK(seen.codes() == "low_occupancy local_memory");
+  seen.record.flops = 16'000'000'000;
+  seen.record.flop_type = "bf16";
+  seen.device.peak_bf16_flops = 1e15;
+  CHECK(seen.codes().empty());
+  seen.device.peak_bf16_flops = 1e16;
+  CHECK(seen.codes() == "low_occupancy local_memory");
+  seen.device.peak_bf16_flops = 0;
+  CHECK(seen.codes().empty());
+}
+
+TEST_CASE("a clock that dipped marks the time, and a power cap is no news under a sustained load") {
+  Quiet seen;
+  seen.record.conditions->sm_mhz_highest = 2000;
+  seen.record.conditions->sm_mhz_lowest = 1700;
+  CHECK(contains(seen.said("clock_drift"), "between 1700 and 2000 MHz"));
+  seen.record.conditions =
+      Conditions{.sm_mhz_before = 1400, .sm_mhz_after = 1400, .throttles = {"power_cap"}};
+  CHECK(seen.codes() == "throttled");
+  seen.record.load = Load::sustained;
+  CHECK(seen.codes().empty());
+  seen.time.stop = Stop::budget;
+  CHECK(seen.codes() == "unsettled");
+}

@@ -55,7 +55,11 @@ TEST_CASE("a wrong result names the first element that differs, and how many do"
   std::vector<int> got(5000, 30);
   got[1907] = got[4999] = 14;
   CHECK(verdict(got, [](size_t) { return 30; }) ==
-        "y[1907]: got 14, expected 30 (tolerance 0); 2 of 5000 differ");
+        "y[1907]: got 14, expected 30 (tolerance 0); 2 of 5000 differ (0.04%), and none is worse");
+  got[4999] = -3;
+  CHECK(verdict(got, [](size_t) {
+          return 30;
+        }).ends_with("the worst is y[4999]: got -3, expected 30"));
   CHECK(verdict(std::vector{14.0F}, [](size_t) { return gpuhost::Sum{1, 4, 9, 16}; }) ==
         "y[0]: got 14, expected 30 (tolerance 0)");
 }
@@ -161,8 +165,9 @@ TEST_CASE("a check in pieces covers the last, short piece, and counts from the b
   gpuhost::Check check(host.abi());
   CHECK_NOTHROW(check.each_piece(y, count_up));
   y.data()[300000] = 7;
-  CHECK_THROWS_WITH(check.each_piece(y, count_up, gpuhost::exact()),
-                    "y[300000]: got 7, expected 300000 (tolerance 0); 1 of 300001 differ");
+  CHECK_THROWS_WITH(
+      check.each_piece(y, count_up, gpuhost::exact()),
+      "y[300000]: got 7, expected 300000 (tolerance 0); 1 of 300001 differ (0.000333%)");
 }
 
 TEST_CASE("a reference is computed once") {
@@ -172,4 +177,36 @@ TEST_CASE("a reference is computed once") {
   CHECK(gpuhost::Check(host.abi()).reference("r", compute).size() == 3);
   CHECK(gpuhost::Check(host.abi()).reference("r", compute)[2] == 1);
   CHECK(computed == 1);
+}
+
+TEST_CASE("infinity is the right rounding of what is too large, and nothing else is") {
+  const __half half_infinity{0x7c00}, largest{0x7bff};
+  CHECK(passes(half_infinity, 1e5, gpuhost::exact()));
+  CHECK(passes(half_infinity, 65520.0, gpuhost::exact()));
+  CHECK_FALSE(passes(half_infinity, 65519.0, gpuhost::exact()));
+  CHECK_FALSE(passes(half_infinity, -1e5));
+  CHECK_FALSE(passes(largest, 1e5));
+  CHECK(passes(infinity, 1e39, gpuhost::exact()));
+  CHECK(passes(gpuhost::formats::e4m3(448), 1e5, gpuhost::exact()));
+  CHECK(verdict(std::vector{-5e4F}, [](size_t) { return -HUGE_VAL; }) ==
+        "y[0]: got -50000, expected -inf");
+}
+
+TEST_CASE("a check that is asked for its verdict alone stops at its first mismatch") {
+  testing::StandInHost host;
+  host.want(GPUHOST_WANTS_VERDICT);
+  int calls = 0;
+  const auto expected = [&](size_t) { return ++calls; };
+  CHECK_THROWS_AS(gpuhost::Check(host.abi()).each("y", std::vector<int>(100'000), expected),
+                  gpuhost::Failure);
+  CHECK(calls == 1);
+}
+
+TEST_CASE("the share of a tolerance that was used leaves out the last rounding") {
+  testing::StandInHost host;
+  gpuhost::Check check(host.abi());
+  check.each("y", std::vector{1.0F}, [](size_t) { return 1 + 0x1p-24; });
+  CHECK(host.tolerance_used == 0);
+  check.each("y", std::vector{1.0F}, [](size_t) { return 1 + 0x1p-24 + 0x1p-23; });
+  CHECK(host.tolerance_used == 0.25);
 }

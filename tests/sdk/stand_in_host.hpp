@@ -17,6 +17,7 @@ class StandInHost {
   std::string reason;
   std::vector<gpuhost_buffer_spec> specs;
   gpuhost_work work{};
+  double tolerance_used = 0;
 
   StandInHost() {
     device_.struct_size = sizeof device_;
@@ -55,6 +56,7 @@ class StandInHost {
       *bytes = stored.size();
       return stored.data();
     };
+    abi_.tolerance_used = [](Abi abi, double share) { self(abi).tolerance_used = share; };
     // Backwards, since a real host promises no order.
     abi_.parallel_for = [](Abi, uint64_t count, void (*task)(void*, uint64_t), void* context) {
       while (count > 0) task(context, --count);
@@ -64,6 +66,7 @@ class StandInHost {
   StandInHost& operator=(const StandInHost&) = delete;
 
   const gpuhost_host* abi() const { return &abi_; }
+  void want(uint32_t wants) { abi_.wants = wants; }
 
  private:
   using Abi = const gpuhost_host*;

@@ -189,3 +189,20 @@ TEST_CASE("a sum of a few terms allows for their size, not for what is left when
   CHECK(wanted.tolerance < 1e-6);
   CHECK(Sum{1, 2.5F, 3.25}.value() == 6.75);
 }
+
+TEST_CASE(
+    "a long product of narrow factors may be truncated as tensor cores do, but may lose no tile") {
+  using gpuhost::formats::bf16;
+  std::mt19937_64 random(17);
+  Sum sum;
+  long double tile = 0;
+  for (int i = 0; i < 65536; ++i) {
+    const bf16 a(static_cast<float>(draw(1, random))), b(static_cast<float>(draw(1, random)));
+    sum.add_product(a, b);
+    if (i < 64) tile += a * b;
+  }
+  const Approx wanted = sum.in<float>({.compute_capability = 90});
+  const long double truncated = sum.value() * (1 - std::exp2(-11.3));
+  CHECK(accepts(wanted, truncated));
+  CHECK_FALSE(accepts(wanted, truncated - tile));
+}

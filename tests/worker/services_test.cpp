@@ -40,9 +40,10 @@ TEST_CASE("a service that runs out of memory throws nothing into the plugin, and
   Session session{page};
   session.device = device::open_device("cpu", session.pool);
   const protocol::Request request;
-  Buffers buffers(*session.device, page, request);
+  Buffers buffers(*session.device, page, request, [] { return false; });
   BufferReader reader(*session.device, buffers);
-  Services services(session, request, buffers, reader);
+  CaseReferences references(session, request, buffers, {});
+  Services services(session.pool, page, request, buffers, reader, references);
   const gpuhost_host* host = services.host();
   const char* text = "too long to be kept inside a std::string";
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analysis/identity.hpp"
+#include "analysis/rates.hpp"
 #include "core/strings.hpp"
 #include "core/units.hpp"
 
@@ -47,6 +48,19 @@ std::string sampling_of(const Side& side, const Side& other) {
   return sampling_unlike(*side.record.sampling, *other.record.sampling);
 }
 
+std::string clock_of(const Side& side, const Side& other) {
+  return clocks_differ(side.record, other.record)
+             ? fmt::format("{:.0f} MHz", clock_mhz(side.record))
+             : "";
+}
+
+std::string files_of(const Side& side, const Side& /*other*/) {
+  std::vector<std::string> hashes;
+  hashes.reserve(side.record.files.size());
+  for (const FileRecord& file : side.record.files) hashes.push_back(file.name + '=' + file.hash);
+  return join(hashes, " ");
+}
+
 struct Aspect {
   const char* subject;
   std::string (*of)(const Side& side, const Side& other);
@@ -77,6 +91,10 @@ constexpr auto aspects = std::to_array<Aspect>({
      [](const Side& s, const Side&) {
        return std::string(!s.record.time || s.record.time->gated ? "gated" : "ungated");
      }},
+    {"the load differs",
+     [](const Side& s, const Side&) { return name_of(s.record.load.value_or(Load::burst)); }},
+    {"the measured clock differs", clock_of},
+    {"the data files differ", files_of},
     {"the default parameters differ", defaults_of},
     {"the declared work differs",
      [](const Side& s, const Side&) {

@@ -48,7 +48,7 @@ enum class Bearing {
 
 Bearing bearing_of(const Finding& finding, const CaseRecord& record);
 
-enum class Ungated { waits, queue_full, slow_host };
+enum class Ungated { waits, queue_full, slow_host, starved };
 
 // Why a timed case's launch could not be queued ahead; nothing if it could.
 std::optional<Ungated> why_ungated(const CaseRecord& record);

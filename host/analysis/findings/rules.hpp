@@ -53,6 +53,8 @@ Raised bank_conflicts(const Evidence& seen);
 // rules_steadiness.cpp: whether the time would repeat.
 Raised throttled(const Evidence& seen);
 Raised clock_drift(const Evidence& seen);
+Raised clock_fell(const Evidence& seen);
+Raised unsettled(const Evidence& seen);
 Raised shared_gpu(const Evidence& seen);
 Raised two_peaks(const Evidence& seen);
 Raised heavy_tail(const Evidence& seen);

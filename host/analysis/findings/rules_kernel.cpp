@@ -23,11 +23,23 @@ std::string called(const KernelRecord& kernel) {
   return kernel.name.empty() ? "the kernel" : kernel.name + "()";
 }
 
+// The share that the case reaches of the ceiling that it is nearer to. FLOPs with no known peak are
+// held against that of f32, which tensor cores pass.
+double share_of_ceiling(const Evidence& seen) {
+  const double f32_peak = seen.device.peak_f32_flops;
+  const double of_f32 = f32_peak > 0 ? gflops(seen.record).value_or(0) * 1e9 / f32_peak : 0;
+  return std::max(peak_share(seen.record, seen.device).value_or(0),
+                  flop_peak_share(seen.record, seen.device).value_or(of_f32));
+}
+
+// Then whatever its kernels do is probably meant.
+bool is_near_ceiling(const Evidence& seen) { return share_of_ceiling(seen) >= 0.6; }
+
 // The first kernel that the rule applies to, among those that take a good part of the time.
 template <class Rule>
 Raised for_main_kernels(const Evidence& seen, Rule rule) {
   constexpr double least_share = 0.25;
-  if (!seen.record.activity) return {};
+  if (!seen.record.activity || is_near_ceiling(seen)) return {};
   for (const KernelRecord& kernel : seen.record.activity->kernels) {
     if (threads_of(kernel) <= 0 || kernel.busy_ns < least_share * seen.record.activity->busy_ns) {
       continue;
@@ -47,8 +59,7 @@ bool has_room_to_gain(const Evidence& seen, const KernelRecord& kernel) {
   constexpr double least_ns = 8000, good_share = 0.5;
   const double each = kernel.busy_ns / static_cast<double>(std::max<std::int64_t>(kernel.count, 1));
   return (each > 0 ? each : seen.time.median_ns) >= least_ns && !seen.record.host_memory &&
-         peak_share(seen.record, seen.device).value_or(0) < good_share &&
-         flop_peak_share(seen.record, seen.device).value_or(0) < good_share;
+         share_of_ceiling(seen) < good_share;
 }
 
 struct Limit {
@@ -158,7 +169,8 @@ Raised uncoalesced(const Evidence& seen) {
   constexpr double least_declared =
       1 << 20;  // below it, code and page tables are much of the traffic
   const bool wastes = declared >= least_declared && moved >= wasteful * declared;
-  if (sectors <= (wastes ? most_for_4_bytes : most_for_16_bytes)) return {};
+  if (sectors <= (wastes ? most_for_4_bytes : most_for_16_bytes) || is_near_ceiling(seen))
+    return {};
   std::string text =
       fmt::format("a warp's load touches {} sectors, where contiguous 4-byte loads touch 4",
                   show_number(sectors));
@@ -175,7 +187,8 @@ Raised bank_conflicts(const Evidence& seen) {
   constexpr double least_degree = 2.5;
   const double conflicts = counter(seen, "bank_conflicts").value_or(0);
   const double passes = counter(seen, "shared_wavefronts").value_or(0);
-  if (passes <= conflicts || passes < least_degree * (passes - conflicts)) return {};
+  if (passes <= conflicts || passes < least_degree * (passes - conflicts) || is_near_ceiling(seen))
+    return {};
   return Advice{
       fmt::format("shared memory takes {} times the passes that it needs, with {:.0f} conflicts",
                   show_number(passes / (passes - conflicts)), conflicts),

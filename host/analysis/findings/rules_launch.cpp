@@ -10,6 +10,7 @@ namespace gpuhost::analysis {
 // The driver's queue holds about 1,024 operations, and the gate waits for 100 ms.
 std::optional<Ungated> why_ungated(const CaseRecord& record) {
   if (!record.time || record.time->gated) return {};
+  if (is_sustained(record)) return Ungated::starved;
   if (!record.activity) return Ungated::waits;
   if (record.activity->operations > 1000) return Ungated::queue_full;
   return record.time->enqueue_ns > record.activity->span_ns + 100e6 ? Ungated::slow_host

@@ -12,8 +12,6 @@
 namespace gpuhost::analysis::rules {
 namespace {
 
-constexpr double steady_clock = 0.03;
-
 double middle_half(const std::vector<double>& sorted) {
   return quantile_of_sorted(sorted, 0.75) - quantile_of_sorted(sorted, 0.25);
 }
@@ -26,14 +24,17 @@ std::vector<double> sorted_samples(const Timing& time) {
 
 }  // namespace
 
-// A busy card touches its power cap all the time; that is news only if the clock fell.
+// A busy card touches its power cap all the time; that is news only if the clock fell, and under a
+// sustained load it is what was to be measured.
 Raised throttled(const Evidence& seen) {
   if (!seen.record.conditions || seen.record.conditions->throttles.empty()) return {};
   const Conditions& conditions = *seen.record.conditions;
   const double mhz = std::min(conditions.sm_mhz_before, conditions.sm_mhz_after);
   const bool clock_known = mhz > 0 && seen.device.sm_mhz > 0;
   const bool at_full_speed = clock_known && mhz >= (1 - steady_clock) * seen.device.sm_mhz;
-  if (at_full_speed && conditions.throttles == std::vector<std::string>{"power_cap"}) return {};
+  if ((at_full_speed || is_sustained(seen.record)) &&
+      conditions.throttles == std::vector<std::string>{"power_cap"})
+    return {};
 
   std::string text = "the driver reported " + join(conditions.throttles, ", ");
   if (clock_known) text += fmt::format(", at {:.0f} of {:.0f} MHz", mhz, seen.device.sm_mhz);
@@ -45,12 +46,35 @@ Raised throttled(const Evidence& seen) {
 
 Raised clock_drift(const Evidence& seen) {
   if (!seen.record.conditions) return {};
-  const double before = seen.record.conditions->sm_mhz_before;
-  const double after = seen.record.conditions->sm_mhz_after;
-  if (before <= 0 || after <= 0 || std::fabs(after - before) <= steady_clock * before) return {};
+  const Conditions& read = *seen.record.conditions;
+  const double before = read.sm_mhz_before, after = read.sm_mhz_after;
+  const char* remedy = "Run it again, or lock the clock with nvidia-smi --lock-gpu-clocks.";
+  if (before > 0 && after > 0 && std::fabs(after - before) > steady_clock * before) {
+    return Advice{
+        fmt::format("the clock was {:.0f} MHz before sampling, and {:.0f} after", before, after),
+        remedy};
+  }
+  if (read.sm_mhz_lowest >= (1 - steady_clock) * read.sm_mhz_highest) return {};
+  return Advice{fmt::format("the clock moved between {:.0f} and {:.0f} MHz during sampling",
+                            read.sm_mhz_lowest, read.sm_mhz_highest),
+                remedy};
+}
+
+Raised clock_fell(const Evidence& seen) {
+  if (seen.time.stop != Stop::clock_fell) return {};
+  return Advice{fmt::format("the clock fell after {}, so sampling ended, and only those count",
+                            counted(seen.time.samples_ns.size(), "sample")),
+                "This is the time of a short burst. For that of a long run, and its energy, use "
+                "load = \"sustained\"."};
+}
+
+Raised unsettled(const Evidence& seen) {
+  if (!is_sustained(seen.record) || seen.time.stop != Stop::budget) return {};
   return Advice{
-      fmt::format("the clock was {:.0f} MHz before sampling, and {:.0f} after", before, after),
-      "Run it again, or lock the clock with nvidia-smi --lock-gpu-clocks."};
+      fmt::format("time and power were still moving after 12 s; the last three seconds "
+                  "read from {} to {}",
+                  show_duration(seen.time.ci95_ns[0]), show_duration(seen.time.ci95_ns[1])),
+      "The card may still be warming up, or be shared. Run it again."};
 }
 
 Raised shared_gpu(const Evidence& seen) {

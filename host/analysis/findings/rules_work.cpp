@@ -19,7 +19,7 @@ struct Measure {
 
 // Generous limits on the work that a processor can do, for telling hidden work from absent work.
 std::array<Measure, 3> measures(const CaseRecord& record) {
-  const double tensor_cores = record.flop_type.empty() ? 16 : 1;
+  const double tensor_cores = record.flop_type == "f32" || record.flop_type == "f64" ? 1 : 64;
   return {{{"bytes", &WorkDone::bytes, 16, 128},
            {"FLOPs", &WorkDone::flops, 2 * tensor_cores, 256 * tensor_cores},
            {"items", &WorkDone::items, 4, 128}}};

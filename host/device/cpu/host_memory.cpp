@@ -3,7 +3,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cfenv>
 #include <cstring>
 
@@ -32,6 +34,19 @@ std::uint64_t digest_part(const std::byte* data, std::uint64_t first, std::uint6
   word = 0;
   std::memcpy(&word, data + first, last - first);
   return sum + digest_word(word, first);
+}
+
+// The sum of part(first, last) over runs of whole groups, in an order that never changes.
+template <class Part>
+auto sum_over_chunks(ThreadPool& pool, std::uint64_t count, const Part& part) {
+  constexpr std::uint64_t chunk = 1 << 15;
+  decltype(part(0, 0)) total;
+  std::vector<decltype(total)> parts(count / chunk + 1);
+  pool.run_chunks(count, chunk, [&](std::uint64_t first, std::uint64_t last) {
+    parts[first / chunk] = part(first, last);
+  });
+  for (const auto& one : parts) total.add(one);
+  return total;
 }
 
 }  // namespace
@@ -120,6 +135,42 @@ std::vector<std::uint64_t> HostMemory::digest(const std::vector<Region>& regions
     digests.push_back(sum);
   }
   return digests;
+}
+
+void HostMemory::convert(const Conversion& job) {
+  pool_.run_chunks(job.count, chunk_bytes / 8, [&](std::uint64_t first, std::uint64_t last) {
+    for (std::uint64_t i = first; i < last; ++i) job.convert(i);
+  });
+}
+
+Matches HostMemory::scan(const Scan& job) {
+  return sum_over_chunks(pool_, job.count, [job](std::uint64_t first, std::uint64_t last) {
+    Matches found;
+    for (; first < last; first += 32) {
+      std::uint32_t word = 0;
+      for (std::uint64_t i = first; i < std::min(first + 32, last); ++i) {
+        word |= static_cast<std::uint32_t>(job.matches(i)) << i % 32;
+      }
+      if (job.suspects != nullptr) word = job.suspects[first / 32] &= word;
+      if (word == 0) continue;
+      found.add({static_cast<std::uint64_t>(std::popcount(word)), first + std::countr_zero(word)});
+    }
+    return found;
+  });
+}
+
+Deviation HostMemory::compare(const Comparison& job) {
+  return sum_over_chunks(pool_, job.count, [job](std::uint64_t first, std::uint64_t last) {
+    Deviation total;
+    for (; first < last; first += group_elements) {
+      const std::uint64_t end = std::min(first + group_elements, last);
+      double squares = 0;
+      for (std::uint64_t i = first; i < end; ++i) squares += truth_square(job, i);
+      for (std::uint64_t i = first; i < end; ++i) tally_element(job, i, squares, total);
+      total.truth_squares += squares;
+    }
+    return total;
+  });
 }
 
 }  // namespace gpuhost::device

@@ -27,6 +27,9 @@ class HostMemory : public Memory {
   void download(void* to, Region from) override;
   void touch(Region region) override;
   std::vector<std::uint64_t> digest(const std::vector<Region>& regions) override;
+  void convert(const Conversion& job) override;
+  Matches scan(const Scan& job) override;
+  Deviation compare(const Comparison& job) override;
 
  private:
   ThreadPool& pool_;

@@ -37,6 +37,9 @@ Context::Context(int ordinal) {
   set_pattern = find("gpuhost_set_pattern");
   touch = find("gpuhost_touch");
   digest = find("gpuhost_digest");
+  convert = find("gpuhost_convert");
+  scan = find("gpuhost_scan");
+  compare = find("gpuhost_compare");
   gate = find("gpuhost_gate");
   end = find("gpuhost_end");
   close = find("gpuhost_close");

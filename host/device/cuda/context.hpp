@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
 #include "device/cuda/driver.hpp"
 #include "device/cuda/kernels.hpp"
@@ -24,6 +25,12 @@ struct Context {
     require(cu.cuCtxSynchronize());
   }
 
+  std::shared_ptr<CUevent_st> make_event() const {
+    CUevent event = nullptr;
+    require(cu.cuEventCreate(&event, CU_EVENT_DEFAULT));
+    return {event, cu.cuEventDestroy};
+  }
+
   // For the trace: launch has returned; and its results have been digested.
   void mark_end() const { launch(end, stream, 1, 1); }
   void mark_close() const { launch(close, utility_stream, 1, 1); }
@@ -39,7 +46,8 @@ struct Context {
   // The host's own, which runs even while the gate is shut.
   CUstream utility_stream = nullptr;
   volatile Mailbox* mailbox = nullptr;
-  CUfunction fill{}, set_pattern{}, touch{}, digest{}, gate{}, end{}, close{}, clock{}, empty{};
+  CUfunction fill{}, set_pattern{}, touch{}, digest{}, convert{}, scan{}, compare{};
+  CUfunction gate{}, end{}, close{}, clock{}, empty{};
 };
 
 }  // namespace gpuhost::device

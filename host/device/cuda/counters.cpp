@@ -18,9 +18,12 @@
 
 namespace gpuhost::device {
 
+constexpr const char* duration_metric = "gpu__time_duration.sum";
+
 struct Counters::Profiler {
   const Context& context;
-  std::vector<std::string> named{}, unknown{};
+  bool by_kernel;
+  std::vector<std::string> unknown{};
   std::vector<const char*> metrics{};
   std::string chip{};
   std::vector<std::uint8_t> availability{};  // which the catalog goes on reading
@@ -47,6 +50,9 @@ struct Counters::Profiler {
   GPUHOST_IMPORT(cuptiRangeProfilerPushRange);
   GPUHOST_IMPORT(cuptiRangeProfilerPopRange);
   GPUHOST_IMPORT(cuptiRangeProfilerDecodeData);
+  GPUHOST_IMPORT(cuptiRangeProfilerGetCounterDataInfo);
+
+  std::uint32_t most_ranges() const { return by_kernel ? 1024 : 1; }
 
   void need(CUptiResult result) const { require_cupti(library, result); }
 
@@ -135,7 +141,7 @@ struct Counters::Profiler {
     auto size = GPUHOST_PARAMS(RangeProfiler_GetCounterDataSize);
     size.pMetricNames = metrics.data();
     size.numMetrics = metrics.size();
-    size.maxNumOfRanges = size.maxNumRangeTreeNodes = 1;
+    size.maxNumOfRanges = size.maxNumRangeTreeNodes = most_ranges();
     std::vector<std::uint8_t> data(
         call(cuptiRangeProfilerGetCounterDataSize, size, session).counterDataSize);
     auto blank = GPUHOST_PARAMS(RangeProfiler_CounterDataImage_Initialize);
@@ -154,21 +160,25 @@ struct Counters::Profiler {
     config.pConfig = configuration.data();
     config.counterDataImageSize = data.size();
     config.pCounterDataImage = data.data();
-    config.range = CUPTI_UserRange;
+    config.range = by_kernel ? CUPTI_AutoRange : CUPTI_UserRange;
     config.replayMode = CUPTI_UserReplay;
-    config.maxRangesPerPass = 1;
+    config.maxRangesPerPass = most_ranges();
     config.numNestingLevels = config.minNestingLevel = config.targetNestingLevel = 1;
     call(cuptiRangeProfilerSetConfig, config, session);
 
     auto push = GPUHOST_PARAMS(RangeProfiler_PushRange);
     push.pRangeName = "launch";
     for (bool done = false; !done;) {
+      if (by_kernel) steps.prepare();  // or its kernels would be ranges too
       call(cuptiRangeProfilerStart, GPUHOST_PARAMS(RangeProfiler_Start), session);
-      steps.prepare();
-      call(cuptiRangeProfilerPushRange, push, session);
+      if (!by_kernel) {
+        steps.prepare();
+        call(cuptiRangeProfilerPushRange, push, session);
+      }
       steps.launch();
       context.wait();
-      call(cuptiRangeProfilerPopRange, GPUHOST_PARAMS(RangeProfiler_PopRange), session);
+      if (!by_kernel)
+        call(cuptiRangeProfilerPopRange, GPUHOST_PARAMS(RangeProfiler_PopRange), session);
       done = call(cuptiRangeProfilerStop, GPUHOST_PARAMS(RangeProfiler_Stop), session)
                  .isAllPassSubmitted != 0;
       context.wait();
@@ -179,43 +189,69 @@ struct Counters::Profiler {
   }
 
   // NaN if the card did not count it.
-  double evaluate(const std::vector<std::uint8_t>& data, const char* metric) const {
+  double evaluate(const std::vector<std::uint8_t>& data, const char* metric,
+                  std::size_t range = 0) const {
     if (std::ranges::count(unknown, metric) != 0) return NAN;
     double value = 0;
     auto params = GPUHOST_PARAMS(Profiler_Host_EvaluateToGpuValues);
     params.pHostObject = catalog;
     params.pCounterDataImage = data.data();
     params.counterDataImageSize = data.size();
+    params.rangeIndex = range;
     params.ppMetricNames = &metric;
     params.numMetrics = 1;
     params.pMetricValues = &value;
     return cuptiProfilerHostEvaluateToGpuValues(&params) == CUPTI_SUCCESS ? value : NAN;
   }
+
+  double evaluate_kernels(const std::vector<std::uint8_t>& data, const char* metric) const {
+    auto info = GPUHOST_PARAMS(RangeProfiler_GetCounterDataInfo);
+    info.pCounterDataImage = data.data();
+    info.counterDataImageSize = data.size();
+    need(cuptiRangeProfilerGetCounterDataInfo(&info));
+    std::vector<KernelReading> kernels(info.numTotalRanges);
+    for (std::size_t i = 0; i < kernels.size(); ++i) {
+      kernels[i] = {evaluate(data, metric, i), evaluate(data, duration_metric, i)};
+    }
+    return over_kernels(metric, kernels);
+  }
+
+  static std::unique_ptr<Profiler> open(const Context& context, bool by_kernel,
+                                        const std::vector<const char*>& wanted) {
+    std::unique_ptr<Profiler> profiler(new Profiler{context, by_kernel});
+    profiler->start();
+    profiler->choose(wanted);
+    profiler->configure();
+    return profiler;
+  }
 };
 
-Counters::Counters(const Context& context, const std::vector<std::string>& named)
-    : profiler_(new Profiler{context, named}) {
-  std::vector<const char*> wanted;
+Counters::Counters(const Context& context, const std::vector<std::string>& named) : named_(named) {
+  std::vector<const char*> wanted, timed{duration_metric};
   for (const StandardCounter& counter : standard_counters) {
     wanted.push_back(counter.metric);
     if (counter.divisor != nullptr) wanted.push_back(counter.divisor);
   }
-  for (const std::string& name : profiler_->named) wanted.push_back(name.c_str());
-  profiler_->start();
-  profiler_->choose(wanted);
-  profiler_->configure();
+  for (const std::string& name : named_)
+    (depends_on_time(name) ? timed : wanted).push_back(name.c_str());
+  whole_launch_ = Profiler::open(context, false, wanted);
+  if (timed.size() > 1) each_kernel_ = Profiler::open(context, true, timed);
 }
 
 std::vector<Metric> Counters::read(const LaunchSteps& steps) {
-  const std::vector<std::uint8_t> data = profiler_->collect(steps);
+  const std::vector<std::uint8_t> data = whole_launch_->collect(steps);
   std::vector<Metric> values;
   for (const StandardCounter& counter : standard_counters) {
-    double value = profiler_->evaluate(data, counter.metric);
-    if (counter.divisor != nullptr) value /= profiler_->evaluate(data, counter.divisor);
+    double value = whole_launch_->evaluate(data, counter.metric);
+    if (counter.divisor != nullptr) value /= whole_launch_->evaluate(data, counter.divisor);
     values.push_back({counter.name, value, counter.unit});
   }
-  for (const std::string& name : profiler_->named) {
-    values.push_back({name, profiler_->evaluate(data, name.c_str()), ""});
+  const auto by_kernel = each_kernel_ ? each_kernel_->collect(steps) : std::vector<std::uint8_t>();
+  for (const std::string& name : named_) {
+    const double value = depends_on_time(name)
+                             ? each_kernel_->evaluate_kernels(by_kernel, name.c_str())
+                             : whole_launch_->evaluate(data, name.c_str());
+    values.push_back({name, value, ""});
   }
   std::erase_if(values, [](const Metric& metric) { return !std::isfinite(metric.value); });
   return values;
@@ -239,6 +275,11 @@ std::vector<Metric> Counters::read(const LaunchSteps&) { return {}; }
 
 Counters::~Counters() = default;
 
-const std::vector<std::string>& Counters::unknown() const { return profiler_->unknown; }
+std::vector<std::string> Counters::unknown() const {
+  std::vector<std::string> names = whole_launch_->unknown;
+  if (each_kernel_)
+    names.insert(names.end(), each_kernel_->unknown.begin(), each_kernel_->unknown.end());
+  return names;
+}
 
 }  // namespace gpuhost::device

@@ -15,11 +15,13 @@ class Counters {
 
   std::vector<Metric> read(const LaunchSteps& steps);
   // The metrics that this card does not have.
-  const std::vector<std::string>& unknown() const;
+  std::vector<std::string> unknown() const;
 
  private:
   struct Profiler;
-  std::unique_ptr<Profiler> profiler_;
+  std::vector<std::string> named_;
+  std::unique_ptr<Profiler> whole_launch_;
+  std::unique_ptr<Profiler> each_kernel_;  // null unless a named metric depends on time
 };
 
 }  // namespace gpuhost::device

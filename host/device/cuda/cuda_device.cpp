@@ -15,6 +15,7 @@
 #include "device/cuda/inventory.hpp"
 #include "device/cuda/monitor.hpp"
 #include "device/cuda/stopwatches.hpp"
+#include "device/cuda/sustained_load.hpp"
 #include "device/failure.hpp"
 
 namespace gpuhost::device {
@@ -82,31 +83,47 @@ class CudaDevice : public Device {
     });
   }
 
-  // Keeps the card busy until its clock is at its highest, or has stopped rising.
+  // Keeps the card busy until its clock is at its highest, or has stopped rising. One that was
+  // higher a moment ago has been at its power cap, and comes back in steps a tenth of a second
+  // apart.
   void warm_up() override {
-    constexpr double near = 0.99, steady_ns = 25e6, longest_ns = 500e6;
-    const double start = now_ns();
-    double risen = start, highest = 0;
-    while ((mhz_before_ = measure_mhz()) < near * settled_mhz_) {
-      if (near * mhz_before_ > highest) {
-        highest = mhz_before_;
+    constexpr double near = 0.99, longest_ns = 1e9;
+    const double start = now_ns(), steady_ns = std::exchange(warmed_up_, true) ? 250e6 : 25e6;
+    double risen = start, highest = 0, mhz = 0;
+    while ((mhz = clock_mhz()) < near * settled_mhz_) {
+      if (near * mhz > highest) {
+        highest = mhz;
         risen = now_ns();
       }
       if (now_ns() - risen > steady_ns || now_ns() - start > longest_ns) break;
       for (int i = 0; i < 10; ++i) memory_.touch(flush_buffer_.region);
     }
-    settled_mhz_ = mhz_before_;
+    settled_mhz_ = mhz < near * settled_mhz_ ? mhz : std::max(mhz, settled_mhz_);
+  }
+
+  double clock_mhz() override {
+    context_.launch(context_.clock, context_.utility_stream, 1, 1, context_.mailbox,
+                    std::uint64_t{20000});
+    wait();
+    const volatile Mailbox& reading = *context_.mailbox;
+    tick_ns_ = static_cast<double>(reading.tick_ns);
+    return std::round(1e3 * static_cast<double>(reading.cycles) /
+                      static_cast<double>(reading.nanoseconds));
+  }
+
+  SustainedLoad sustain(const Replay& replay, double launch_ns, double budget_ns) override {
+    SustainedLoad load = run_sustained_load(context_, monitor(), replay, launch_ns, budget_ns);
+    if (!monitor_)
+      load.conditions.throttles_unknown = load.conditions.other_processes_unknown = true;
+    if (std::isnan(load.windows.back().watts)) {
+      warnings_.emplace_back("NVML does not count this GPU's energy, so only the time is given");
+    }
+    return load;
   }
 
   std::optional<Conditions> conditions() override {
-    Conditions conditions{mhz_before_, measure_mhz()};
-    try {
-      if (starting_monitor_.valid()) monitor_ = starting_monitor_.get();
-    } catch (const Unavailable& reason) {
-      warnings_.push_back(
-          fmt::format("throttling and other processes cannot be seen: {}", reason.what()));
-    }
-    if (!monitor_) {
+    Conditions conditions;
+    if (monitor() == nullptr) {
       conditions.throttles_unknown = conditions.other_processes_unknown = true;
       return conditions;
     }
@@ -175,14 +192,15 @@ class CudaDevice : public Device {
     return trace_.get();
   }
 
-  double measure_mhz() {
-    context_.launch(context_.clock, context_.utility_stream, 1, 1, context_.mailbox,
-                    std::uint64_t{50000});
-    wait();
-    const volatile Mailbox& reading = *context_.mailbox;
-    tick_ns_ = static_cast<double>(reading.tick_ns);
-    return std::round(1e3 * static_cast<double>(reading.cycles) /
-                      static_cast<double>(reading.nanoseconds));
+  // Null if there is no NVML.
+  const Monitor* monitor() {
+    try {
+      if (starting_monitor_.valid()) monitor_ = starting_monitor_.get();
+    } catch (const Unavailable& reason) {
+      warnings_.push_back(
+          fmt::format("throttling and other processes cannot be seen: {}", reason.what()));
+    }
+    return monitor_.get();
   }
 
   const Timing& time_empty_kernel(Timer timer, Cache cache) {
@@ -225,9 +243,9 @@ class CudaDevice : public Device {
   std::unique_ptr<Monitor> monitor_;
   std::unique_ptr<Trace> trace_;
   std::unique_ptr<Counters> counters_;
-  bool tried_trace_ = false, counters_refused_ = false;
+  bool tried_trace_ = false, counters_refused_ = false, warmed_up_ = false;
   std::map<std::pair<Timer, Cache>, Timing> floors_;
-  double settled_mhz_ = record_.sm_mhz, mhz_before_ = 0, tick_ns_ = 0;
+  double settled_mhz_ = record_.sm_mhz, tick_ns_ = 0;
   std::vector<std::string> warnings_;
 };
 

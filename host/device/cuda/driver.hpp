@@ -50,6 +50,8 @@ struct Driver {
   GPUHOST_IMPORT(cuEventCreate);
   GPUHOST_IMPORT(cuEventDestroy);
   GPUHOST_IMPORT(cuEventRecord);
+  GPUHOST_IMPORT(cuEventQuery);
+  GPUHOST_IMPORT(cuEventSynchronize);
   GPUHOST_IMPORT(cuEventElapsedTime);
   GPUHOST_IMPORT(cuDeviceGetMemPool);
   GPUHOST_IMPORT(cuMemPoolGetAttribute);

@@ -145,6 +145,31 @@ std::vector<std::uint64_t> GpuMemory::digest(const std::vector<Region>& regions)
   return digests;
 }
 
+void GpuMemory::convert(const Conversion& job) {
+  context_.launch(context_.convert, context_.utility_stream, blocks_for(4 * job.count),
+                  kernel_threads, job);
+}
+
+template <class Total, class Job>
+Total GpuMemory::sum_over_blocks(CUfunction kernel, const Job& job, Total* partials) {
+  const unsigned blocks = std::min(blocks_for(16 * job.count), most_digest_blocks);
+  context_.launch(kernel, context_.utility_stream, blocks, kernel_threads, job, partials);
+  require(context_.cu.cuStreamSynchronize(context_.utility_stream));
+  Total total;
+  for (unsigned block = 0; block < blocks; ++block) total.add(partials[block]);
+  return total;
+}
+
+Matches GpuMemory::scan(const Scan& job) {
+  return sum_over_blocks(context_.scan, job,
+                         const_cast<Matches*>(context_.mailbox->partial_matches));
+}
+
+Deviation GpuMemory::compare(const Comparison& job) {
+  return sum_over_blocks(context_.compare, job,
+                         const_cast<Deviation*>(context_.mailbox->partial_deviations));
+}
+
 // A buffer has one address, for the CPU and for kernels. On some GPUs registered pages have two.
 Allocation PinnedMemory::allocate(std::uint64_t bytes, Placement) {
   return gpu_.uses_host_pointer_for_registered_memory ? register_guarded_pages(bytes)

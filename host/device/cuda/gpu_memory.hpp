@@ -22,10 +22,15 @@ class GpuMemory : public Memory {
   void download(void* to, Region from) override;
   void touch(Region region) override;
   std::vector<std::uint64_t> digest(const std::vector<Region>& regions) override;
+  void convert(const Conversion& job) override;
+  Matches scan(const Scan& job) override;
+  Deviation compare(const Comparison& job) override;
 
  private:
   Allocation allocate_plain(std::uint64_t bytes);
   unsigned blocks_for(std::uint64_t bytes) const;
+  template <class Total, class Job>
+  Total sum_over_blocks(CUfunction kernel, const Job& job, Total* partials);
 
   const Context& context_;
   const GpuAttributes& gpu_;

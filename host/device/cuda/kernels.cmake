@@ -19,7 +19,8 @@ add_custom_command(
   COMMAND ${CMAKE_CUDA_COMPILER} -fatbin -std=c++17 ${targets} -fmad=false ${strict}
           ${host_compiler} -I${PROJECT_SOURCE_DIR}/plugin_api/include -I${CMAKE_CURRENT_SOURCE_DIR}
           ${folder}/kernels.cu -o ${image}
-  DEPENDS ${folder}/kernels.cu ${folder}/kernels.hpp device/patterns.hpp core/element_types.hpp
+  DEPENDS ${folder}/kernels.cu ${folder}/kernels.hpp device/patterns.hpp device/deviation.hpp
+          device/scan.hpp core/element_types.hpp ${PROJECT_SOURCE_DIR}/plugin_api/include/gpuhost/sdk/floats.hpp
   VERBATIM)
 
 file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)

@@ -34,6 +34,22 @@ __device__ void fill_words(void* data, uint64_t count, const gpuhost::device::Fi
   }
 }
 
+// Adds up what the block's threads have found, and reports that.
+template <class Total>
+__device__ void report_block(const Total& own, Total* partials) {
+  __shared__ uint64_t storage[gpuhost::device::kernel_threads * sizeof(Total) / 8];
+  auto* totals = reinterpret_cast<Total*>(storage);
+  totals[threadIdx.x] = own;
+  for (unsigned half = gpuhost::device::kernel_threads / 2; half > 0; half /= 2) {
+    __syncthreads();
+    if (threadIdx.x < half) totals[threadIdx.x].add(totals[threadIdx.x + half]);
+  }
+  if (threadIdx.x == 0) partials[blockIdx.x] = totals[0];
+}
+
+// So that the lanes of a warp leave a loop together.
+__device__ uint64_t in_whole_warps(uint64_t count) { return (count + 31) / 32 * 32; }
+
 }  // namespace
 
 extern "C" {
@@ -99,6 +115,35 @@ __global__ void gpuhost_digest(const __grid_constant__ gpuhost::device::DigestJo
   sum = 0;
   for (const unsigned long long part : warp_sums) sum += part;
   partials[blockIdx.x] = sum;
+}
+
+__global__ void gpuhost_convert(const gpuhost::device::Conversion job) {
+  for (uint64_t i = thread_index(); i < job.count; i += thread_count()) job.convert(i);
+}
+
+__global__ void gpuhost_scan(const gpuhost::device::Scan job, gpuhost::device::Matches* partials) {
+  gpuhost::device::Matches found;
+  for (uint64_t i = thread_index(); i < in_whole_warps(job.count); i += thread_count()) {
+    unsigned word = __ballot_sync(~0U, i < job.count && job.matches(i));
+    if (i % 32 != 0) continue;
+    if (job.suspects != nullptr) word = job.suspects[i / 32] &= word;
+    if (word != 0)
+      found.add({static_cast<uint64_t>(__popc(word)), i + __clz(static_cast<int>(__brev(word)))});
+  }
+  report_block(found, partials);
+}
+
+__global__ void gpuhost_compare(const gpuhost::device::Comparison job,
+                                gpuhost::device::Deviation* partials) {
+  gpuhost::device::Deviation total;
+  for (uint64_t i = thread_index(); i < in_whole_warps(job.count); i += thread_count()) {
+    double squares = gpuhost::device::truth_square(job, i);
+    total.truth_squares += squares;
+    for (int distance = 16; distance > 0; distance /= 2)
+      squares += __shfl_xor_sync(~0U, squares, distance);
+    if (i < job.count) gpuhost::device::tally_element(job, i, squares, total);
+  }
+  report_block(total, partials);
 }
 
 // Holds its stream until the host has queued a launch behind it. A launch that waits for the device

@@ -3,6 +3,9 @@
 
 #include <cstdint>
 
+#include "device/deviation.hpp"
+#include "device/scan.hpp"
+
 namespace gpuhost::device {
 
 inline constexpr unsigned kernel_threads = 256;
@@ -21,6 +24,8 @@ struct Mailbox {
   std::uint64_t gave_up;   // the newest gate that ran out of patience
   std::uint64_t cycles, nanoseconds, tick_ns;
   std::uint64_t partial_digests[most_digests * most_digest_blocks];
+  Matches partial_matches[most_digest_blocks];
+  Deviation partial_deviations[most_digest_blocks];
 };
 
 }  // namespace gpuhost::device

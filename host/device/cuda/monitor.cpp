@@ -1,5 +1,7 @@
 #include "device/cuda/monitor.hpp"
 
+#include <cmath>
+
 #include "device/cuda/library.hpp"
 #include "device/gpu_attributes.hpp"
 
@@ -12,6 +14,7 @@ int nvmlDeviceGetClockInfo(void* device, int clock, unsigned* mhz);
 int nvmlDeviceGetCurrentClocksThrottleReasons(void* device, unsigned long long* reasons);
 int nvmlDeviceGetComputeRunningProcesses_v3(void* device, unsigned* count, void* processes);
 int nvmlDeviceGetMPSComputeRunningProcesses_v3(void* device, unsigned* count, void* processes);
+int nvmlDeviceGetTotalEnergyConsumption(void* device, unsigned long long* millijoules);
 int nvmlDeviceGetTemperature(void* device, int sensor, unsigned* celsius);
 int nvmlDeviceGetCurrPcieLinkGeneration(void* device, unsigned* generation);
 int nvmlDeviceGetCurrPcieLinkWidth(void* device, unsigned* lanes);
@@ -20,7 +23,7 @@ int nvmlDeviceGetCurrPcieLinkWidth(void* device, unsigned* lanes);
 namespace gpuhost::device {
 namespace {
 
-constexpr int memory_clock = 2, die_sensor = 0, insufficient_size = 7;
+constexpr int sm_clock = 1, memory_clock = 2, die_sensor = 0, insufficient_size = 7;
 
 // Idleness and clocks that someone set on purpose are left out.
 constexpr std::pair<unsigned long long, const char*> throttles[] = {
@@ -44,6 +47,7 @@ struct Monitor::Api {
   GPUHOST_IMPORT(nvmlDeviceGetCurrentClocksThrottleReasons);
   GPUHOST_IMPORT(nvmlDeviceGetComputeRunningProcesses_v3);
   GPUHOST_IMPORT(nvmlDeviceGetMPSComputeRunningProcesses_v3);
+  GPUHOST_IMPORT(nvmlDeviceGetTotalEnergyConsumption);
   GPUHOST_IMPORT(nvmlDeviceGetTemperature);
   GPUHOST_IMPORT(nvmlDeviceGetCurrPcieLinkGeneration);
   GPUHOST_IMPORT(nvmlDeviceGetCurrPcieLinkWidth);
@@ -60,6 +64,15 @@ Monitor::Monitor(const DeviceRecord& gpu) : api_(std::make_unique<Api>()), mps_(
 }
 
 Monitor::~Monitor() = default;
+
+// A MIG slice has no counter, and its card's would hold the work of others.
+double Monitor::joules() const {
+  unsigned long long millijoules = 0;
+  if (api_->nvmlDeviceGetTotalEnergyConsumption(device_, &millijoules) != 0) return NAN;
+  return static_cast<double>(millijoules) / 1e3;
+}
+
+double Monitor::sm_mhz() const { return ask(api_->nvmlDeviceGetClockInfo, card_, sm_clock); }
 
 void Monitor::read(Conditions& conditions) const {
   unsigned long long reasons = 0;

@@ -16,6 +16,11 @@ class Monitor {
   // This process must have a context on the GPU.
   void read(Conditions& conditions) const;
 
+  // Since the driver was loaded; NaN if the card does not count. It takes milliseconds.
+  double joules() const;
+  // 0 if the card does not say.
+  double sm_mhz() const;
+
  private:
   struct Api;
   std::unique_ptr<Api> api_;

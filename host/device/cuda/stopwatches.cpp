@@ -237,13 +237,7 @@ class EventStopwatch : public GpuStopwatch {
   }
 
  private:
-  std::shared_ptr<CUevent_st> make_event() const {
-    CUevent event = nullptr;
-    require(context_.cu.cuEventCreate(&event, CU_EVENT_DEFAULT));
-    return {event, context_.cu.cuEventDestroy};
-  }
-
-  std::shared_ptr<CUevent_st> start_ = make_event(), stop_ = make_event();
+  std::shared_ptr<CUevent_st> start_ = context_.make_event(), stop_ = context_.make_event();
 };
 
 class GraphStopwatch : public EventStopwatch {
@@ -268,10 +262,15 @@ class GraphStopwatch : public EventStopwatch {
 
   bool time(const LaunchSteps& steps) override {
     if (!replay_) return EventStopwatch::time(steps);
-    steps.count_launches(batch_);
-    return time_batch(
-        [this] { require(context_.cu.cuGraphLaunch(replay_.get(), context_.stream)); }, batch_,
-        steps);
+    return time_batch(replay(steps).enqueue, batch_, steps);
+  }
+
+  Replay replay(const LaunchSteps& steps) override {
+    const auto enqueue = [this, &steps] {
+      steps.count_launches(batch_);
+      require(context_.cu.cuGraphLaunch(replay_.get(), context_.stream));
+    };
+    return {enqueue, batch_};
   }
 
   void unbatch() override { replay_.reset(); }

@@ -62,9 +62,23 @@ Fields fixed_fields(const Results& results, const Listed& listed) {
   return fields;
 }
 
-// The columns that depend on the plugins.
+struct OptionalColumn {
+  const char* title;
+  std::string (*field)(const CaseRecord&);
+};
+
+// Each is there only if some case has a value for it.
+constexpr OptionalColumn optional_columns[] = {
+    {"tolerance_used", [](const CaseRecord& one) { return known(one.tolerance_used.value_or(0)); }},
+    {"same_bits", [](const CaseRecord& one) { return one.same_bits ? flag(*one.same_bits) : ""; }},
+    {"load", [](const CaseRecord& one) { return one.load ? escape_csv(name_of(*one.load)) : ""; }},
+    {"joules", [](const CaseRecord& one) { return known(one.energy.value_or(Energy{}).joules); }},
+    {"watts", [](const CaseRecord& one) { return known(one.energy.value_or(Energy{}).watts); }}};
+
+// The columns that depend on the results.
 struct OwnColumns {
   std::vector<std::string> params, metrics, counters;
+  std::vector<OptionalColumn> optional;
 
   explicit OwnColumns(const Results& results) {
     for (const CaseRecord& record : results.cases) {
@@ -73,6 +87,12 @@ struct OwnColumns {
       for (const Metric& metric : record.metrics) add_once(metrics, metric.name);
       for (const Metric& counter : record.counters) add_once(counters, counter.name);
     }
+    for (const OptionalColumn& column : optional_columns) {
+      const auto has_value = [&](const CaseRecord& record) {
+        return !column.field(record).empty();
+      };
+      if (std::ranges::any_of(results.cases, has_value)) optional.push_back(column);
+    }
   }
 
   std::string titles() const {
@@ -80,6 +100,7 @@ struct OwnColumns {
     for (const std::string& name : params) out += ',' + escape_csv("param." + name);
     for (const std::string& name : metrics) out += ',' + escape_csv("metric." + name);
     for (const std::string& name : counters) out += ',' + escape_csv("counter." + name);
+    for (const OptionalColumn& column : optional) out += ',' + std::string(column.title);
     return out;
   }
 
@@ -100,6 +121,7 @@ struct OwnColumns {
     };
     add(metrics, record.metrics);
     add(counters, record.counters);
+    for (const OptionalColumn& column : optional) out += ',' + column.field(record);
     return out;
   }
 };

@@ -187,10 +187,12 @@ class PageWriter {
     const auto [entry, is_new] =
         model_places_.try_emplace(analysis::model_identity(results_, *row.record), models_.size());
     if (is_new) {
-      models_.push_back({{"name", printable(row.model->name)},
-                         {"gbps", row.model->peak_bytes_per_second / 1e9},
-                         {"f32", row.model->peak_f32_flops / 1e9},
-                         {"f64", row.model->peak_f64_flops / 1e9}});
+      Json model = {{"name", printable(row.model->name)},
+                    {"gbps", row.model->peak_bytes_per_second / 1e9}};
+      for (const FlopPeak& peak : flop_peaks) {
+        if (row.model->*peak.flops > 0) model[peak.type] = row.model->*peak.flops / 1e9;
+      }
+      models_.push_back(std::move(model));
     }
     return entry->second;
   }

@@ -7,6 +7,7 @@
 
 #include "analysis/findings/findings.hpp"
 #include "analysis/identity.hpp"
+#include "analysis/rates.hpp"
 #include "core/strings.hpp"
 #include "report/model/columns.hpp"
 #include "report/model/contents.hpp"
@@ -35,9 +36,45 @@ std::string stand_in_timer(const CaseRecord& record) {
 
 std::string ungated(analysis::Ungated cause) {
   constexpr const char* causes[] = {"the launch waits for the device", "the launch queue is full",
-                                    "the launch is too slow to be queued ahead"};
+                                    "the launch is too slow to be queued ahead",
+                                    "launches end faster than the host can queue them"};
   return fmt::format("ungated: {}, so host delays may be in the time",
                      causes[static_cast<int>(cause)]);
+}
+
+// Nothing if every launch was checked, and there is no more to say of that.
+std::string how_checked(const CaseRecord& record) {
+  if (record.checked == Checked::first_and_last)
+    return "verified on the first and last launch only";
+  if (record.checked == Checked::replay_end) {
+    return "verified at the end of each graph replay, not after each launch";
+  }
+  if (record.checked == Checked::load_end) {
+    return "verified on single launches before and after the load, and on the last one of it";
+  }
+  if (record.checked != Checked::every_launch) {
+    return "verified in a way that this gpuhost does not know: " + record.checked.name();
+  }
+  const bool few =
+      record.time && record.sampling && record.launches < record.sampling->min_launches;
+  if (!few || record.same_bits.value_or(true)) return "";
+  return fmt::format(
+      "its results differ between launches, and fewer than {} were checked; raise the "
+      "budget to look for races",
+      record.sampling->min_launches);
+}
+
+// Why a speed-up compares unlike things; nothing if it does not.
+std::string unlike_baseline(const CaseRecord& record, const CaseRecord& baseline) {
+  if (is_sustained(record) != is_sustained(baseline))
+    return "the speed-up is over a baseline under another load";
+  if (&record == &baseline || is_sustained(record)) return "";
+  if (std::ranges::count(baseline.findings, "clock_drift", &Finding::code) != 0) {
+    return "the speed-up is over a baseline whose clock moved";
+  }
+  return analysis::clocks_differ(record, baseline)
+             ? "the speed-up is over a baseline that ran at another clock"
+             : "";
 }
 
 bool had_inputs(const Row& row, Inputs inputs) {
@@ -157,18 +194,17 @@ std::vector<std::string> caveats(const Row& row) {
   for (const CaseRecord* record : row.repeats) {
     if (row.record->status != Status::ok || record->status != Status::ok) continue;
     if (record->time && record->timer != Timer::clock) {
-      if (record->timer != record->timer_asked) add_once(sentences, stand_in_timer(*record));
+      if (record->timer != record->timer_asked && !is_sustained(*record))
+        add_once(sentences, stand_in_timer(*record));
       if (const auto cause = analysis::why_ungated(*record)) add_once(sentences, ungated(*cause));
     }
-    if (record->checked == Checked::first_and_last) {
-      add_once(sentences, "verified on the first and last launch only");
-    } else if (record->checked == Checked::replay_end) {
-      add_once(sentences, "verified at the end of each graph replay, not after each launch");
-    } else if (record->checked != Checked::every_launch) {
-      add_once(sentences,
-               "verified in a way that this gpuhost does not know: " + record->checked.name());
-    }
+    add_once(sentences, how_checked(*record));
+    if (record->own_reference)
+      add_once(sentences, "it is the reference, so it was compared only with itself");
   }
+  if (row.time && row.time->baseline != nullptr)
+    sentences.push_back(unlike_baseline(*row.record, *row.time->baseline));
+  std::erase(sentences, "");
   for (const auto& [finding, record] : row.findings) {
     if (!row.time || analysis::bearing_of(*finding, *record) != analysis::Bearing::doubt) continue;
     std::string title = analysis::finding_title(finding->code);

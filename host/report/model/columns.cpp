@@ -104,9 +104,15 @@ std::string show_item_rate(const Row& row) {
 }
 
 bool nearer_the_arithmetic_ceiling(const Row& row) {
-  if (!row.time || !row.time->gflops) return false;
-  return !row.time->gbps ||
-         row.time->flop_peak_share.value_or(0) > row.time->peak_share.value_or(0);
+  return row.time && row.time->flop_peak_share.value_or(0) > row.time->peak_share.value_or(0);
+}
+
+// Of tensor cores, whose rates have too many digits in GFLOP/s.
+bool is_in_teraflops(const Row& row) { return row.time && row.time->gflops.value_or(0) >= 1e5; }
+
+std::string show_joules(double joules) {
+  if (joules >= 1) return show_number(joules) + " J";
+  return joules >= 1e-3 ? show_number(joules * 1e3) + " mJ" : show_number(joules * 1e6) + " µJ";
 }
 
 std::string show_metric(const Metric& metric) {
@@ -176,7 +182,12 @@ std::vector<std::string> add_key_columns(Table& table, const Rows& rows, bool wi
       constants.push_back(cells[0].text + " " + name);
     }
   };
-  add_method("cache", cells_of(rows, [](const Row& row) { return name_of(row.record->cache); }));
+  // Under a sustained load each launch finds the cache as the last one left it.
+  const bool sustained = is_sustained(*rows[0].record);
+  if (sustained) constants.emplace_back("sustained load");
+  std::vector<Text> caches =
+      cells_of(rows, [](const Row& row) { return name_of(row.record->cache); });
+  if (!sustained || varies(caches)) add_method("cache", std::move(caches));
   add_method("timer",
              cells_of(rows, [](const Row& row) { return name_of(row.record->timer_asked); }));
   table.add({"variant", Role::key, false},
@@ -210,12 +221,28 @@ void add_figure_columns(Table& table, const Rows& rows) {
   add({"spread"}, show_spread, Tone::faint);
   add_figure("GB/s", &Figures::gbps, show_number);
   add_figure("peak", &Figures::peak_share, show_percent);
-  if (std::ranges::any_of(rows, nearer_the_arithmetic_ceiling)) {
+  if (std::ranges::any_of(rows, is_in_teraflops)) {
+    add_figure("TFLOP/s", &Figures::gflops, [](double rate) { return show_number(rate / 1e3); });
+  } else {
     add_figure("GFLOP/s", &Figures::gflops, show_number);
+  }
+  if (std::ranges::any_of(rows, nearer_the_arithmetic_ceiling)) {
     add_figure("peak", &Figures::flop_peak_share, show_percent);
   }
   add({"items/s"}, show_item_rate);
   add_figure("speed-up", &Figures::speed_up, [](double ratio) { return show_number(ratio) + "×"; });
+  add({"energy"}, [](const Row& row) {
+    return row.record->energy ? show_joules(row.record->energy->joules) : "";
+  });
+  add({"power"}, [](const Row& row) {
+    return row.record->energy ? show_number(row.record->energy->watts) + " W" : "";
+  });
+  add(
+      {"of tol."},
+      [](const Row& row) {
+        return row.record->tolerance_used ? show_percent(*row.record->tolerance_used) : "";
+      },
+      Tone::faint);
   const bool lessons = std::ranges::any_of(rows, &Row::lessons);
   if (lessons || std::ranges::any_of(rows, host_time_matters))
     add_enqueue({"enqueue"}, &Timing::enqueue_ns);

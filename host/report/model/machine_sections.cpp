@@ -33,16 +33,17 @@ std::string amount(double value, const char* unit) {
 Line model_line(const DeviceRecord& device) {
   const int capability = device.compute_capability;
   const bool gpu = device.kind == DeviceKind::cuda;
-  return {
+  Line line = {
       device.name,
       capability > 0 ? fmt::format("{}.{}", capability / 10, capability % 10) : "",
       counted(static_cast<std::size_t>(device.multiprocessors), gpu ? "SM" : "thread"),
       amount(device.sm_mhz, "MHz"),
       device.l2_bytes > 0 ? show_bytes(device.l2_bytes) : "",
       device.memory_bytes > 0 ? show_bytes(device.memory_bytes) + (device.ecc ? ", ECC" : "") : "",
-      amount(device.peak_bytes_per_second / 1e9, "GB/s"),
-      amount(device.peak_f32_flops / 1e12, "TFLOP/s"),
-      amount(device.peak_f64_flops / 1e12, "TFLOP/s")};
+      amount(device.peak_bytes_per_second / 1e9, "GB/s")};
+  for (const FlopPeak& peak : flop_peaks)
+    line.push_back(amount(device.*peak.flops / 1e12, "TFLOP/s"));
+  return line;
 }
 
 }  // namespace
@@ -61,11 +62,10 @@ std::vector<Section> machine_sections(const Results& results) {
     }
     runs.push_back({run.started, run.host, std::to_string(run.seed), join(run.command, " ")});
   }
+  Line model_titles = {"model", "capability", "processors", "clock", "cache", "memory", "peak"};
+  for (const FlopPeak& peak : flop_peaks) model_titles.emplace_back(peak.type);
   std::vector<Section> sections = {
-      listing(
-          "Models",
-          {"model", "capability", "processors", "clock", "cache", "memory", "peak", "f32", "f64"},
-          models),
+      listing("Models", model_titles, models),
       listing("GPUs", {"host", "ordinal", "UUID", "PCI address", "driver"}, gpus),
       listing("Scenarios and plugins", {"name", "version", "path", "hash"}, files),
       listing("Runs", {"started", "host", "seed", "command"}, runs)};

@@ -17,6 +17,7 @@ struct Figures {
   double high_ns = 0;
   std::size_t medians = 1;  // that it is the median of
   std::optional<double> gbps, gflops, peak_share, flop_peak_share, speed_up;
+  const CaseRecord* baseline = nullptr;  // of the speed-up
 };
 
 struct ShownFinding {

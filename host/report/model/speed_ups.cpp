@@ -66,8 +66,9 @@ void add_speed_ups(BenchRows& bench, const BenchRows& holder) {
     const std::string point = point_among(*row.record, names);
     const Row* found = baselines[point + row.device];
     if (found == nullptr) found = baselines[point + side(row, !on_cpu(row))];
-    if (found != nullptr && found->time)
-      row.time->speed_up = found->time->median_ns / row.time->median_ns;
+    if (found == nullptr || !found->time) continue;
+    row.time->speed_up = found->time->median_ns / row.time->median_ns;
+    row.time->baseline = found->record;
   }
 }
 

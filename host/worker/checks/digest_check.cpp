@@ -29,7 +29,7 @@ std::string explain_slack(const Buffer& buffer, device::Region slack) {
     index = (before ? offset - size + 1 : offset) / size;
     break;
   }
-  return fmt::format("{} was written, {} of {}, which has {}", buffer.element(index),
+  return fmt::format("{}[{}] was written, {} of {}, which has {}", buffer.name, index,
                      before ? "before the start" : "past the end", buffer.name,
                      counted(buffer.handle.count, "element"));
 }
@@ -44,8 +44,8 @@ std::string explain_input(const Buffer& buffer) {
     device::generate(*buffer.seeded, first, count, then.data());
     const auto differs = std::ranges::mismatch(now, then).in1;
     if (differs == now.end()) continue;
-    return fmt::format("{} at {}[{}]", sentence, buffer.name,
-                       first + (differs - now.begin()) / size);
+    return fmt::format("{} at {}", sentence,
+                       buffer.element(first + (differs - now.begin()) / size));
   }
   return sentence;
 }

@@ -8,20 +8,16 @@ namespace {
 
 // Whether a sum, a product, a minimum, a maximum or a mask might start from these bits.
 bool is_starting_value(std::uint64_t bits, const ElementType& type) {
-  const std::uint64_t sign = std::uint64_t{1} << (8 * type.bytes - 1), size = bits & (sign - 1);
+  const std::uint64_t sign = type.sign_bit(), size = bits & (sign - 1);
   if (!type.is_float) return bits == 1 || size == 0 || size == sign - 1;
-  return size == 0 || size == device::float_bits(1, type.code) || size >= type.exponent_mask - 1;
+  return size == 0 || size == float_bits(1, type) ||
+         size >= detail::non_finite_mask(type.format()) - 1;
 }
 
 }  // namespace
 
-DrawCheck::DrawCheck(Buffers& buffers, BufferReader& reader, device::ThreadPool& pool,
-                     bool poisoned)
-    : digests(buffers),
-      poison(buffers, reader, pool),
-      buffers_(buffers),
-      reader_(reader),
-      poisoned_(poisoned) {}
+DrawCheck::DrawCheck(Buffers& buffers, BufferReader& reader, bool poisoned)
+    : digests(buffers), poison(buffers), buffers_(buffers), reader_(reader), poisoned_(poisoned) {}
 
 // A launch may rightly leave its results as it found them: a count that stays 0, or sorted keys.
 bool DrawCheck::reset_wrote_an_answer(std::int64_t turn) {
@@ -60,6 +56,7 @@ bool DrawCheck::check(Verifier& verifier, std::int64_t turn) {
   }
   if (untouched) innocent_reset_ = results;
   verified.insert(results);
+  ++launches;
   return true;
 }
 

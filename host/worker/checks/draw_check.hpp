@@ -5,6 +5,7 @@
 #include <optional>
 #include <unordered_set>
 
+#include "worker/buffer_reader.hpp"
 #include "worker/checks/digest_check.hpp"
 #include "worker/checks/poison_check.hpp"
 #include "worker/checks/verifier.hpp"
@@ -17,7 +18,7 @@ class DrawCheck {
   using Digests = std::unordered_set<std::uint64_t>;
 
   // For the draw that the buffers hold now. `poisoned` says whether outputs are, before a launch.
-  DrawCheck(Buffers& buffers, BufferReader& reader, device::ThreadPool& pool, bool poisoned);
+  DrawCheck(Buffers& buffers, BufferReader& reader, bool poisoned);
 
   // Just before a launch, if the plugin has a reset.
   void note_reset() { after_reset_ = digests.results_digest(); }
@@ -28,7 +29,8 @@ class DrawCheck {
 
   DigestCheck digests;
   PoisonCheck poison;
-  Digests verified;  // of results that verify has passed
+  Digests verified;           // of results that verify has passed
+  std::int64_t launches = 0;  // that have been checked
 
  private:
   bool reset_wrote_an_answer(std::int64_t turn);

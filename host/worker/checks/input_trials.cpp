@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "device/cpu/host_memory.hpp"
-#include "worker/buffer.hpp"
+#include "worker/fills.hpp"
 
 namespace gpuhost::worker {
 namespace {
@@ -47,7 +47,7 @@ Contents with_peaks(const device::Fill& fill, std::uint64_t count, bool last) {
   return bytes;
 }
 
-// Half precision has neither the digits nor the range for as much.
+// A narrow float has neither the digits nor the range for as much.
 Contents other_reals(InputTrial trial, device::Fill fill, std::uint64_t count) {
   const bool half = fill.type.bytes < 4;
   fill.kind = GPUHOST_FILL_UNIFORM;
@@ -79,9 +79,15 @@ Contents other_reals(InputTrial trial, device::Fill fill, std::uint64_t count) {
 bool leaves_range(InputTrial trial) { return trial >= InputTrial::signs; }
 
 Contents trial_values(const protocol::Request& request, const gpuhost_buffer_spec& spec,
-                      const device::Fill& fill) {
+                      device::Fill fill) {
   const InputTrial trial = request.trial;
-  if (trial == InputTrial::none || !is_random(fill) || fill.kind == GPUHOST_FILL_BITS) return {};
+  if (trial == InputTrial::none || !is_random(fill) || fill.kind == GPUHOST_FILL_BITS ||
+      fill.type.code == GPUHOST_BOOL) {
+    return {};
+  }
+  if (fill.kind == GPUHOST_FILL_NORMAL) {
+    fill = {fill.type, GPUHOST_FILL_UNIFORM, fill.a - 3 * fill.b, fill.a + 3 * fill.b, fill.key};
+  }
   if (trial == InputTrial::peaks_last || trial == InputTrial::peaks_first) {
     return with_peaks(fill, spec.count, trial == InputTrial::peaks_last);
   }

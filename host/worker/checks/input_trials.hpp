@@ -15,6 +15,6 @@ bool leaves_range(protocol::InputTrial trial);
 // The contents for a buffer that would get `fill`; nothing if the request's trial leaves it alone.
 std::optional<std::vector<std::byte>> trial_values(const protocol::Request& request,
                                                    const gpuhost_buffer_spec& spec,
-                                                   const device::Fill& fill);
+                                                   device::Fill fill);
 
 }  // namespace gpuhost::worker

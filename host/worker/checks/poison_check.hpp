@@ -1,20 +1,17 @@
 // What the host can tell of results with no help from the plugin: elements that were never written,
-// and NaN or infinity.
+// NaN or infinity, and booleans that are neither true nor false. Their memory does the scanning.
 #pragma once
 
 #include <map>
 #include <string>
-#include <vector>
 
-#include "device/cpu/thread_pool.hpp"
-#include "worker/buffer_reader.hpp"
+#include "worker/buffers.hpp"
 
 namespace gpuhost::worker {
 
 class PoisonCheck {
  public:
-  PoisonCheck(Buffers& buffers, BufferReader& reader, device::ThreadPool& pool)
-      : buffers_(buffers), reader_(reader), pool_(pool) {}
+  explicit PoisonCheck(Buffers& buffers) : buffers_(buffers) {}
 
   // After every launch on one draw, with its poison's turn. An integer that holds its poison may be
   // right by chance, so it is followed through the next launches. Throws CaseFailure.
@@ -25,16 +22,14 @@ class PoisonCheck {
 
  private:
   struct Suspects {
-    std::vector<std::uint64_t> indices;
+    device::Allocation bits;  // one for each element
+    std::uint64_t first = 0;
     std::uint64_t launches = 0;  // in a row that have left them poisoned
   };
 
-  void scan_floats(Buffer& buffer);
-  void follow_integers(Buffer& buffer, std::int64_t turn, bool new_results);
+  void follow_integers(const Buffer& buffer, std::int64_t turn, bool new_results);
 
   Buffers& buffers_;
-  BufferReader& reader_;
-  device::ThreadPool& pool_;
   std::map<const Buffer*, Suspects> suspects_;
 };
 

@@ -24,7 +24,7 @@ class ReuseCheck {
 
   void try_unseen_draws(const Sampling& limits) {
     const double ratio = !timing_.gated ? 2 : on_cpu_ ? 1.5 : 1.2;
-    const bool batched = outcome_.timer == Timer::graph;
+    const bool batched = outcome_.timer == Timer::graph || limits.load == Load::sustained;
     double seen = batched ? repeated_launch_ns() : timing_.median_ns;
     double unseen = INFINITY;
     for (int attempt = 0; attempt < tries; ++attempt) {
@@ -84,7 +84,7 @@ class ReuseCheck {
     throw device::CaseFailure(
         Status::wrong,
         fmt::format("it took {} on inputs that it had never seen", show_duration(unseen_ns)),
-        fmt::format("it takes {} when they repeat, as they do within a graph",
+        fmt::format("it takes {} when they repeat, as they do within a graph or a sustained load",
                     show_duration(seen_ns)));
   }
 

@@ -21,8 +21,7 @@ void Verifier::run_with_snapshot(DigestCheck& digests, std::uint64_t digest) {
   std::vector<std::pair<const Buffer*, std::vector<std::byte>>> snapshot;
   for (const Buffer& buffer : buffers_.all()) {
     if (!buffer.is_result()) continue;
-    auto& bytes = snapshot.emplace_back(&buffer, buffer.region().bytes).second;
-    buffer.memory->download(bytes.data(), buffer.region());
+    snapshot.emplace_back(&buffer, download(*buffer.memory, buffer.region()));
   }
   if (digests.results_digest() != digest) throw late_work();
   verify_();

@@ -1,7 +1,6 @@
 #include "worker/checks/verifier_test.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <set>
 
@@ -14,7 +13,7 @@ class DamagedOutput {
       : case_run_(case_run),
         buffer_(buffer),
         size_(buffer.type.bytes),
-        sign_(std::uint64_t{1} << (8 * size_ - 1)),
+        sign_(buffer.type.sign_bit()),
         poison_(poison_bits(buffer.type, case_run.draws().current().turn)) {
     const std::byte* data = case_run.reader().view(buffer);
     good_.assign(data, data + buffer.region().bytes);
@@ -58,15 +57,16 @@ class DamagedOutput {
   // in the buffer, which no sound tolerance allows, even where the true value is near zero.
   std::uint64_t corrupt(std::uint64_t value) {
     if (!buffer_.type.is_float) return value ^ 1;
-    const std::uint64_t exponent = buffer_.type.exponent_mask;
+    const std::uint64_t non_finite = detail::non_finite_mask(buffer_.type.format());
     if (largest_ == 0) {
       for (std::uint64_t i = 0; i < buffer_.handle.count; ++i) {
-        if ((bits(i) & ~sign_) < exponent) largest_ = std::max(largest_, bits(i) & ~sign_);
+        if ((bits(i) & ~sign_) < non_finite) largest_ = std::max(largest_, bits(i) & ~sign_);
       }
-      if (largest_ == 0) largest_ = device::float_bits(1, buffer_.type.code);
+      if (largest_ == 0) largest_ = float_bits(1, buffer_.type);
     }
-    const std::uint64_t doubled = largest_ + (std::uint64_t{1} << std::countr_zero(exponent));
-    return std::min(doubled, exponent - 1) | (~value & sign_);
+    const std::uint64_t doubled =
+        largest_ + (std::uint64_t{1} << (buffer_.type.format().digits - 1));
+    return std::min(doubled, non_finite - 1) | (~value & sign_);
   }
 
   bool passes_then_restore(std::uint64_t first, std::uint64_t count) {

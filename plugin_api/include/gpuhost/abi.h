@@ -69,7 +69,11 @@ enum {
   GPUHOST_F16 = 9,
   GPUHOST_BF16 = 10,
   GPUHOST_F32 = 11,
-  GPUHOST_F64 = 12
+  GPUHOST_F64 = 12,
+  GPUHOST_E4M3 = 13, /* 8 bits; it has no infinity, and its largest value is 448 */
+  GPUHOST_E5M2 = 14,
+  GPUHOST_BOOL = 15, /* a byte that is 0 or 1 */
+  GPUHOST_TF32 = 16  /* for gpuhost_work.flop_type alone: no buffer holds it */
 };
 
 enum {
@@ -86,13 +90,15 @@ enum { GPUHOST_SPACE_DEVICE = 0, GPUHOST_SPACE_PINNED = 1, GPUHOST_SPACE_PAGEABL
 /* How an input or in-out starts. A random fill depends only on the run's seed, the buffer's name,
  * the draw and the index, so variants and devices see the same values. */
 enum {
-  GPUHOST_FILL_DEFAULT = 0,  /* floats: uniform in [-1, 1]; integers: non-zero, within 100 of 0 */
+  GPUHOST_FILL_DEFAULT = 0,  /* floats in [-1, 1]; non-zero integers within 100 of 0; any bool */
   GPUHOST_FILL_UNIFORM = 1,  /* random reals from a to b */
   GPUHOST_FILL_INTEGERS = 2, /* random whole numbers from a to b, both included */
   GPUHOST_FILL_NONZERO = 3,  /* the same, without 0 */
   GPUHOST_FILL_RAMP = 4,     /* a + b * index; integer types wrap */
   GPUHOST_FILL_BITS = 5,     /* random bits: the whole range of an integer type */
-  GPUHOST_FILL_DATA = 6      /* a copy of `data` */
+  GPUHOST_FILL_DATA = 6,     /* a copy of `data` */
+  GPUHOST_FILL_NORMAL = 7,   /* random reals with mean a and standard deviation b */
+  GPUHOST_FILL_FILE = 8      /* read from `path`, whose shape stands if count and rank are 0 */
 };
 
 enum {
@@ -101,6 +107,8 @@ enum {
   GPUHOST_BUFFER_FIXED = 4,      /* an input or in-out that is never drawn again, such as weights */
   GPUHOST_BUFFER_ANY_VALUE = 8   /* one for which values outside its fill must give right answers */
 };
+
+enum { GPUHOST_MAX_RANK = 8 };
 
 typedef struct gpuhost_buffer_spec {
   uint32_t struct_size;
@@ -113,6 +121,12 @@ typedef struct gpuhost_buffer_spec {
   uint32_t fill;    /* GPUHOST_FILL_* */
   double a, b;
   const void* data; /* `count` elements of host memory, read during the call alone */
+
+  const uint64_t* shape; /* `rank` extents, the last varying fastest, whose product is `count` */
+  uint32_t rank;         /* at most GPUHOST_MAX_RANK; 0 for no shape */
+  uint32_t reserved;     /* 0 */
+  const char* path;      /* of a .npy or .safetensors file */
+  const char* tensor;    /* in the latter; NULL for the buffer's name, or the file's only one */
 } gpuhost_buffer_spec;
 
 /* Made by the host; valid until teardown returns. */
@@ -122,6 +136,10 @@ typedef struct gpuhost_buffer {
   const char* name;
   uint64_t count;
   void* data; /* in the buffer's space, aligned to 256 bytes */
+
+  const uint64_t* shape;
+  uint32_t rank; /* 0 if it was given no shape */
+  uint32_t reserved;
 } gpuhost_buffer;
 
 enum {
@@ -144,13 +162,34 @@ typedef struct gpuhost_work {
   uint64_t bytes; /* read from and written to the device's memory */
   uint64_t flops;
   uint64_t items;
-  uint32_t flop_type; /* GPUHOST_F32 or GPUHOST_F64 for plain arithmetic with a known peak, or 0 */
-  uint32_t reserved;  /* 0 */
+  /* What is multiplied, which decides the peak: F32 or F64 for plain arithmetic; F16, BF16, TF32,
+   * E4M3, E5M2, I8 or U8 for tensor cores. With 0, a largest input of one of the latter decides. */
+  uint32_t flop_type;
+  uint32_t reserved; /* 0 */
 } gpuhost_work;
 
 enum {
   GPUHOST_METRIC_PLAIN = 0,     /* recorded as given */
   GPUHOST_METRIC_PER_SECOND = 1 /* an amount for each launch, recorded over the median time */
+};
+
+/* ---- Comparing on the device ---- */
+
+enum { GPUHOST_COMPARE_STATED = 1 /* ulps, relative and absolute apply, and not `multiple` */ };
+
+typedef struct gpuhost_comparison {
+  uint32_t struct_size;
+  uint32_t flags;                  /* GPUHOST_COMPARE_* */
+  const gpuhost_buffer* result;    /* an output or in-out */
+  const gpuhost_buffer* truth;     /* a reference for it */
+  const gpuhost_buffer* yardstick; /* NULL, or another that errs as a good result would */
+  double multiple;                 /* of the yardstick's error that is allowed; 0 for the default */
+  double ulps, relative, absolute; /* these add up, on top of rounding to the result's type */
+} gpuhost_comparison;
+
+enum {
+  GPUHOST_WANTS_VERDICT = 1, /* and no more: verify may stop at its first mismatch */
+  GPUHOST_WANTS_EXPECTED = 2 /* the values that a wrong result should have had, to save them */
 };
 
 /* ---- The host's services ---- */
@@ -208,6 +247,39 @@ struct gpuhost_host {
   /* Calls task(context, i) for each i below `count`, on all cores, and waits for them. */
   void (*parallel_for)(const gpuhost_host* host, uint64_t count,
                        void (*task)(void* context, uint64_t index), void* context);
+
+  /* The rest are for verify, on its own thread. Their memory is in the space of the buffer given,
+   * is no part of the case's footprint, and is valid until verify returns. */
+
+  /* A reference for `result`, with its shape and elements of `type`, shared by the variants that
+   * have the same key, parameters and inputs. If it sets *is_new, fill it before verify returns: it
+   * starts poisoned, or for an in-out as the launch found that. */
+  const gpuhost_buffer* (*reference)(const gpuhost_host* host, const gpuhost_buffer* result,
+                                     const char* key, uint32_t type, int32_t* is_new);
+
+  /* A reference that is what another variant writes to its buffer of the same name. */
+  const gpuhost_buffer* (*result_of)(const gpuhost_host* host, const gpuhost_buffer* result,
+                                     const char* variant);
+
+  /* A copy of an input, or of an in-out as the launch found it, with elements of a float `type`. */
+  const void* (*convert)(const gpuhost_host* host, const gpuhost_buffer* input, uint32_t type);
+
+  /* Zeroed memory of the device's. */
+  void* (*workspace)(const gpuhost_host* host, uint64_t bytes);
+
+  /* Waits for the device, and compares there. With GPUHOST_WRONG it sets *reason, to pass to fail.
+   */
+  gpuhost_status (*compare)(const gpuhost_host* host, const gpuhost_comparison* comparison,
+                            const char** reason);
+
+  /* For comparisons of the plugin's own: the share of its tolerance that a right result took; and,
+   * with GPUHOST_WANTS_EXPECTED, the values in host memory that a wrong one should have had. */
+  void (*tolerance_used)(const gpuhost_host* host, double share);
+  void (*expected)(const gpuhost_host* host, const gpuhost_buffer* result, uint32_t type,
+                   const void* values);
+
+  uint32_t wants;    /* GPUHOST_WANTS_*, of this call to verify */
+  uint32_t reserved; /* 0 */
 };
 
 /* ---- The descriptor ---- */

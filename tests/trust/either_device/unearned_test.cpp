@@ -38,7 +38,7 @@ TEST_CASE(
     CHECK(line.number("/time/reuse/unseen_ns") == line.median_ns());
     CHECK(line.number("/time/reuse/seen_ns") < line.median_ns() / 3);
   }
-  check_says(ran.out, {"ok [1]", "[1] answer_reused"});
+  check_says(ran.out, {"ok [1", "[1] answer_reused"});
 }
 
 TEST_CASE("with fixed inputs, work that only some launches do is flagged") {

@@ -1,9 +1,12 @@
-// Each case that declares both bytes and FLOPs, under its GPU's two ceilings.
+// Each case that declares both bytes and FLOPs, under its GPU's ceilings. Those of the tensor cores
+// are drawn for the types that some case uses.
 
 function rooflineFigure(model, cases) {
   const intensity = ({ row }) => row.flops / row.bytes;
   const rate = ({ row }) => row.flops / row.time[0];
-  const types = ["f32", "f64"].filter((type) => model[type] > 0);
+  const used = new Set(["f32", "f64", ...cases.map(({ row }) => row.flopType)]);
+  const roofs = groupBy([...used].filter((type) => model[type] > 0), (type) => model[type]);
+  const types = [...roofs.values()].map(([first]) => first);
   const ridges = types.map((type) => model[type] / model.gbps);
   const across = [...cases.map(intensity), ...ridges.map((ridge) => 8 * ridge)];
   const [least] = extent(across);
@@ -21,8 +24,8 @@ function rooflineFigure(model, cases) {
       [ridges[i], model[type]],
       [frame.x.most, model[type]],
     ];
-    const name = `${type}, ${showNumber(model[type] / 1000)} TFLOP/s`;
-    frame.picture.append(ceiling(frame, roof, name, { nameBelow: i > 0 }));
+    const name = `${roofs.get(model[type]).join(" and ")}, ${showNumber(model[type] / 1000)} TFLOP/s`;
+    frame.picture.append(ceiling(frame, roof, name, { nameBelow: type === "f64" }));
   });
   const plugins = [...new Set(cases.map(({ plugin }) => plugin))];
   const colours = new Map(plugins.map((name, index) => [name, index]));

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <string>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "gpuhost/abi.h"
@@ -12,17 +14,55 @@
 
 namespace gpuhost {
 
-// Options, given in any order after a buffer's size.
+// A count of elements, or extents in braces such as {rows, cols}, the last varying fastest.
+class BufferShape {
+ public:
+  template <class... Extents,
+            class = std::enable_if_t<(std::is_convertible_v<const Extents&, std::size_t> && ...)>>
+  BufferShape(const Extents&... extents)
+      : extents_{static_cast<uint64_t>(static_cast<std::size_t>(extents))...} {}
+  BufferShape(std::vector<uint64_t> extents) : extents_(std::move(extents)) {}
+
+  const std::vector<uint64_t>& extents() const { return extents_; }
+  std::size_t count() const {
+    if (extents_.size() < 2) return extents_.empty() ? 0 : extents_[0];
+    std::size_t elements = 1;
+    for (const uint64_t extent : extents_) elements = product(elements, extent);
+    return elements;
+  }
+
+ private:
+  std::vector<uint64_t> extents_;
+};
+
+// Options, given in any order after a buffer's shape.
 struct Fill {
   uint32_t kind;
   double a, b;
 };
 inline Fill uniform(double low, double high) { return {GPUHOST_FILL_UNIFORM, low, high}; }
+inline Fill normal(double mean = 0, double deviation = 1) {
+  return {GPUHOST_FILL_NORMAL, mean, deviation};
+}
 inline Fill integers(double low, double high) { return {GPUHOST_FILL_INTEGERS, low, high}; }
 inline Fill nonzero_integers(double low, double high) { return {GPUHOST_FILL_NONZERO, low, high}; }
 inline Fill ramp(double first, double step = 1) { return {GPUHOST_FILL_RAMP, first, step}; }
 inline Fill constant(double value) { return ramp(value, 0); }
 inline Fill random_bits() { return {GPUHOST_FILL_BITS, 0, 0}; }
+
+// A .npy file, or one tensor of a .safetensors file: by default, that of the buffer's name.
+struct FileFill {
+  std::string path, tensor;
+};
+inline FileFill from_file(std::string path, std::string tensor = "") {
+  return {std::move(path), std::move(tensor)};
+}
+
+namespace detail {
+// Deduced, so that extents in braces are never taken for a file.
+template <class File>
+using IfFile = std::enable_if_t<std::is_same_v<File, FileFill>>;
+}  // namespace detail
 
 enum class Space : uint32_t {
   device = GPUHOST_SPACE_DEVICE,
@@ -65,6 +105,12 @@ class Buffer {
   std::size_t size() const { return buffer_->count; }
   std::size_t bytes() const { return size() * sizeof(T); }
   const char* name() const { return buffer_->name; }
+  // Its extents, which for a buffer that was given a count is that alone.
+  std::vector<uint64_t> shape() const {
+    if (!GPUHOST_HAS(buffer_, gpuhost_buffer, rank) || buffer_->rank == 0) return {size()};
+    return {buffer_->shape, buffer_->shape + buffer_->rank};
+  }
+  const gpuhost_buffer* abi() const { return buffer_; }
 
   // The present contents, in host memory. Any thread may call it.
   View<T> host() const { return view(GPUHOST_CURRENT); }
@@ -79,14 +125,16 @@ class Buffer {
 
  protected:
   template <class... Options>
-  Buffer(uint32_t role, const Setup& setup, const char* name, std::size_t count,
+  Buffer(uint32_t role, const Setup& setup, const char* name, const BufferShape& shape,
          const Options&... options)
       : host_(setup.abi()) {
     gpuhost_buffer_spec spec{};
     spec.struct_size = sizeof spec;
     spec.role = role;
     spec.name = name;
-    spec.count = count;
+    spec.count = shape.count();
+    spec.shape = shape.extents().data();
+    spec.rank = shape.extents().size() > 1 ? static_cast<uint32_t>(shape.extents().size()) : 0;
     spec.type = Element<T>::type;
     (apply(spec, options), ...);
     buffer_ = host_->lend(host_, &spec);
@@ -114,7 +162,22 @@ class Buffer {
     spec.a = fill.a;
     spec.b = fill.b;
   }
+  static void apply(gpuhost_buffer_spec& spec, const FileFill& file) {
+    spec.fill = GPUHOST_FILL_FILE;
+    spec.path = file.path.c_str();
+    spec.tensor = file.tensor.empty() ? nullptr : file.tensor.c_str();
+  }
   static void apply(gpuhost_buffer_spec& spec, const std::vector<T>& values) {
+    apply_values(spec, values);
+  }
+  // Booleans are given as bytes, since std::vector<bool> packs its bits.
+  template <class U = T, class = std::enable_if_t<std::is_same_v<U, bool>>>
+  static void apply(gpuhost_buffer_spec& spec, const std::vector<uint8_t>& values) {
+    apply_values(spec, values);
+  }
+  template <class Value>
+  static void apply_values(gpuhost_buffer_spec& spec, const std::vector<Value>& values) {
+    static_assert(!std::is_same_v<Value, bool>, "give booleans as a std::vector<uint8_t>");
     if (values.size() != spec.count) {
       throw Failure(GPUHOST_ERROR, std::string(spec.name) + " has " + std::to_string(spec.count) +
                                        " elements, but was given " + std::to_string(values.size()));
@@ -127,12 +190,15 @@ class Buffer {
   const gpuhost_buffer* buffer_ = nullptr;
 };
 
-// Read by the launch, and proved unchanged. Seeded random unless given a Fill or a std::vector.
+// Read by the launch, and proved unchanged. Seeded random unless given other contents.
 template <class T>
 struct Input : Buffer<T> {
   template <class... Options>
-  Input(const Setup& setup, const char* name, std::size_t count, const Options&... options)
-      : Buffer<T>(GPUHOST_INPUT, setup, name, count, options...) {}
+  Input(const Setup& setup, const char* name, const BufferShape& shape, const Options&... options)
+      : Buffer<T>(GPUHOST_INPUT, setup, name, shape, options...) {}
+  template <class File, class... Options, class = detail::IfFile<File>>
+  Input(const Setup& setup, const char* name, const File& file, const Options&... options)
+      : Input(setup, name, 0, file, options...) {}
   const T* data() const { return Buffer<T>::data(); }
   // For a constructor that fills the input with a kernel of its own.
   T* writable() const { return Buffer<T>::data(); }
@@ -142,16 +208,19 @@ struct Input : Buffer<T> {
 template <class T>
 struct Output : Buffer<T> {
   template <class... Options>
-  Output(const Setup& setup, const char* name, std::size_t count, const Options&... options)
-      : Buffer<T>(GPUHOST_OUTPUT, setup, name, count, options...) {}
+  Output(const Setup& setup, const char* name, const BufferShape& shape, const Options&... options)
+      : Buffer<T>(GPUHOST_OUTPUT, setup, name, shape, options...) {}
 };
 
 // Changed in place. Filled like an input, and restored before each launch.
 template <class T>
 struct InOut : Buffer<T> {
   template <class... Options>
-  InOut(const Setup& setup, const char* name, std::size_t count, const Options&... options)
-      : Buffer<T>(GPUHOST_IN_OUT, setup, name, count, options...) {}
+  InOut(const Setup& setup, const char* name, const BufferShape& shape, const Options&... options)
+      : Buffer<T>(GPUHOST_IN_OUT, setup, name, shape, options...) {}
+  template <class File, class... Options, class = detail::IfFile<File>>
+  InOut(const Setup& setup, const char* name, const File& file, const Options&... options)
+      : InOut(setup, name, 0, file, options...) {}
   // What the last launch started from, in host memory.
   View<T> original() const { return this->view(GPUHOST_ORIGINAL); }
 };
@@ -160,16 +229,17 @@ struct InOut : Buffer<T> {
 template <class T>
 struct Scratch : Buffer<T> {
   template <class... Options>
-  Scratch(const Setup& setup, const char* name, std::size_t count, const Options&... options)
-      : Buffer<T>(GPUHOST_SCRATCH, setup, name, count, options...) {}
+  Scratch(const Setup& setup, const char* name, const BufferShape& shape, const Options&... options)
+      : Buffer<T>(GPUHOST_SCRATCH, setup, name, shape, options...) {}
 };
 
 // Clock readings and the like, which differ on every launch. Read them in observe().
 template <class T>
 struct Measurement : Buffer<T> {
   template <class... Options>
-  Measurement(const Setup& setup, const char* name, std::size_t count, const Options&... options)
-      : Buffer<T>(GPUHOST_MEASUREMENT, setup, name, count, options...) {}
+  Measurement(const Setup& setup, const char* name, const BufferShape& shape,
+              const Options&... options)
+      : Buffer<T>(GPUHOST_MEASUREMENT, setup, name, shape, options...) {}
 };
 
 #ifdef GPUHOST_WITH_CUDA

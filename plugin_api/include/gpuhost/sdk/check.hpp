@@ -2,141 +2,123 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
-#include <cstdio>
 #include <cstring>
+#include <memory>
 #include <string>
+#include <tuple>
 #include <type_traits>
 #include <vector>
 
 #include "gpuhost/sdk/buffers.hpp"
 #include "gpuhost/sdk/host.hpp"
+#include "gpuhost/sdk/references.hpp"
+#include "gpuhost/sdk/tally.hpp"
 #include "gpuhost/sdk/tolerance.hpp"
 
 namespace gpuhost {
 
-// The largest errors among the elements of a check that passed.
-struct Errors {
-  double absolute = 0;
-  double relative = 0;
-};
-
-namespace detail {
-
-inline std::string show(double value, int digits) {
-  char text[40];
-  std::snprintf(text, sizeof text, "%.*g", digits, value);
-  return text;
-}
-
-// One thread's share of a check.
-template <class T>
-struct Tally {
-  std::size_t differ = 0, first = 0;
-  std::string detail;
-  Errors errors;
-
-  template <class Expected>
-  void compare(std::size_t index, const T& got, const Expected& expected,
-               const Tolerance& allowed) {
-    if constexpr (std::is_integral_v<T>) {
-      static_assert(std::is_integral_v<Expected>, "an integer output needs an integer reference");
-      const auto wanted = static_cast<T>(expected);
-      if (got != wanted) compare_unequal(index, got, wanted, allowed.absolute);
-    } else {
-      const double value = to_double(got);
-      if constexpr (std::is_arithmetic_v<Expected>) {
-        const auto wanted = static_cast<double>(expected);
-        if (is_finite(value) && is_finite(wanted) && value == wanted) return;
-      }
-      compare_float(index, value, bound<T>(expected, allowed));
-    }
-  }
-
- private:
-  void compare_unequal(std::size_t index, T got, T wanted, double allowed) {
-    const auto error = static_cast<double>(static_cast<uint64_t>(std::max(got, wanted)) -
-                                           static_cast<uint64_t>(std::min(got, wanted)));
-    if (error <= allowed) {
-      errors.absolute = std::max(errors.absolute, error);
-    } else if (differ++ == 0) {
-      first = index;
-      detail = "got " + std::to_string(got) + ", expected " + std::to_string(wanted) +
-               " (tolerance " + show(allowed, 3) + ")";
-    }
-  }
-
-  void compare_float(std::size_t index, double got, const Approx& wanted) {
-    const auto value = static_cast<double>(wanted.value);
-    const bool either_nan = is_nan(got) || is_nan(value);
-    if (either_nan ? is_nan(got) && is_nan(value) : got == value) return;
-    const auto error = static_cast<double>(std::fabs(got - wanted.value));
-    if (is_finite(got) && is_finite(value) && !is_nan(wanted.tolerance) &&
-        error <= wanted.tolerance) {
-      errors.absolute = std::max(errors.absolute, error);
-      if (value != 0) errors.relative = std::max(errors.relative, error / std::fabs(value));
-    } else if (differ++ == 0) {
-      const int digits = sizeof(T) == sizeof(double) ? 17 : 9;
-      first = index;
-      detail = "got " + show(got, digits) + ", expected " + show(value, digits) + " (tolerance " +
-               show(wanted.tolerance, 3) + ")";
-    }
-  }
-};
-
-}  // namespace detail
-
 class Check : public Host {
  public:
-  using Host::Host;
+  explicit Check(const gpuhost_host* abi, uint32_t flop_type = 0)
+      : Host(abi), arithmetic_{flop_type, device().compute_capability} {}
+
+  // ---- On the case's device ----
+  //
+  // `results` is one buffer, or several in std::tie(). `allowed` is Yardsticks or a Tolerance.
+
+  // Compares with what compute(R*...) writes: one pointer for each result, to its own type or a
+  // wider one. It is called once for each draw, for all the variants that come to the same lambda.
+  template <class Results, class Compute, class Allowed = Yardsticks>
+  void against(const Results& results, const Compute& compute, Allowed allowed = {}) {
+    const auto buffers = detail::handles_of(results);
+    compare(buffers, detail::compute_references(*this, results, compute), {}, allowed);
+  }
+
+  // Measures the tolerance too. compute(auto*...) is called with doubles for the truth, and with
+  // the results' own types for a yardstick.
+  template <class Results, class Compute>
+  void measured(const Results& results, const Compute& compute, Yardsticks allowed = {}) {
+    const auto truths = detail::compute_truths(*this, results, compute);
+    const auto yardsticks = detail::compute_yardsticks(*this, results, compute);
+    compare(detail::handles_of(results), truths, yardsticks, allowed);
+  }
+
+  // Compares with what another variant of the plugin writes.
+  template <class Results, class Allowed = Yardsticks>
+  void against_variant(const Results& results, const std::string& variant, Allowed allowed = {}) {
+    const auto buffers = detail::handles_of(results);
+    detail::Handles truths;
+    for (const gpuhost_buffer* result : buffers) {
+      truths.push_back(
+          detail::served(detail::services(*this).result_of(abi(), result, variant.c_str())));
+    }
+    compare(buffers, truths, {}, allowed);
+  }
+
+  // For a reference's own use, until verify() returns: a copy of an input as U, and zeroed memory.
+  template <class U, class T>
+  const U* as(const Buffer<T>& input) const {
+    const void* copy = detail::services(*this).convert(abi(), input.abi(), Element<U>::type);
+    return static_cast<const U*>(detail::served(copy));
+  }
+  template <class U>
+  U* workspace(std::size_t count) const {
+    void* memory = detail::services(*this).workspace(abi(), product(count, sizeof(U)));
+    return static_cast<U*>(detail::served(memory));
+  }
+
+  // ---- On the CPU ----
 
   // Compares each element with expected(index), which is called from several threads. It returns
   // a number, compared within `tolerance`; or a Sum or an Approx, which bring their own.
   template <class T, class Reference>
-  Errors each(const Buffer<T>& output, const Reference& expected, Tolerance tolerance = ulps(4)) {
-    return each(output.name(), output.host(), expected, tolerance);
+  Errors each(const Buffer<T>& output, const Reference& expected,
+              Tolerance tolerance = detail::usual_tolerance<T>()) {
+    // Poison shows at once, which spares bringing the output to the host.
+    if (wants(GPUHOST_WANTS_VERDICT) && output.size() > 1) {
+      T first;
+      output.copy(0, 1, &first);
+      compare_each(output.name(), {}, View<T>(&first, 1), expected, tolerance);
+    }
+    if (wants(GPUHOST_WANTS_EXPECTED)) tell_expected(output, expected);
+    return compare_each(output.name(), output.shape(), output.host(), expected, tolerance);
   }
 
   // The same for results that are not in a lent buffer, or fill only part of one.
   template <class T, class Reference>
   Errors each(const std::string& name, const std::vector<T>& got, const Reference& expected,
-              Tolerance tolerance = ulps(4)) {
+              Tolerance tolerance = detail::usual_tolerance<T>()) {
     return each(name, View<T>(got.data(), got.size()), expected, tolerance);
   }
   template <class T, class Reference>
   Errors each(const std::string& name, View<T> got, const Reference& expected,
-              Tolerance tolerance = ulps(4)) {
-    const std::size_t grain = std::max<std::size_t>(got.size() / (8 * device().host_threads), 256);
-    std::vector<detail::Tally<T>> tallies(got.size() / grain + 1);
-    parallel_for(got.size(), grain, [&](std::size_t first, std::size_t last) {
-      detail::Tally<T> tally;
-      for (std::size_t i = first; i < last; ++i) tally.compare(i, got[i], expected(i), tolerance);
-      tallies[first / grain] = std::move(tally);
-    });
-    ++checks_;
-    return conclude(name, got.size(), tallies);
+              Tolerance tolerance = detail::usual_tolerance<T>()) {
+    return compare_each(name, {}, got, expected, tolerance);
   }
 
   // Like each, for an output too large to hold twice. expected(first, count, values) fills in one
   // piece of the reference, usually with the help of an input's copy().
   template <class T, class Reference>
   Errors each_piece(const Buffer<T>& output, const Reference& expected,
-                    Tolerance tolerance = ulps(4)) {
+                    Tolerance tolerance = detail::usual_tolerance<T>()) {
     constexpr std::size_t grain = (1 << 20) / sizeof(T);
-    std::vector<detail::Tally<T>> tallies(output.size() / grain + 1);
-    parallel_for(output.size(), grain, [&](std::size_t first, std::size_t last) {
-      std::vector<T> got(last - first), wanted(last - first);
-      output.copy(first, got.size(), got.data());
-      expected(first, wanted.size(), wanted.data());
-      if (std::memcmp(got.data(), wanted.data(), got.size() * sizeof(T)) == 0) return;
-      detail::Tally<T> tally;
-      for (std::size_t i = 0; i < got.size(); ++i) {
-        tally.compare(first + i, got[i], wanted[i], tolerance);
+    const auto whole = std::make_unique<T[]>(wants(GPUHOST_WANTS_EXPECTED) ? output.size() : 0);
+    const auto compare_piece = [&](std::size_t first, std::size_t last, detail::Tally<T>& tally) {
+      const std::size_t count = last - first;
+      const auto got = std::make_unique<T[]>(count), wanted = std::make_unique<T[]>(count);
+      output.copy(first, count, got.get());
+      expected(first, count, wanted.get());
+      if (wants(GPUHOST_WANTS_EXPECTED)) std::copy_n(wanted.get(), count, whole.get() + first);
+      if (std::memcmp(got.get(), wanted.get(), count * sizeof(T)) == 0) return;
+      for (std::size_t i = 0; i < count && !has_verdict(tally); ++i) {
+        tally.compare(first + i, got[i], wanted[i]);
       }
-      tallies[first / grain] = std::move(tally);
-    });
-    ++checks_;
-    return conclude(output.name(), output.size(), tallies);
+    };
+    const auto tally = tally_all<T>(output.size(), grain, tolerance, compare_piece);
+    if (wants(GPUHOST_WANTS_EXPECTED)) {
+      abi()->expected(abi(), output.abi(), Element<T>::type, whole.get());
+    }
+    return conclude(output.name(), output.shape(), tally);
   }
 
   // For a property that no element-wise comparison expresses.
@@ -166,27 +148,89 @@ class Check : public Host {
   int count() const { return checks_; }
 
  private:
-  template <class T>
-  static Errors conclude(const std::string& name, std::size_t size,
-                         const std::vector<detail::Tally<T>>& tallies) {
-    Errors errors;
-    std::size_t differ = 0;
-    std::string first;
-    for (const auto& tally : tallies) {
-      if (differ == 0 && tally.differ != 0) {
-        first = name + "[" + std::to_string(tally.first) + "]: " + tally.detail;
-      }
-      differ += tally.differ;
-      errors.absolute = std::max(errors.absolute, tally.errors.absolute);
-      errors.relative = std::max(errors.relative, tally.errors.relative);
-    }
-    if (differ == 0) return errors;
-    if (size > 1) {
-      first += "; " + std::to_string(differ) + " of " + std::to_string(size) + " differ";
-    }
-    throw Failure(GPUHOST_WRONG, first);
+  bool wants(uint32_t what) const {
+    return GPUHOST_HAS(abi(), gpuhost_host, wants) && (abi()->wants & what) != 0;
   }
 
+  template <class Allowed>
+  void compare(const detail::Handles& results, const detail::Handles& truths,
+               const detail::Handles& yardsticks, const Allowed& allowed) {
+    ++checks_;
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      gpuhost_comparison comparison = detail::comparison_within(allowed);
+      comparison.result = results[i];
+      comparison.truth = truths[i];
+      if (!yardsticks.empty()) comparison.yardstick = yardsticks[i];
+      const char* reason = "cannot compare";
+      const gpuhost_status status = abi()->compare(abi(), &comparison, &reason);
+      if (status != GPUHOST_OK) throw Failure(status, reason);
+    }
+  }
+
+  template <class T>
+  bool has_verdict(const detail::Tally<T>& tally) const {
+    return tally.mismatch.differ != 0 && wants(GPUHOST_WANTS_VERDICT);
+  }
+
+  // Calls compare_run(first, last, tally) for each run of `grain` elements, on all cores.
+  template <class T, class CompareRun>
+  detail::Tally<T> tally_all(std::size_t size, std::size_t grain, const Tolerance& tolerance,
+                             const CompareRun& compare_run) const {
+    detail::Tally<T> total(tolerance, arithmetic_);
+    std::vector<detail::Tally<T>> tallies(size / grain + 1, total);
+    parallel_for(size, grain, [&](std::size_t first, std::size_t last) {
+      detail::Tally<T> tally = total;
+      compare_run(first, last, tally);
+      if (has_verdict(tally)) throw Failure(GPUHOST_WRONG, "an element differs");
+      tallies[first / grain] = std::move(tally);
+    });
+    for (const auto& tally : tallies) total.add(tally);
+    total.mismatch.compared = size;
+    return total;
+  }
+
+  template <class T, class Reference>
+  Errors compare_each(const std::string& name, const std::vector<uint64_t>& shape, View<T> got,
+                      const Reference& expected, const Tolerance& tolerance) {
+    const auto compare_run = [&](std::size_t first, std::size_t last, detail::Tally<T>& tally) {
+      for (std::size_t i = first; i < last && !has_verdict(tally); ++i) {
+        tally.compare(i, got[i], expected(i));
+      }
+    };
+    const std::size_t grain = std::max<std::size_t>(got.size() / (8 * device().host_threads), 256);
+    return conclude(name, shape, tally_all<T>(got.size(), grain, tolerance, compare_run));
+  }
+
+  template <class T>
+  Errors conclude(const std::string& name, const std::vector<uint64_t>& shape,
+                  const detail::Tally<T>& tally) {
+    ++checks_;
+    if (tally.mismatch.differ != 0) {
+      throw Failure(GPUHOST_WRONG, detail::describe(tally.mismatch, name, shape));
+    }
+    if (tally.used > 0 && GPUHOST_HAS(abi(), gpuhost_host, tolerance_used)) {
+      abi()->tolerance_used(abi(), tally.used);
+    }
+    return tally.errors;
+  }
+
+  template <class T, class Reference>
+  void tell_expected(const Buffer<T>& output, const Reference& expected) const {
+    using Value = std::conditional_t<std::is_integral_v<T>, T, double>;
+    const auto values = std::make_unique<Value[]>(output.size());
+    parallel_for(output.size(), 256, [&](std::size_t first, std::size_t last) {
+      for (std::size_t i = first; i < last; ++i) {
+        if constexpr (std::is_integral_v<T>) {
+          values[i] = static_cast<T>(expected(i));
+        } else {
+          values[i] = static_cast<double>(detail::bound<T>(expected(i), {}, {}).value);
+        }
+      }
+    });
+    abi()->expected(abi(), output.abi(), Element<Value>::type, values.get());
+  }
+
+  detail::Arithmetic arithmetic_;
   int checks_ = 0;
 };
 

@@ -23,6 +23,7 @@ struct Experiment {
   std::function<void(Stream)> launch, reset;
   std::function<void(Check&)> verify;
   std::function<void(Host&)> observe;
+  uint32_t flop_type = 0;  // as its constructor declared
 };
 
 // Makes a variant's experiment for one case. An empty one means that the variant was not built.
@@ -60,13 +61,6 @@ Experiment adopt(std::shared_ptr<T> object, Launch launch) {
   return experiment;
 }
 
-// Only this library's copy of the runtime knows that one of its launches was refused.
-inline void require_launched([[maybe_unused]] const Host& host, [[maybe_unused]] const char* what) {
-#ifdef GPUHOST_WITH_CUDA
-  if (host.on_gpu()) require(cudaGetLastError(), what);
-#endif
-}
-
 // An error that a failed or skipped case left behind is not the next one's.
 inline void forget_errors([[maybe_unused]] const Host& host) {
 #ifdef GPUHOST_WITH_CUDA
@@ -83,6 +77,7 @@ struct Callbacks {
       forget_errors(setup);
       auto made = std::make_unique<Experiment>((*static_cast<const Factory*>(factory))(setup));
       require_launched(setup, "a CUDA call");
+      made->flop_type = setup.work().flop_type;
       *state = made.release();
     });
   }
@@ -97,11 +92,12 @@ struct Callbacks {
 
   static gpuhost_status verify(const gpuhost_host* abi, void* state) {
     return guarded(abi, [&] {
-      Check check(abi);
+      Check check(abi, of(state).flop_type);
       of(state).verify(check);
       require_launched(check, "a CUDA call");
       if (check.count() == 0) {
-        throw Failure(GPUHOST_ERROR, "it checks nothing; call check.each or check.that");
+        throw Failure(GPUHOST_ERROR,
+                      "it checks nothing; call check.each, check.against or check.that");
       }
     });
   }

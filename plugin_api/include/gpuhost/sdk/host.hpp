@@ -84,10 +84,16 @@ class Setup : public Host {
   // The useful work of one launch, from which the report derives its rates.
   void bytes(uint64_t count) { declare(work_.bytes, count); }
   void items(uint64_t count) { declare(work_.items, count); }
-  // With T = float or double, the rate is also set against the device's peak for that type.
+  // T is the type of what is multiplied, whose peak the rate is set against. With formats::tf32,
+  // the checks also allow for floats being cut to TF32.
   template <class T = void>
   void flops(uint64_t count) {
-    if constexpr (std::is_floating_point_v<T>) work_.flop_type = Element<T>::type;
+    if constexpr (std::is_same_v<T, formats::tf32>) {
+      work_.flop_type = GPUHOST_TF32;
+    } else if constexpr (std::is_floating_point_v<T> || detail::is_narrow_float<T> ||
+                         std::is_same_v<T, int8_t> || std::is_same_v<T, uint8_t>) {
+      work_.flop_type = Element<T>::type;
+    }
     declare(work_.flops, count);
   }
 
@@ -96,6 +102,8 @@ class Setup : public Host {
     work_.flags |= GPUHOST_WORK_OWN_OUTPUTS;
     abi()->declare(abi(), &work_);
   }
+
+  const gpuhost_work& work() const { return work_; }
 
   [[noreturn]] void skip(const std::string& reason) const { throw Failure(GPUHOST_SKIP, reason); }
 
@@ -107,6 +115,17 @@ class Setup : public Host {
 
   gpuhost_work work_{};
 };
+
+namespace detail {
+
+// Only this library's copy of the runtime knows that one of its launches was refused.
+inline void require_launched([[maybe_unused]] const Host& host, [[maybe_unused]] const char* what) {
+#ifdef GPUHOST_WITH_CUDA
+  if (host.on_gpu()) require(cudaGetLastError(), what);
+#endif
+}
+
+}  // namespace detail
 
 // The blocks of `threads` that cover `count` elements.
 inline unsigned blocks(std::size_t count, std::size_t threads = 256) {

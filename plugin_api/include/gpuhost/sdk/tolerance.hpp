@@ -21,6 +21,29 @@ inline Tolerance exact() { return {}; }
 inline Tolerance ulps(double count) { return {count, 0, 0}; }
 inline Tolerance within(double relative, double absolute = 0) { return {0, relative, absolute}; }
 
+// For a comparison on the device: `multiple` times the error of a good result, or with 0 the
+// default.
+struct Yardsticks {
+  double multiple = 0;
+};
+inline Yardsticks yardsticks(double multiple) { return {multiple}; }
+
+namespace detail {
+
+// Four steps of an 8-bit float would be half of its value.
+template <class T>
+Tolerance usual_tolerance() {
+  return ulps(is_narrow_float<T> && sizeof(T) == 1 ? 0.25 : 4);
+}
+
+// What is known of how a launch multiplies and adds.
+struct Arithmetic {
+  uint32_t operands = 0;            // their type, if it was declared
+  uint32_t compute_capability = 0;  // 0 on the CPU
+};
+
+}  // namespace detail
+
 // A reference with an error bound of its own.
 struct Approx {
   long double value;
@@ -50,6 +73,11 @@ class Sum {
     return *this;
   }
 
+  template <class Term, class = std::enable_if_t<detail::is_narrow_float<Term>>>
+  Sum& operator+=(const Term& term) {
+    return *this += widen(term);
+  }
+
   // Appends the terms of another part, so that parts can be summed in parallel.
   Sum& operator+=(const Sum& later) {
     highest_ = std::max(highest_, std::fabs(static_cast<double>(value_)) + later.highest_);
@@ -58,10 +86,18 @@ class Sum {
     squares_ += later.squares_;
     whole_ = whole_ && later.whole_;
     count_ += later.count_;
+    operands_ = std::max(operands_, later.operands_);
     return *this;
   }
 
   Sum& add_product(long double a, long double b) { return *this += a * b; }
+  // Narrow factors may have gone through tensor cores, which is then allowed for.
+  template <class A, class B,
+            class = std::enable_if_t<detail::is_narrow_float<A> || detail::is_narrow_float<B>>>
+  Sum& add_product(const A& a, const B& b) {
+    operands_ = Element<std::conditional_t<detail::is_narrow_float<A>, A, B>>::type;
+    return *this += widen(a) * widen(b);
+  }
 
   long double value() const { return value_; }
 
@@ -71,11 +107,16 @@ class Sum {
   // grow with the root of the count. The worst-case bound, linear in the count, would accept zero
   // for a long sum. Whole numbers whose partial sums fit in T are added with no error at all.
   template <class T>
-  Approx in() const {
-    const double limit = std::ldexp(1.0, Element<T>::digits);
-    if (whole_ && largest_partial(8) < limit) return {value_, 0};
-    const double steps = std::sqrt(static_cast<double>(count_)) + 1;
-    return {value_, 2 * steps * rounding<T>(largest_partial(2))};
+  Approx in(const detail::Arithmetic& arithmetic = {}) const {
+    const auto loss = [&](double terms) {
+      const uint32_t capability = arithmetic.compute_capability;
+      return std::max(detail::tensor_core_loss(operands_, terms, capability),
+                      detail::tensor_core_loss(arithmetic.operands, terms, capability));
+    };
+    const double limit = std::ldexp(1.0, Element<T>::digits), terms = static_cast<double>(count_);
+    if (whole_ && loss(0) == 0 && largest_partial(8) < limit) return {value_, 0};
+    const double partial = largest_partial(2);
+    return {value_, 2 * (std::sqrt(terms) + 1) * rounding<T>(partial) + loss(terms) * partial};
   }
 
   // The sum, with the error possible in any order at all. For long runs of equal or regular terms
@@ -88,10 +129,10 @@ class Sum {
  private:
   template <class Term>
   static long double widen(const Term& term) {
-    if constexpr (std::is_arithmetic_v<Term>) {
-      return static_cast<long double>(term);
-    } else {
+    if constexpr (detail::is_narrow_float<Term>) {
       return to_double(term);
+    } else {
+      return static_cast<long double>(term);
     }
   }
 
@@ -110,26 +151,35 @@ class Sum {
   long double value_ = 0;
   double magnitude_ = 0, squares_ = 0, highest_ = 0;
   uint64_t count_ = 0;
+  uint32_t operands_ = 0;  // the type of narrow factors
   bool whole_ = true;
 };
 
 namespace detail {
 
+struct Bound {
+  long double value;
+  double rounding;  // to the output's type, which any result is allowed
+  double slack;     // beyond that
+};
+
 // What an output of float type T is compared with.
 template <class T, class Expected>
-Approx bound(const Expected& expected, const Tolerance& tolerance) {
+Bound bound(const Expected& expected, const Tolerance& tolerance, Arithmetic arithmetic) {
   constexpr bool narrow = sizeof(T) < sizeof(float);
   if constexpr (std::is_same_v<Expected, Approx>) {
-    // Half-precision results are taken to be computed in float, and rounded once at the end.
+    // Narrow results are taken to be computed in float, and rounded once at the end.
     const double last = narrow ? ulp<T>(static_cast<double>(expected.value)) / 2 : 0;
-    return {expected.value, expected.tolerance + last};
+    return {expected.value, last, expected.tolerance};
   } else if constexpr (std::is_same_v<Expected, Sum>) {
-    return bound<T>(expected.template in<std::conditional_t<narrow, float, T>>(), tolerance);
+    const bool on_gpu = arithmetic.compute_capability != 0;
+    if (narrow && on_gpu && arithmetic.operands == 0) arithmetic.operands = GPUHOST_F16;
+    using Accumulator = std::conditional_t<narrow, float, T>;
+    return bound<T>(expected.template in<Accumulator>(arithmetic), tolerance, arithmetic);
   } else {
-    const double value = to_double(expected);
-    const double steps = tolerance.ulps + (std::is_same_v<Expected, T> ? 0 : 0.5);
-    return {value, (steps == 0 ? 0 : steps * ulp<T>(value)) +
-                       tolerance.relative * std::fabs(value) + tolerance.absolute};
+    const double value = to_double(expected), step = ulp<T>(value);
+    return {value, std::is_same_v<Expected, T> ? 0 : step / 2,
+            tolerance.ulps * step + tolerance.relative * std::fabs(value) + tolerance.absolute};
   }
 }
 

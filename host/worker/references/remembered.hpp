@@ -9,8 +9,8 @@
 
 namespace gpuhost::worker {
 
-// The references that a plugin asked a worker to keep, for the variants that follow.
-class References {
+// The bytes that a plugin asked a worker to remember, for the variants that follow.
+class Remembered {
  public:
   const std::vector<std::byte>* find(const std::string& key) const {
     const auto newest = std::find_if(entries_.rbegin(), entries_.rend(),

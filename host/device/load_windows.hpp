@@ -1,0 +1,50 @@
+// Cuts a run of back-to-back launches into windows of a second, and says when they have settled.
+// There is no CUDA here, so that it can be tested on recorded runs.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace gpuhost::device {
+
+// A moment at which the card's energy counter moved, which it does about ten times a second.
+struct EnergyStep {
+  double at_ns = 0;
+  double joules = 0;  // NaN if the card has no counter, and the step is only a tick of time
+  double sm_mhz = 0;
+};
+
+// From one step to another.
+struct LoadWindow {
+  std::int64_t launches = 0;
+  double busy_ns = 0;  // that those took
+  double watts = 0;    // NaN if unknown
+  double sm_mhz = 0;
+
+  double launch_ns() const { return busy_ns / static_cast<double>(launches); }
+};
+
+class LoadWindows {
+ public:
+  // The load is measured for `budget_ns` once it has settled, and for three windows at least.
+  explicit LoadWindows(double budget_ns) : budget_ns_(budget_ns) {}
+
+  // In the order in which they ended.
+  void add_launches(std::int64_t launches, double busy_ns);
+  void add_step(const EnergyStep& step);
+
+  // Whether enough has been measured, or the wait for the load to settle is over.
+  bool is_done() const;
+  bool has_settled() const { return first_measured_ != 0; }
+  // Those since it settled; or else the last three.
+  std::vector<LoadWindow> measured() const;
+
+ private:
+  double budget_ns_;
+  LoadWindow open_;
+  std::vector<EnergyStep> steps_;  // of the open window
+  std::vector<LoadWindow> closed_;
+  std::size_t first_measured_ = 0;
+};
+
+}  // namespace gpuhost::device

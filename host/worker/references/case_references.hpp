@@ -1,0 +1,67 @@
+// The references of one case: those in the device's memory, and the bytes that verify has the host
+// remember. Both are shared only between cases with the same parameters and the same inputs.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "worker/buffers.hpp"
+#include "worker/references/comparison.hpp"
+#include "worker/session.hpp"
+
+namespace gpuhost::worker {
+
+// Launches a variant once on the present inputs, and shows its buffers to the second argument.
+using VariantLauncher =
+    std::function<void(const std::string& variant, const std::function<void(Buffers&)>& take)>;
+
+// Failures are thrown as CaseFailure.
+class CaseReferences {
+ public:
+  // Drops the references of other parameters, so that they take no room from this case.
+  CaseReferences(Session& session, const protocol::Request& request, Buffers& buffers,
+                 VariantLauncher launch_variant);
+
+  // Says which inputs the buffers hold; nothing, before another setup.
+  void set_inputs(std::optional<std::uint64_t> digest);
+  // Drops those of the present inputs, which will not come again.
+  void forget();
+  // Drops those of other inputs. False if there were none.
+  bool make_room();
+  // Drops those that another variant computed for the present inputs. False if there were none.
+  bool forget_borrowed();
+  // After each call to verify. If it failed, it may have left a reference unfilled.
+  void end_verify(bool completed);
+
+  // The services of the ABI.
+  const std::vector<std::byte>* recall(const std::string& key) const;
+  void remember(const std::string& key, const void* data, std::uint64_t bytes);
+  const Buffer& reference(const Buffer& result, const std::string& key, std::uint32_t type,
+                          bool& is_new);
+  const Buffer& result_of(const Buffer& result, const std::string& variant);
+  const void* convert(const Buffer& input, std::uint32_t type);
+  void* workspace(std::uint64_t bytes);
+  Verdict compare(const gpuhost_comparison& comparison, const Arithmetic& arithmetic,
+                  bool verdict_only);
+
+  Reference& find(const gpuhost_buffer* handle);
+  // Whether the case's variant has been its own reference.
+  bool is_own_reference() const { return is_own_reference_; }
+
+ private:
+  Reference* find(const Buffer& result, const std::string& key);
+  Reference& add(const Buffer& result, const std::string& key, const ElementType& type);
+  void take_results(Buffers& theirs, const std::string& key);
+
+  Session& session_;
+  const protocol::Request& request_;
+  Buffers& buffers_;
+  VariantLauncher launch_variant_;
+  std::string point_, scope_;
+  std::vector<device::Allocation> temporaries_;
+  bool is_own_reference_ = false;
+};
+
+}  // namespace gpuhost::worker

@@ -1,0 +1,14 @@
+// Saves what a wrong case was given, what it made and what it should have made.
+#pragma once
+
+#include <string>
+
+#include "worker/case_run.hpp"
+
+namespace gpuhost::worker {
+
+// As NAME.npy; NAME.before.npy for an in-out as the launch found it; and NAME.expected.npy. Throws
+// InputError and CaseFailure.
+void save_wrong_case(CaseRun& case_run, const std::string& folder);
+
+}  // namespace gpuhost::worker

@@ -1,0 +1,16 @@
+// What follows from the work that a case declares.
+#pragma once
+
+#include <string>
+
+#include "worker/buffers.hpp"
+#include "worker/references/allowance.hpp"
+
+namespace gpuhost::worker {
+
+// The record's name for the peak that applies; empty if none does.
+std::string flop_type_of(const gpuhost_work& work, Buffers& buffers);
+
+Arithmetic arithmetic_of(const gpuhost_work& work, Buffers& buffers);
+
+}  // namespace gpuhost::worker

@@ -1,0 +1,58 @@
+// The words for a wrong result: where, how far and how much. The host's comparisons use them too.
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <string>
+#include <vector>
+
+namespace gpuhost::detail {
+
+inline std::string show(double value, int digits) {
+  char text[40];
+  std::snprintf(text, sizeof text, "%.*g", digits, value);
+  return text;
+}
+
+// "c[17, 203]". With no shape, the index stands alone.
+inline std::string element_name(const std::string& buffer, const std::vector<uint64_t>& shape,
+                                uint64_t index) {
+  std::string inner;
+  for (std::size_t axis = shape.size(); axis > 1; --axis) {
+    inner.insert(0, ", " + std::to_string(index % shape[axis - 1]));
+    index /= shape[axis - 1];
+  }
+  return buffer + "[" + std::to_string(index) + inner + "]";
+}
+
+struct WrongElement {
+  uint64_t index = 0;
+  std::string got, expected;
+  std::string tolerance;  // empty if either value is not finite, when none would help
+};
+
+struct Mismatch {
+  uint64_t differ = 0, compared = 0;
+  WrongElement first, worst;
+};
+
+// A reason for GPUHOST_WRONG.
+inline std::string describe(const Mismatch& mismatch, const std::string& buffer,
+                            const std::vector<uint64_t>& shape) {
+  const auto tell = [&](const WrongElement& element) {
+    return element_name(buffer, shape, element.index) + ": got " + element.got + ", expected " +
+           element.expected;
+  };
+  std::string text = tell(mismatch.first);
+  if (!mismatch.first.tolerance.empty()) text += " (tolerance " + mismatch.first.tolerance + ")";
+  if (mismatch.compared <= 1) return text;
+  const double share =
+      static_cast<double>(mismatch.differ) / static_cast<double>(mismatch.compared);
+  text += "; " + std::to_string(mismatch.differ) + " of " + std::to_string(mismatch.compared) +
+          " differ (" + show(100 * share, 3) + "%)";
+  if (mismatch.differ == 1) return text;
+  if (mismatch.worst.index == mismatch.first.index) return text + ", and none is worse";
+  return text + ", and the worst is " + tell(mismatch.worst);
+}
+
+}  // namespace gpuhost::detail

@@ -1,0 +1,1 @@
+gpuhost_test(tensors gpuhost_tensors)
