@@ -37,7 +37,10 @@ class Gemm {
     if (std::is_integral_v<In> && k_ > INT32_MAX / (100 * 100))
       setup.skip("the sums could overflow");
     setup.bytes(a_.bytes() + b_.bytes() + c_.bytes());
-    setup.flops<T>(gpuhost::product(2 * k_, c_.size()));
+    const std::size_t flops = gpuhost::product(2 * k_, c_.size());
+    // No peak is that of f32 on tensor cores.
+    const bool has_peak = !std::is_same_v<T, float> || setup.variant() != "mma";
+    has_peak ? setup.flops<T>(flops) : setup.flops(flops);
     launch_ = prepare(setup, problem());
   }
 

@@ -334,7 +334,7 @@ TEST_CASE("a kernel that is near an arithmetic ceiling draws no advice") {
   seen.device.peak_bf16_flops = 1e15;
   CHECK(seen.codes().empty());
   seen.device.peak_bf16_flops = 1e16;
-  CHECK(seen.codes() == "low_occupancy local_memory");
+  CHECK(seen.codes() == "local_memory");
   seen.device.peak_bf16_flops = 0;
   CHECK(seen.codes().empty());
 }

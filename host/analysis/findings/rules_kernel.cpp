@@ -23,13 +23,16 @@ std::string called(const KernelRecord& kernel) {
   return kernel.name.empty() ? "the kernel" : kernel.name + "()";
 }
 
-// The share that the case reaches of the ceiling that it is nearer to. FLOPs with no known peak are
-// held against that of f32, which tensor cores pass.
+// Only tensor cores take it over 1.
+double share_of_f32_peak(const Evidence& seen) {
+  const double peak = seen.device.peak_f32_flops;
+  return peak > 0 ? gflops(seen.record).value_or(0) * 1e9 / peak : 0;
+}
+
+// Of the ceiling that the case is nearer to. That of f32 stands in for one that is not known.
 double share_of_ceiling(const Evidence& seen) {
-  const double f32_peak = seen.device.peak_f32_flops;
-  const double of_f32 = f32_peak > 0 ? gflops(seen.record).value_or(0) * 1e9 / f32_peak : 0;
   return std::max(peak_share(seen.record, seen.device).value_or(0),
-                  flop_peak_share(seen.record, seen.device).value_or(of_f32));
+                  flop_peak_share(seen.record, seen.device).value_or(share_of_f32_peak(seen)));
 }
 
 // Then whatever its kernels do is probably meant.
@@ -132,7 +135,9 @@ Raised partial_warp(const Evidence& seen) {
   });
 }
 
+// A kernel for tensor cores keeps its sums in registers, and needs few warps.
 Raised low_occupancy(const Evidence& seen) {
+  if (share_of_f32_peak(seen) > 1) return {};
   return for_main_kernels(seen, [&](const KernelRecord& kernel) -> Raised {
     constexpr double low = 0.3;
     if (seen.device.threads_per_multiprocessor <= 0 || !has_room_to_gain(seen, kernel)) return {};

@@ -101,14 +101,11 @@ class CudaDevice : public Device {
     settled_mhz_ = mhz < near * settled_mhz_ ? mhz : std::max(mhz, settled_mhz_);
   }
 
+  // One reading can be off by a few percent, so a change must show in two of three.
   double clock_mhz() override {
-    context_.launch(context_.clock, context_.utility_stream, 1, 1, context_.mailbox,
-                    std::uint64_t{20000});
-    wait();
-    const volatile Mailbox& reading = *context_.mailbox;
-    tick_ns_ = static_cast<double>(reading.tick_ns);
-    return std::round(1e3 * static_cast<double>(reading.cycles) /
-                      static_cast<double>(reading.nanoseconds));
+    const double mhz = measure_mhz();
+    const bool changed = std::fabs(mhz - last_mhz_) > 0.01 * mhz;
+    return last_mhz_ = changed ? median({mhz, measure_mhz(), measure_mhz()}) : mhz;
   }
 
   SustainedLoad sustain(const Replay& replay, double launch_ns, double budget_ns) override {
@@ -203,6 +200,16 @@ class CudaDevice : public Device {
     return monitor_.get();
   }
 
+  double measure_mhz() {
+    context_.launch(context_.clock, context_.utility_stream, 1, 1, context_.mailbox,
+                    std::uint64_t{20000});
+    wait();
+    const volatile Mailbox& reading = *context_.mailbox;
+    tick_ns_ = static_cast<double>(reading.tick_ns);
+    return std::round(1e3 * static_cast<double>(reading.cycles) /
+                      static_cast<double>(reading.nanoseconds));
+  }
+
   const Timing& time_empty_kernel(Timer timer, Cache cache) {
     Timing& floor = floors_[{timer, cache}];
     if (floor.median_ns != 0) return floor;
@@ -245,7 +252,7 @@ class CudaDevice : public Device {
   std::unique_ptr<Counters> counters_;
   bool tried_trace_ = false, counters_refused_ = false, warmed_up_ = false;
   std::map<std::pair<Timer, Cache>, Timing> floors_;
-  double settled_mhz_ = record_.sm_mhz, tick_ns_ = 0;
+  double settled_mhz_ = record_.sm_mhz, last_mhz_ = 0, tick_ns_ = 0;
   std::vector<std::string> warnings_;
 };
 

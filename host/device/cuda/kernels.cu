@@ -163,18 +163,22 @@ __global__ void gpuhost_gate(volatile gpuhost::device::Mailbox* mailbox, uint64_
 __global__ void gpuhost_end() {}
 __global__ void gpuhost_close() {}
 
-// Counts cycles between two edges of the nanosecond timer.
+// Counts cycles between two edges of the nanosecond timer. Both are read by the same instructions,
+// after a few rounds have brought those into the cache.
 __global__ void gpuhost_clock(volatile gpuhost::device::Mailbox* mailbox, uint64_t span_ns) {
-  next_tick();
-  const uint64_t start = next_tick();
-  const long long first_cycle = clock64();
-  uint64_t now = start, tick = ~uint64_t{0};
-  while (now - start < span_ns) {
+  uint64_t start = 0, now = 0, tick = ~uint64_t{0};
+  long long first_cycle = 0, cycle = 0;
+#pragma unroll 1
+  for (int round = 0; now - start < span_ns; ++round) {
     const uint64_t next = next_tick();
-    if (next - now < tick) tick = next - now;
+    cycle = clock64();
+    tick = min(tick, next - now);
     now = next;
+    if (round > 2) continue;
+    start = now;
+    first_cycle = cycle;
   }
-  mailbox->cycles = clock64() - first_cycle;
+  mailbox->cycles = cycle - first_cycle;
   mailbox->nanoseconds = now - start;
   mailbox->tick_ns = tick;
 }

@@ -64,8 +64,8 @@ std::optional<ErrorLevel> error_of(Reference* yardstick, const Buffer& truth,
   return error;
 }
 
-std::string show_element(std::uint64_t bits, const ElementType& type) {
-  if (type.is_float) return detail::show(real_value(bits, type), type.bytes == 8 ? 17 : 9);
+std::string show_element(std::uint64_t bits, const ElementType& type, int digits) {
+  if (type.is_float) return detail::show(real_value(bits, type), digits);
   return type.is_signed ? std::to_string(whole_value(bits, type)) : std::to_string(bits);
 }
 
@@ -87,9 +87,10 @@ detail::WrongElement wrong_element(const Buffer& result, const Buffer& truth,
   }
   double squares = 0;
   for (std::uint64_t i = 0; i < job.count; ++i) squares += device::truth_square(job, i);
+  const int digits = result.type.bytes == 8 ? 17 : 9;
   const device::Gap gap = device::gap_at(job, at, squares);
-  return {index, show_element(element_bits(job.got, result.type.bytes, at), result.type),
-          show_element(truth_bits, truth.type),
+  return {index, show_element(element_bits(job.got, result.type.bytes, at), result.type, digits),
+          show_element(truth_bits, truth.type, digits),
           std::isfinite(gap.distance) ? detail::show(gap.rounding + job.limit * gap.unit, 3) : ""};
 }
 
@@ -143,7 +144,7 @@ Verdict compare_in_ulps(const ComparisonRequest& request, device::Comparison job
     found = request.result.memory->compare(job);
   }
   std::string reason = describe_mismatch(request, job, found);
-  if (std::isfinite(error.rms) && found.compared > 1) {
+  if (std::isfinite(error.rms) && error.rms > allowed.rms && found.compared > 1) {
     reason +=
         fmt::format(", with an RMS error {:.3g} times what is allowed", error.rms / allowed.rms);
   }
