@@ -61,7 +61,9 @@ def main() -> None:
 
     for count in (100, 1000):
         sweep = run(gpuhost, scenario=SMALL_CASES.format(last=1000 + count))
-        print(f"{len(sweep.medians_ns)} small cases: {sweep.seconds:.1f} s, {sweep.peak_mib:.0f} MiB")
+        print(
+            f"{len(sweep.medians_ns)} small cases: {sweep.seconds:.1f} s, {sweep.peak_mib:.0f} MiB"
+        )
 
 
 if __name__ == "__main__":

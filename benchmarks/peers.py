@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Sets the tuned kernels' speed-ups against their targets, and exits with 1 if one is missed.
 
-    build/gpuhost run scenarios/peers.toml --out peers.jsonl
-    benchmarks/peers.py peers.jsonl
+build/gpuhost run scenarios/peers.toml --out peers.jsonl
+benchmarks/peers.py peers.jsonl
 """
 
 import argparse
@@ -28,7 +28,13 @@ TARGETS = (
     Target("gemv, f32 column-major, against cuBLAS", ("peers_gemv",), 1.6, 0.99),
     Target(
         "other types, layouts and shapes",
-        ("peers_other_sums", "peers_odd_sums", "peers_f64_gemv", "peers_row_gemv", "peers_odd_gemv"),
+        (
+            "peers_other_sums",
+            "peers_odd_sums",
+            "peers_f64_gemv",
+            "peers_row_gemv",
+            "peers_odd_gemv",
+        ),
         1.1,
         0.95,
     ),

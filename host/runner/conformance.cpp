@@ -97,14 +97,20 @@ class VariantTest {
 
   Conformance run() {
     seek_leaks();
+    const bool right_at_defaults = result_.passed != 0 && result_.problems.empty();
     for (const Point& point : points_of(plugin_)) attempt(protocol::Task::verifier_test, point);
     result_.over_reads_sought = on_cpu() || !find_program("compute-sanitizer").empty();
     if (result_.over_reads_sought && result_.problems.empty()) {
       attempt(protocol::Task::sanitize, all_sizes_at(plugin_, odd_size));
     }
-    if (result_.passed == 0 || !result_.problems.empty()) return result_;
+    // Other inputs tell something only where the plugin's own pass.
+    const bool right_everywhere = result_.passed != 0 && result_.problems.empty();
+    if (!right_everywhere && !right_at_defaults) return result_;
+    std::vector<Point> points =
+        right_everywhere ? other_choices(plugin_, {}) : std::vector<Point>();
+    points.emplace(points.begin());
     try_fresh_inputs();
-    for (const auto& [trial, when] : input_trials) try_inputs(trial, when);
+    for (const auto& [trial, when] : input_trials) try_inputs(points, trial, when);
     return result_;
   }
 
@@ -175,9 +181,7 @@ class VariantTest {
 
   // At the default sizes, up to the first choice that fails. That is only a warning if the plugin
   // has not allowed such values, since its tolerance may be fitted to its own.
-  void try_inputs(protocol::InputTrial trial, const char* when) {
-    std::vector<Point> points = other_choices(plugin_, {});
-    points.emplace(points.begin());
+  void try_inputs(const std::vector<Point>& points, protocol::InputTrial trial, const char* when) {
     for (const Point& point : points) {
       protocol::Request varied = request(protocol::Task::once, point);
       varied.trial = trial;

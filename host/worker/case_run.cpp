@@ -177,6 +177,7 @@ void CaseRun::ask_expected(ExpectedSink sink) {
   services_.want(GPUHOST_WANTS_EXPECTED, std::move(sink));
   wrong_in([this] { call_verify(); });
   services_.want(0);
+  references_.forget();  // they may come from inputs that the launch has changed
 }
 
 void CaseRun::launch_variant(const std::string& name, const std::function<void(Buffers&)>& take) {

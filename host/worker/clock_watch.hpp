@@ -18,8 +18,8 @@ class ClockWatch {
 
   // With the clock after so many samples. If it has fallen, returns how many of them to keep.
   std::optional<std::int64_t> read(double mhz, std::int64_t samples) {
-    const auto is_steady = [this](double low) { return low >= (1 - steady_clock) * highest_; };
-    if (!is_steady(mhz) && is_steady(lowest_) && samples_ >= least_samples_) return samples_;
+    if (mhz < (1 - steady_clock) * highest_ && is_steady() && samples_ >= least_samples_)
+      return samples_;
     last_ = mhz;
     lowest_ = std::min(lowest_, mhz);
     highest_ = std::max(highest_, mhz);
@@ -27,7 +27,8 @@ class ClockWatch {
     return std::nullopt;
   }
 
-  // Of the samples that are kept.
+  // These two are of the samples that are kept.
+  bool is_steady() const { return lowest_ >= (1 - steady_clock) * highest_; }
   void describe(Conditions& conditions) const {
     conditions.sm_mhz_before = first_;
     conditions.sm_mhz_after = last_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <thread>
+#include <utility>
 
 #include "core/statistics.hpp"
 #include "worker/clock_watch.hpp"
@@ -39,6 +41,46 @@ bool sample(device::Stopwatch& stopwatch, const device::LaunchSteps& steps) {
   return steps.check() && unspoiled;
 }
 
+// False if sampling must start again.
+bool try_samples(const Sampler& sampler, StoppingRule& rule, Outcome& outcome, bool& may_rest) {
+  device::Device& device = sampler.device;
+  device::Stopwatch& stopwatch = sampler.stopwatch;
+  constexpr double between_readings_ns = 4e6;
+  const std::function<const Timing&()> summary = [&]() -> const Timing& {
+    summarize(stopwatch, outcome);
+    return *outcome.time;
+  };
+  stopwatch.restart();
+  device.warm_up();
+  ClockWatch clock(device.clock_mhz(), rule.least_samples());
+  std::optional<Stop> stop;
+  std::optional<std::int64_t> before_fall;
+  const double start = device::now_ns();
+  double read_at = start;
+  for (std::int64_t taken = 1; !stop && !before_fall; ++taken) {
+    if (!sample(stopwatch, sampler.steps)) return false;
+    const auto read_clock = [&] {
+      before_fall = clock.read(device.clock_mhz(), taken);
+      read_at = device::now_ns();
+    };
+    // Before the rule is asked, which may take long enough for the clock to recover.
+    const bool is_due = device::now_ns() - read_at >= between_readings_ns;
+    if (is_due) read_clock();
+    stop = rule.stop({taken, device::now_ns() - start}, summary);
+    if (stop && !is_due) read_clock();
+    // The references may have used up what the card can draw above its cap, which a rest restores.
+    if (!clock.is_steady() && std::exchange(may_rest, false)) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(300));
+      return false;
+    }
+  }
+  summarize(stopwatch, outcome, before_fall);
+  outcome.time->stop = before_fall ? Stop::clock_fell : *stop;
+  outcome.conditions = device.conditions();
+  if (outcome.conditions) clock.describe(*outcome.conditions);
+  return true;
+}
+
 }  // namespace
 
 void Sampler::warm_up(Outcome& outcome) const {
@@ -54,36 +96,9 @@ void Sampler::warm_up(Outcome& outcome) const {
 }
 
 void Sampler::take_samples(StoppingRule& rule, Outcome& outcome) const {
-  const std::function<const Timing&()> summary = [&]() -> const Timing& {
-    summarize(stopwatch, outcome);
-    return *outcome.time;
-  };
-  device.warm_up();
-  std::optional<Stop> stop;
-  std::optional<ClockWatch> clock;
-  std::optional<std::int64_t> before_fall;
-  while (!stop) {
-    constexpr double between_readings_ns = 4e6;
-    stopwatch.restart();
-    clock.emplace(device.clock_mhz(), rule.least_samples());
-    const double start = device::now_ns();
-    double read_at = start;
-    const auto read_clock = [&](std::int64_t taken) {
-      before_fall = clock->read(device.clock_mhz(), taken);
-      read_at = device::now_ns();
-    };
-    for (std::int64_t taken = 1; !stop && sample(stopwatch, steps); ++taken) {
-      const bool is_due = device::now_ns() - read_at >= between_readings_ns;
-      if (is_due) read_clock(taken);
-      stop = rule.stop({taken, device::now_ns() - start}, summary);
-      if (stop && !is_due) read_clock(taken);
-      if (before_fall) stop = Stop::clock_fell;
-    }
+  bool may_rest = true;
+  while (!try_samples(*this, rule, outcome, may_rest)) {
   }
-  summarize(stopwatch, outcome, before_fall);
-  outcome.time->stop = *stop;
-  outcome.conditions = device.conditions();
-  if (outcome.conditions) clock->describe(*outcome.conditions);
 }
 
 device::SustainedLoad Sampler::sustain(const Sampling& limits, const Outcome& outcome) const {

@@ -21,3 +21,18 @@ TEST_CASE("check says what a plugin's own inputs cannot see, and fails what the 
   for (const char* sound : {"maximum: wrong", "moments: wrong"})
     CHECK_FALSE(contains(checked.out, sound));
 }
+
+TEST_CASE("check says that positive inputs cannot see f16 operands in a long f32 product") {
+  std::vector<std::string> words = {"check", fixtures_dir() / "products.so"};
+  for (const char* setting :
+       {"type=f32", "check=against", "fault=f16_operands", "positive=true", "k=8Ki"}) {
+    words.insert(words.end(), {"--set", setting});
+  }
+  check_says(run_gpuhost(words, with_fixtures()).out,
+             {"warning cpu: wrong at the defaults when values are signed"});
+
+  words.insert(words.end(), {"--set", "multiple=1,2"});
+  const Finished swept = run_gpuhost(words, with_fixtures());
+  CHECK(swept.code == 2);
+  check_says(swept.err, {"one value in each --set"});
+}
