@@ -16,7 +16,7 @@ constexpr float scale = 0.125F;   // 1 / sqrt(dim)
 
 enum class Mode { online, bf16_probs, no_diagonal, stale_sum };
 
-__device__ float2 load_pair(const bf16* matrix, size_t row, int lane) {
+__device__ float2 load_pair(const bf16* matrix, size_t row, unsigned lane) {
   return __bfloat1622float2(reinterpret_cast<const __nv_bfloat162*>(matrix + row * dim)[lane]);
 }
 
@@ -25,7 +25,7 @@ template <Mode mode>
 __global__ void attend(const bf16* q, const bf16* k, const bf16* v, bf16* out, size_t rows,
                        size_t seq) {
   const size_t row = (size_t{blockIdx.x} * blockDim.x + threadIdx.x) / warp;
-  const int lane = threadIdx.x % warp;
+  const unsigned lane = threadIdx.x % warp;
   if (row >= rows) return;
   const size_t first = row - row % seq;
   // Fault (no_diagonal): a query does not see its own key. The first does, or its 0 / 0 would give

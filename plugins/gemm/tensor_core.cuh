@@ -46,6 +46,7 @@ __device__ inline void split(const Fragment& whole, Fragment& high, Fragment& lo
 // 2 (l % 4) and the next.
 template <class T, class Sum>
 __device__ void multiply_add(Sum (&sums)[4], const Fragment& a, const Fragment& b, int half) {
+  // NOLINTNEXTLINE(bugprone-branch-clone): the instructions differ
   if constexpr (std::is_same_v<T, bf16>) {
     GEMM_MMA("m16n8k16", "f32.bf16.bf16.f32", "+f");
   } else if constexpr (std::is_same_v<T, f16>) {

@@ -21,9 +21,10 @@ LoadWindows run_load(const Curve& launch_ms, const Curve& watts, double budget_s
   double now = 0, joules = 1e6, next_step = 0.03;
   while (!windows.is_done()) {
     const double took = launch_ms(now) / 1e3;
-    for (; next_step <= now + took; next_step += 0.1) {
+    while (next_step <= now + took) {
       const double late = static_cast<double>(random() % 20) / 1e3;
       windows.add_step({(next_step + late) * 1e9, joules + watts(now) * (next_step - now), 1400});
+      next_step += 0.1;
     }
     joules += watts(now) * took;
     now += took;

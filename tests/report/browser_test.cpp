@@ -97,6 +97,21 @@ TEST_CASE("variants that do different work are drawn by their throughput" *
   CHECK(contains(page, R"(width: 100%"></i></span><span class="strong">800 GB/s)"));
 }
 
+TEST_CASE("products on tensor cores are drawn by their FLOPs, under their own ceiling" *
+          NEEDS_PROGRAM("chromium")) {
+  Results results = one_host();
+  results.runs[0].devices[1].peak_bf16_flops = 1e15;
+  for (const std::uint64_t flops : {400'000'000, 800'000'000}) {
+    CaseRecord& record = add_case(results, std::to_string(flops), 1000);
+    record.bytes = flops / 4000;
+    record.flops = flops;
+    record.flop_type = "bf16";
+  }
+  const std::string page = rendered(results);
+  CHECK(contains(page, R"(<span class="strong">800 TFLOP/s)"));
+  CHECK(contains(page, "bf16, 1000 TFLOP/s"));
+}
+
 TEST_CASE("a long table is built a page at a time, and the filter searches all of it" *
           NEEDS_PROGRAM("chromium")) {
   Browser browser(html_report(sweep(2000)));

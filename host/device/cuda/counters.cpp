@@ -218,7 +218,7 @@ struct Counters::Profiler {
 
   static std::unique_ptr<Profiler> open(const Context& context, bool by_kernel,
                                         const std::vector<const char*>& wanted) {
-    std::unique_ptr<Profiler> profiler(new Profiler{context, by_kernel});
+    auto profiler = std::make_unique<Profiler>(context, by_kernel);
     profiler->start();
     profiler->choose(wanted);
     profiler->configure();

@@ -26,15 +26,22 @@ function histogram(row) {
   );
 }
 
+function isBoundByArithmetic(row) {
+  const model = report.models[row.model];
+  return row.flops / (model?.[row.flopType] ?? model?.f32) > (row.bytes ?? 0) / model?.gbps;
+}
+
 // What the bars' lengths stand for. Times compare as speeds only if the work is the same.
 function barScale(timed, samePoint) {
-  for (const [work, unit] of [
-    ["bytes", "GB/s"],
-    ["flops", "GFLOP/s"],
-  ]) {
-    if (!timed.every((row) => row[work]) || timed.every((row) => row[work] === timed[0][work]))
-      continue;
-    const size = (row) => row[work] / row.time[0];
+  const bytes = ["bytes", "GB/s", 1];
+  const flops = timed.some((row) => row.flops / row.time[0] >= 1e5)
+    ? ["flops", "TFLOP/s", 1e3]
+    : ["flops", "GFLOP/s", 1];
+  const arithmetic = timed.every((row) => row.flops) && timed.some(isBoundByArithmetic);
+  for (const [work, unit, scale] of arithmetic ? [flops] : [bytes, flops]) {
+    if (!timed.every((row) => row[work])) continue;
+    if (timed.every((row) => row[work] === timed[0][work]) && (samePoint || !arithmetic)) continue;
+    const size = (row) => row[work] / row.time[0] / scale;
     return { name: "throughput", size, label: (row) => `${showNumber(size(row))} ${unit}` };
   }
   return samePoint

@@ -2,7 +2,7 @@
 // What page_data.cpp wrote, and how its numbers are shown.
 //
 //   report:  {heading: [section], verdict, benches: [section], summary: [section],
-//             machine: [section], models: [{name, gbps, f32, f64}], texts}
+//             machine: [section], models: [{name, gbps, f32?, bf16?, ...}], texts}
 //   section: {title, facts, note, items?, links?, footnotes, columns: [{title, key, right}], rows};
 //             a bench also {plugin, units?}
 //   link:    for each item, null, {case} or {finding}

@@ -8,7 +8,7 @@ function rooflineFigure(model, cases) {
   const roofs = groupBy([...used].filter((type) => model[type] > 0), (type) => model[type]);
   const types = [...roofs.values()].map(([first]) => first);
   const ridges = types.map((type) => model[type] / model.gbps);
-  const across = [...cases.map(intensity), ...ridges.map((ridge) => 8 * ridge)];
+  const across = [...cases.map(intensity), ...ridges.flatMap((ridge) => [ridge, 8 * ridge])];
   const [least] = extent(across);
   const up = [...cases.map(rate), least * model.gbps, ...types.map((type) => 1.5 * model[type])];
   const frame = plot(

@@ -34,7 +34,7 @@ std::tuple<const Buffer<T>&> tied(const Buffer<T>& result) {
   return {result};
 }
 template <class... Results>
-const std::tuple<Results...>& tied(const std::tuple<Results...>& results) {
+std::tuple<Results...> tied(const std::tuple<Results...>& results) {
   return results;
 }
 
@@ -65,7 +65,7 @@ Handles fill_references(const Host& host, const Handles& results, const Compute&
 
 template <class... Types, class Results, class Compute>
 Handles compute_as(const Host& host, const Results& results, const Compute& compute) {
-  static_assert(sizeof...(Types) == std::tuple_size_v<std::decay_t<decltype(tied(results))>>,
+  static_assert(sizeof...(Types) == std::tuple_size_v<decltype(tied(results))>,
                 "a reference takes one pointer for each result");
   return fill_references<Types...>(host, handles_of(results), compute,
                                    std::index_sequence_for<Types...>());
