@@ -54,7 +54,7 @@ TEST_CASE("work on the host inside launch marks the row") {
 
 TEST_CASE("no sample leaves out a kernel that a thread enqueues late") {
   std::vector<Trial> trials;
-  for (int ns = 0; ns <= 24000; ns += 4000) {
+  for (int ns = 0; ns <= 24000; ns += ns < 10000 ? 200 : 2000) {
     trials.push_back({"how = 'from_thread', ns = " + std::to_string(ns), "ok|wrong"});
   }
   for (const CaseLine& line :

@@ -4,10 +4,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <bit>
 #include <cfenv>
 #include <cstring>
+#include <utility>
 
 #include "device/cpu/machine.hpp"
 
@@ -16,11 +18,33 @@ namespace {
 
 constexpr std::uint64_t chunk_bytes = 1 << 20;
 
-template <class Word>
-void generate_words(const Fill fill, std::uint64_t first, std::uint64_t count, void* destination) {
-  auto* words = static_cast<Word*>(destination);
-  for (std::uint64_t i = 0; i < count; ++i)
-    words[i] = static_cast<Word>(fill_bits(fill, first + i));
+// A loop for each type and kind, so that no element pays for the choice.
+template <std::uint32_t kind, std::size_t type>
+[[gnu::flatten]] void generate_as(Fill fill, std::uint64_t first, std::uint64_t count,
+                                  void* destination) {
+  fill.type = element_types[type];
+  fill.kind = kind;
+  for (std::uint64_t i = 0; i < count; ++i) {
+    set_element_bits(destination, fill.type.bytes, i, fill_bits(fill, first + i));
+  }
+}
+
+template <std::size_t type>
+auto generator_for(std::uint32_t kind) {
+  switch (kind) {
+    case GPUHOST_FILL_UNIFORM:
+      return &generate_as<GPUHOST_FILL_UNIFORM, type>;
+    case GPUHOST_FILL_INTEGERS:
+      return &generate_as<GPUHOST_FILL_INTEGERS, type>;
+    case GPUHOST_FILL_NONZERO:
+      return &generate_as<GPUHOST_FILL_NONZERO, type>;
+    case GPUHOST_FILL_RAMP:
+      return &generate_as<GPUHOST_FILL_RAMP, type>;
+    case GPUHOST_FILL_NORMAL:
+      return &generate_as<GPUHOST_FILL_NORMAL, type>;
+    default:
+      return &generate_as<GPUHOST_FILL_BITS, type>;
+  }
 }
 
 // `first` is a multiple of 8.
@@ -52,16 +76,11 @@ auto sum_over_chunks(ThreadPool& pool, std::uint64_t count, const Part& part) {
 }  // namespace
 
 void generate(const Fill& fill, std::uint64_t first, std::uint64_t count, void* destination) {
-  switch (fill.type.bytes) {
-    case 1:
-      return generate_words<std::uint8_t>(fill, first, count, destination);
-    case 2:
-      return generate_words<std::uint16_t>(fill, first, count, destination);
-    case 4:
-      return generate_words<std::uint32_t>(fill, first, count, destination);
-    default:
-      return generate_words<std::uint64_t>(fill, first, count, destination);
-  }
+  constexpr auto generators = []<std::size_t... type>(std::index_sequence<type...>) {
+    return std::array{&generator_for<type>...};
+  }(std::make_index_sequence<std::size(element_types)>());
+  generators.at(find_element_type(fill.type.code) - element_types)(fill.kind)(fill, first, count,
+                                                                              destination);
 }
 
 std::uint64_t HostMemory::total_bytes() const { return usable_host_bytes(); }

@@ -16,7 +16,7 @@ endforeach()
 list(APPEND targets -gencode=arch=compute_75,code=compute_75)
 add_custom_command(
   OUTPUT ${image}
-  COMMAND ${CMAKE_CUDA_COMPILER} -fatbin -std=c++17 ${targets} -fmad=false ${strict}
+  COMMAND ${CMAKE_CUDA_COMPILER} -fatbin -Xfatbin=-compress-all -std=c++17 ${targets} -fmad=false ${strict}
           ${host_compiler} -I${PROJECT_SOURCE_DIR}/plugin_api/include -I${CMAKE_CURRENT_SOURCE_DIR}
           ${folder}/kernels.cu -o ${image}
   DEPENDS ${folder}/kernels.cu ${folder}/kernels.hpp device/patterns.hpp device/deviation.hpp

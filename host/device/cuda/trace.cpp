@@ -86,6 +86,7 @@ void CUPTIAPI take_buffer(CUcontext, std::uint32_t, std::uint8_t* buffer, std::s
 struct Trace::Api {
   Library library = open_cupti();
   GPUHOST_IMPORT(cuptiActivityRegisterCallbacks);
+  GPUHOST_IMPORT(cuptiActivitySetAttribute);
   GPUHOST_IMPORT(cuptiActivityEnable);
   GPUHOST_IMPORT(cuptiActivityDisable);
   GPUHOST_IMPORT(cuptiActivityFlushAll);
@@ -94,6 +95,13 @@ struct Trace::Api {
 };
 
 Trace::Trace(const Context& context) : api_(std::make_unique<Api>()) {
+  // With a buffer for each thread, a new thread's first record may come after its kernel has run
+  // and the trace has been read. A CUPTI too old for the attribute has only one buffer, and refuses
+  // this.
+  constexpr auto per_thread_buffers = static_cast<CUpti_ActivityAttribute>(9);
+  std::uint8_t off = 0;
+  std::size_t size = sizeof off;
+  api_->cuptiActivitySetAttribute(per_thread_buffers, &size, &off);
   inbox.next_record = api_->cuptiActivityGetNextRecord;
   require_cupti(api_->library, api_->cuptiActivityRegisterCallbacks(lend_buffer, take_buffer));
   record(true);
