@@ -74,15 +74,24 @@ def measure_loads() -> None:
     print(f"  {statistics.median(joules):.3f} J, spread {spread(joules)} (target 3%)")
 
 
-def measure_counter(bench: str, metric: str) -> None:
+def our_counter(bench: str, metric: str) -> float:
     counters = run(bench, "--counter", metric).case["counters"]
-    ours = next(one["value"] for one in counters if one["name"] == metric)
+    return float(next(one["value"] for one in counters if one["name"] == metric))
+
+
+def ncu_counter(bench: str, metric: str) -> float:
     # By default ncu would lock the card's clocks.
     ncu = ["ncu", "--clock-control=none", "--profile-from-start=off", "--csv", "--metrics", metric]
     lines = output_of([*ncu, GPUHOST, "run", "-", "--out", "/dev/null", "--profile"], bench)
     row = next(line for line in lines.splitlines() if f'"{metric}"' in line)
-    theirs = float(row.rsplit(",", 1)[1].strip('"'))
-    print(f"{metric}: {ours:.1f}, and {theirs:.1f} by ncu (target: within 5%)")
+    return float(row.rsplit(",", 1)[1].strip('"'))
+
+
+def measure_counter(bench: str, metric: str) -> None:
+    print(f"{metric}, five processes each (target: within 5%):")
+    for tool, counter in (("gpuhost", our_counter), ("ncu", ncu_counter)):
+        values = [counter(bench, metric) for _ in range(5)]
+        print(f"  {tool}: {statistics.median(values):.1f} ({min(values):.1f} to {max(values):.1f})")
 
 
 def main() -> None:

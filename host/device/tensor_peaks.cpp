@@ -5,7 +5,7 @@
 namespace gpuhost::device {
 namespace {
 
-// Operations in a clock of one multiprocessor, from NVIDIA's data sheets. No attribute gives them,
+// Operations in a clock of one multiprocessor. No attribute gives them,
 // and the compute capability does not fix them: GeForce cards add floats at half the rate, and some
 // data-centre models are cut down.
 struct TensorRate {

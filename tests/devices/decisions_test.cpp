@@ -33,7 +33,7 @@ TEST_CASE("a counter that the chip lacks draws advice only on a name that the us
   CHECK_FALSE(contains(advice_on("dram__bytes_read.sum"), "give a full name"));
 }
 
-TEST_CASE("tensor peaks are those of the data sheets, and unknown for other models") {
+TEST_CASE("tensor peaks follow from the model, and unknown for other models") {
   const auto card = [](const char* name, int capability, int multiprocessors, double mhz) {
     return describe_gpu({.record = {.name = name,
                                     .compute_capability = capability,

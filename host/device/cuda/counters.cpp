@@ -1,5 +1,6 @@
 #include "device/cuda/counters.hpp"
 
+#include "core/statistics.hpp"
 #include "device/counter_names.hpp"
 #include "device/cuda/cupti.hpp"
 
@@ -52,7 +53,7 @@ struct Counters::Profiler {
   GPUHOST_IMPORT(cuptiRangeProfilerDecodeData);
   GPUHOST_IMPORT(cuptiRangeProfilerGetCounterDataInfo);
 
-  std::uint32_t most_ranges() const { return by_kernel ? 1024 : 1; }
+  std::uint32_t most_ranges() const { return by_kernel ? 128 : 1; }
 
   void need(CUptiResult result) const { require_cupti(library, result); }
 
@@ -209,6 +210,7 @@ struct Counters::Profiler {
     info.pCounterDataImage = data.data();
     info.counterDataImageSize = data.size();
     need(cuptiRangeProfilerGetCounterDataInfo(&info));
+    if (info.numTotalRanges >= most_ranges()) return NAN;  // some may have been dropped
     std::vector<KernelReading> kernels(info.numTotalRanges);
     for (std::size_t i = 0; i < kernels.size(); ++i) {
       kernels[i] = {evaluate(data, metric, i), evaluate(data, duration_metric, i)};
@@ -246,13 +248,20 @@ std::vector<Metric> Counters::read(const LaunchSteps& steps) {
     if (counter.divisor != nullptr) value /= whole_launch_->evaluate(data, counter.divisor);
     values.push_back({counter.name, value, counter.unit});
   }
-  const auto by_kernel = each_kernel_ ? each_kernel_->collect(steps) : std::vector<std::uint8_t>();
-  for (const std::string& name : named_) {
-    const double value = depends_on_time(name)
-                             ? each_kernel_->evaluate_kernels(by_kernel, name.c_str())
-                             : whole_launch_->evaluate(data, name.c_str());
-    values.push_back({name, value, ""});
-  }
+  // A short kernel's time, and with it any rate, moves by several percent between readings.
+  std::vector<std::vector<std::uint8_t>> by_kernel(each_kernel_ ? 7 : 0);
+  for (auto& reading : by_kernel) reading = each_kernel_->collect(steps);
+  const auto value_of = [&](const char* metric) {
+    if (!depends_on_time(metric)) return whole_launch_->evaluate(data, metric);
+    std::vector<double> readings;
+    for (const auto& reading : by_kernel) {
+      const double value = each_kernel_->evaluate_kernels(reading, metric);
+      if (!std::isfinite(value)) return value;
+      readings.push_back(value);
+    }
+    return median(readings);
+  };
+  for (const std::string& name : named_) values.push_back({name, value_of(name.c_str()), ""});
   std::erase_if(values, [](const Metric& metric) { return !std::isfinite(metric.value); });
   return values;
 }
