@@ -135,7 +135,11 @@ void save_if_wrong(CaseRun& case_run, const std::string& folder, protocol::Reply
 void trim_references(Session& session) {
   constexpr std::size_t most_references = 16;
   session.remembered.trim();
-  while (session.references.size() > most_references) session.references.pop_front();
+  while (session.references.size() > most_references) {
+    // A draw's references go together, since one call may have computed several.
+    const std::string oldest = session.references.front().scope;
+    session.references.remove_if([&](const Reference& one) { return one.scope == oldest; });
+  }
 }
 
 }  // namespace
