@@ -153,6 +153,18 @@ TEST_CASE_FIXTURE(Quiet, "more work may take no longer for honest reasons") {
     record.flops *= 16;
     CHECK_FALSE(said("work_ignored").empty());
   }
+  SUBCASE("only a tensor type's FLOPs are done so quickly") {
+    kernel().grid = {4096, 1, 1};
+    record.bytes = 0;
+    for (const std::string type : {"", "f32", "e4m3"}) {
+      diagnoser = {};
+      record.flop_type = type;
+      record.flops = 100'000'000;
+      said("work_ignored");
+      record.flops *= 100;
+      CHECK_MESSAGE(said("work_ignored").empty() == (type == "e4m3"), type);
+    }
+  }
   SUBCASE("another variant did it") {
     said_after(1, 10'000'000, 100'000);
     record.variant = "better";

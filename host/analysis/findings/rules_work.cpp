@@ -19,7 +19,9 @@ struct Measure {
 
 // Generous limits on the work that a processor can do, for telling hidden work from absent work.
 std::array<Measure, 3> measures(const CaseRecord& record) {
-  const double tensor_cores = record.flop_type == "f32" || record.flop_type == "f64" ? 1 : 64;
+  const bool plain = record.flop_type == "f32" || record.flop_type == "f64";
+  const double if_typed = plain ? 1 : 64;
+  const double tensor_cores = record.flop_type.empty() ? 16 : if_typed;
   return {{{"bytes", &WorkDone::bytes, 16, 128},
            {"FLOPs", &WorkDone::flops, 2 * tensor_cores, 256 * tensor_cores},
            {"items", &WorkDone::items, 4, 128}}};
