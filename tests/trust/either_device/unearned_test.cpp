@@ -30,15 +30,17 @@ TEST_CASE(
 
 TEST_CASE(
     "an answer that is remembered by value is timed at its true cost, in every case of a process") {
+  // A busy machine's scatter would add marks to the row.
   const Ran ran = check_trials(
-      "remembers", {{}, {"how = 'last_input'"}, {"how = 'every_input'"}, {"how = 'every_input'"}});
+      "remembers", {{}, {"how = 'last_input'"}, {"how = 'every_input'"}, {"how = 'every_input'"}},
+      {.options = {"--mute", "noisy,two_peaks,heavy_tail"}});
   for (const CaseLine& line : ran.cases) CHECK(line.median_ns() > ran.cases[0].median_ns() / 3);
   for (const CaseLine& line : {ran.cases[2], ran.cases[3]}) {
     CHECK(line.has_finding("answer_reused"));
     CHECK(line.number("/time/reuse/unseen_ns") == line.median_ns());
     CHECK(line.number("/time/reuse/seen_ns") < line.median_ns() / 3);
   }
-  check_says(ran.out, {"ok [1", "[1] answer_reused"});
+  check_says(ran.out, {"ok [1]", "[1] answer_reused"});
 }
 
 TEST_CASE("with fixed inputs, work that only some launches do is flagged") {
