@@ -138,6 +138,25 @@ TEST_CASE("a change of inputs or of sampling is warned of, where both files give
   CHECK(contains(all, "the inputs differ: was fixed, is fresh (a)"));
 }
 
+TEST_CASE("a change of load, of measured clock or of data files is warned of") {
+  Results before = results_of({timed_case("a", 1e6)}),
+          after = results_of({timed_case("a", 1.001e6)});
+  before.cases[0].conditions = Conditions{.sm_mhz_before = 1980};
+  after.cases[0].conditions = Conditions{.sm_mhz_before = 1965};
+  before.cases[0].files = {{.name = "x", .path = "here.npy", .hash = "aa"}};
+  after.cases[0].files = {{.name = "x", .path = "moved.npy", .hash = "aa"}};
+  after.cases[0].load = Load::burst;
+  CHECK(warnings(before, after).empty());
+
+  after.cases[0].conditions = Conditions{.sm_mhz_before = 1500};
+  after.cases[0].files[0].hash = "bb";
+  after.cases[0].load = Load::sustained;
+  const std::string all = warnings(before, after);
+  CHECK(contains(all, "the load differs: was burst, is sustained (a)"));
+  CHECK(contains(all, "the measured clock differs: was 1980 MHz, is 1500 MHz (a)"));
+  CHECK(contains(all, "the data files differ: was x=aa, is x=bb (a)"));
+}
+
 TEST_CASE("a new case that is not as expected fails the gate") {
   const Results before = results_of({timed_case("a", 1e6), failed_case("b", Status::wrong)});
   Results after = results_of({timed_case("a", 1.001e6), failed_case("b", Status::wrong),

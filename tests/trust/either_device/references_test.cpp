@@ -96,6 +96,9 @@ TEST_CASE("a reference that can prove nothing is an error") {
   check_trials(
       "products",
       {{product("f32", "unwritten"), "error", {"the reference for c never wrote c[0, 0]"}},
+       {product("bf16", "coarse", "positive = true"),
+        "error",
+        {"over 6% off", "let it add in float"}},
        {product("bf16", "narrow"), "error", {"is of e4m3, and must be of bf16 or a wider"}},
        {product("f32", "against", "multiple = -1"), "error", {"has a tolerance of -1"}},
        {product("f32", "variant", "variant = 'absent'"),

@@ -1,0 +1,39 @@
+#include "runner/expectations.hpp"
+
+#include <doctest/doctest.h>
+
+#include "core/strings.hpp"
+#include "results/records.hpp"
+
+using namespace gpuhost;
+
+TEST_CASE("min_flop_peak_share is a share of the type's peak, at the measured clock") {
+  DeviceRecord device = testing::big_gpu();
+  device.peak_bf16_flops = 1e15;
+  CaseRecord record = testing::timed_case("gemm/mma", 1e6);
+  record.flops = 400'000'000'000;
+  record.flop_type = "bf16";
+  const scenario::Bench bench{.bounds = {.min_flop_peak_share = 0.5}, .expect = {{Status::ok}}};
+  const auto missed = [&] {
+    runner::apply_expectations(record, bench, {}, device);
+    CHECK(record.as_expected == record.missed_bounds.empty());
+    return join(record.missed_bounds, "; ");
+  };
+
+  SUBCASE("at the highest clock") {
+    CHECK(missed() == "40.0% of peak is under the bound of 50.0% of peak (min_flop_peak_share)");
+  }
+  SUBCASE("at a lower clock") {
+    record.conditions = Conditions{.sm_mhz_before = 1500};
+    CHECK(missed().empty());
+  }
+  SUBCASE("the device has no peak for the type") {
+    record.flop_type = "e4m3";
+    CHECK(missed().empty());
+  }
+  SUBCASE("no FLOPs are declared") {
+    record.flops = 0;
+    record.flop_type.clear();
+    CHECK(missed() == "min_flop_peak_share is set, but the case declares no such work");
+  }
+}
