@@ -1,5 +1,5 @@
 // Cuts a run of back-to-back launches into windows of a second, and says when they have settled.
-// There is no CUDA here, so that it can be tested on recorded runs.
+// There is no CUDA here, so that it can be tested without a GPU.
 #pragma once
 
 #include <cstdint>

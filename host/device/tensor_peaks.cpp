@@ -5,9 +5,9 @@
 namespace gpuhost::device {
 namespace {
 
-// Operations in a clock of one multiprocessor. No attribute gives them,
-// and the compute capability does not fix them: GeForce cards add floats at half the rate, and some
-// data-centre models are cut down.
+// Operations in a clock of one multiprocessor. No attribute gives them, and the compute capability
+// does not fix them: GeForce cards add floats at half the rate, and some data-centre models are cut
+// down.
 struct TensorRate {
   int compute_capability;
   const char* models;  // a regular expression

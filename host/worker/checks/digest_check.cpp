@@ -16,15 +16,14 @@ constexpr std::uint64_t large_input_bytes = 16 << 20;
 
 // Names the damaged element that is nearest to the buffer.
 std::string explain_slack(const Buffer& buffer, device::Region slack) {
-  std::vector<unsigned char> bytes(slack.bytes);
-  buffer.memory->download(bytes.data(), slack);
+  const std::vector<std::byte> bytes = device::download(*buffer.memory, slack);
   const bool before = slack.data < buffer.region().data;
   const auto size = static_cast<std::int64_t>(buffer.type.bytes);
   std::int64_t index = 0;
   for (std::uint64_t step = 0; step < slack.bytes; ++step) {
     const std::uint64_t at = before ? slack.bytes - 1 - step : step;
     const std::uint64_t shift = reinterpret_cast<std::uintptr_t>(slack.data + at) % 8 * 8;
-    if (bytes[at] == static_cast<unsigned char>(buffer.slack_pattern >> shift)) continue;
+    if (bytes[at] == static_cast<std::byte>(buffer.slack_pattern >> shift)) continue;
     const std::int64_t offset = slack.data + at - buffer.region().data;
     index = (before ? offset - size + 1 : offset) / size;
     break;

@@ -27,7 +27,7 @@ struct AllowanceBasis {
   Arithmetic arithmetic;
 };
 
-// docs/tolerances.md gives the rule, and what it was fitted to.
+// docs/tolerances.md gives the rule.
 ErrorLevel allowance(const AllowanceBasis& basis);
 
 }  // namespace gpuhost::worker

@@ -216,7 +216,7 @@ class Check : public Host {
 
   template <class T, class Reference>
   void tell_expected(const Buffer<T>& output, const Reference& expected) const {
-    using Value = std::conditional_t<std::is_integral_v<T>, T, double>;
+    using Value = detail::TruthOf<T>;
     const auto values = std::make_unique<Value[]>(output.size());
     parallel_for(output.size(), 256, [&](std::size_t first, std::size_t last) {
       for (std::size_t i = first; i < last; ++i) {
