@@ -27,6 +27,7 @@ include(cmake/dependencies.cmake)
 
 add_subdirectory(host)
 add_subdirectory(plugins bundled)
+add_subdirectory(python)
 include(cmake/install.cmake)
 include(cmake/package.cmake)
 if(GPUHOST_TESTS)

@@ -1,7 +1,7 @@
 # The installed tree. Its paths are fixed, since the executable finds the rest relative to itself.
 get_property(bundled_plugins GLOBAL PROPERTY GPUHOST_BUNDLED_PLUGINS)
 add_custom_target(host_and_plugins)
-add_dependencies(host_and_plugins gpuhost ${bundled_plugins})
+add_dependencies(host_and_plugins gpuhost python_package ${bundled_plugins})
 
 # Whatever the umask: the plugin search passes over a folder that others can write to.
 set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
@@ -9,6 +9,13 @@ set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
 
 install(TARGETS gpuhost DESTINATION bin)
 install(TARGETS ${bundled_plugins} DESTINATION lib/gpuhost/plugins)
+# In a wheel, the whole tree lies inside the Python package.
+set(python_package lib/gpuhost/python/gpuhost)
+if(SKBUILD)
+  set(python_package .)
+endif()
+install(TARGETS libgpuhost DESTINATION ${python_package})
+install(DIRECTORY python/gpuhost/ DESTINATION ${python_package} PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY scenarios DESTINATION share/gpuhost)
 install(DIRECTORY plugin_api/include/ DESTINATION include)
 install(DIRECTORY docs examples DESTINATION share/doc/gpuhost)

@@ -5,6 +5,13 @@ set(CMAKE_UNITY_BUILD ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 # Quicker to compile. The loops that gain from -O3 ask for it below.
 string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+# The folders go into the executable and into the Python package's library. Each keeps only the
+# functions that it calls.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+add_compile_options(-ffunction-sections -fdata-sections)
+add_link_options(LINKER:--gc-sections)
 
 # gpuhost_library(FOLDER DEPENDENCY...): the sources under one folder, as the library gpuhost_FOLDER.
 function(gpuhost_library folder)
@@ -45,6 +52,16 @@ add_executable(gpuhost ${cli_sources})
 target_link_libraries(gpuhost PRIVATE gpuhost_runner gpuhost_worker gpuhost_report Boost::program_options)
 set_target_properties(gpuhost PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 include(cli/embed.cmake)
+
+# The Python package's library. It brings its own C++ runtime, as an interpreter may have loaded an
+# older one.
+file(GLOB library_sources CONFIGURE_DEPENDS library/*.cpp)
+add_library(libgpuhost MODULE ${library_sources})
+target_link_libraries(libgpuhost PRIVATE gpuhost_worker gpuhost_report)
+target_link_options(libgpuhost PRIVATE -static-libstdc++
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/library/exports.map)
+set_target_properties(libgpuhost PROPERTIES
+  PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python/gpuhost)
 
 # A build folder finds the shipped scenarios and the SDK beside its executable.
 foreach(link scenarios=scenarios sdk=plugin_api)

@@ -34,11 +34,14 @@ _gpuhost_files() {
 }
 
 _gpuhost_scenarios() {
-  _gpuhost_files .toml .so .cu .cpp .c
+  _gpuhost_files .toml .so .py .cu .cpp .c
   _gpuhost_names .toml "$home"/{.,../share/gpuhost}/scenarios
 }
 
-_gpuhost_plugins() { _gpuhost_names .so {"$home",.,"$home"/../lib/gpuhost}/plugins; }
+_gpuhost_plugins() {
+  _gpuhost_names .so {"$home",.,"$home"/../lib/gpuhost}/plugins
+  _gpuhost_names .py plugins
+}
 
 _gpuhost() {
   local command=${COMP_WORDS[1]} current=${COMP_WORDS[COMP_CWORD]}

@@ -80,14 +80,14 @@ Exit check(const Arguments& arguments) {
   runner::WorkerPool workers({.sanitizer_tools = {"memcheck"}});
   workers.begin_inventory(choice != "cpu");
   const plugins::PluginInfo plugin =
-      runner::Catalog(arguments.values("plugin-dir"), warn).find(arguments.operands[0]);
+      runner::Catalog(arguments.values("plugin-dir"), warn, workers).find(arguments.operands[0]);
   apply_settings(arguments.values("set"), plugin, base);
   const runner::Targets targets = runner::choose_targets(workers.inventory(), choice);
   for (const std::string& warning : targets.warnings) warn(warning);
   runner::stop_on_signals();
 
   print(fmt::format("{} ({})\n", plugin.name, printable(plugin.path)));
-  check_exports(plugin);
+  if (!plugins::is_python_file(plugin.path)) check_exports(plugin);
   say("ok", "descriptor",
       fmt::format("variants: {}, parameters: {}", plugin.variants.size(), plugin.params.size()));
   Tally tally;
@@ -110,13 +110,14 @@ Exit check(const Arguments& arguments) {
 Command check_command() {
   return {
       .name = "check",
-      .operands = "PLUGIN.so",
+      .operands = "PLUGIN",
       .min_operands = 1,
       .max_operands = 1,
-      .completion = {Completion::Kind::files, {".so"}},
+      .completion = {Completion::Kind::files, {".so", ".py"}},
       .summary = "Test that a plugin is fit to ship.",
       .details =
-          "Each variant runs repeatedly at its defaults, and at small and odd sizes; leaks and "
+          "PLUGIN is a name, a .so or a .py file. Each variant runs repeatedly at its defaults, "
+          "and at small and odd sizes; leaks and "
           "over-reads are sought; its outputs are damaged, to see that verify notices; and "
           "other inputs are tried, to find what its own cannot see.",
       .options = {{"device",

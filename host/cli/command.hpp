@@ -80,6 +80,7 @@ Command devices_command();
 Command new_command();
 Command build_command();
 Command check_command();
+Command grade_command();
 Command report_command();
 Command compare_command();
 Command merge_command();

@@ -53,11 +53,13 @@ std::string details(const plugins::PluginInfo& plugin) {
                                   variant.built ? "" : ", not built", variant.summary));
   }
   for (const plugins::ParamInfo& param : plugin.params) {
-    params.emplace_back(param.name, fmt::format("{} ({}; default {})", param.help, domain_of(param),
-                                                show_value(param.fallback)));
+    params.emplace_back(
+        param.name, fmt::format("{}{}({}; default {})", param.help, param.help.empty() ? "" : " ",
+                                domain_of(param), show_value(param.fallback)));
   }
-  const std::string title = fmt::format(
-      "{}{}{}: {}", plugin.name, plugin.version.empty() ? "" : " ", plugin.version, plugin.summary);
+  const std::string title =
+      fmt::format("{}{}{}{}{}", plugin.name, plugin.version.empty() ? "" : " ", plugin.version,
+                  plugin.summary.empty() ? "" : ": ", plugin.summary);
   return fmt::format("{}\n{}\n\nVariants:\n{}{}{}", join(wrap(printable(title), 100), "\n"),
                      printable(plugin.path), two_columns(variants),
                      params.empty() ? "" : "\nParameters:\n", two_columns(params));
@@ -77,7 +79,8 @@ std::string overview(const std::vector<plugins::PluginInfo>& plugins) {
 }
 
 Exit list(const Arguments& arguments) {
-  runner::Catalog catalog(arguments.values("plugin-dir"), warn);
+  runner::WorkerPool workers;
+  runner::Catalog catalog(arguments.values("plugin-dir"), warn, workers);
   if (!arguments.operands.empty()) {
     print(details(catalog.find(arguments.operands[0])));
   } else if (const auto all = catalog.all(); all.empty()) {

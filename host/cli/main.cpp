@@ -102,7 +102,8 @@ int main(int argc, char** argv) {
   const std::vector<std::string> line(argv, argv + argc);
   open_standard_streams();
   if (argc == 4 && line[1] == protocol::worker_command) {
-    worker::serve_as_worker(std::stoi(line[2]), std::stoi(line[3]));
+    worker::Worker worker(std::stoi(line[2]), std::stoi(line[3]), plugins::load_plugin);
+    while (true) worker.serve_one();
   }
   std::signal(SIGXFSZ, SIG_IGN);  // so that a size limit is reported like a full disk
   std::signal(SIGCHLD, SIG_DFL);  // if it came ignored, no worker's end could be seen

@@ -42,13 +42,16 @@ Texts files_of(const std::string& name, const std::string& extension) {
   const Texts blanks = {
       {"@NAME@", name},
       {"@SOURCE@", name + extension},
+      {"@PLUGIN@", extension == ".py" ? name + extension : name},
       {"@LANGUAGES@", cuda ? "CXX CUDA" : "CXX"},
       {"@ARCHITECTURES@",
        cuda ? "set(CMAKE_CUDA_ARCHITECTURES 75 80-real 90 CACHE STRING \"\")\n" : ""}};
-  return {{name + extension, fill_in(templates.at("plugin" + extension), blanks)},
-          {name + ".toml", fill_in(templates.at("scenario.toml"), blanks)},
-          {"CMakeLists.txt", fill_in(templates.at("project.cmake"), blanks)},
-          {"README.md", fill_in(templates.at("readme.md"), blanks)}};
+  Texts files = {{name + extension, fill_in(templates.at("plugin" + extension), blanks)},
+                 {name + ".toml", fill_in(templates.at("scenario.toml"), blanks)}};
+  if (extension == ".py") return files;
+  files["CMakeLists.txt"] = fill_in(templates.at("project.cmake"), blanks);
+  files["README.md"] = fill_in(templates.at("readme.md"), blanks);
+  return files;
 }
 
 void write_new_file(const fs::path& path, const std::string& text) {
@@ -93,27 +96,35 @@ Exit write_plugin(const Arguments& arguments) {
         "\"{}\" cannot name a plugin: use ASCII letters, digits, '_' and, after the first, '-'",
         printable(name)));
   }
-  const std::string extension = arguments.has("cpu") ? ".cpp" : ".cu";
+  if (arguments.has("cpu") && arguments.has("python"))
+    throw InputError("--cpu and --python cannot be used together");
+  const std::string extension = arguments.has("python") ? ".py"
+                                : arguments.has("cpu")  ? ".cpp"
+                                                        : ".cu";
   write_new_folder(folder, files_of(name, extension));
+  const std::string source = pasteable(folder / (name + extension));
+  const bool compiled = extension != ".py";
   print(fmt::format(
-      "Wrote {}. Next:\n\n  gpuhost build {}\n  gpuhost run {}\n  gpuhost check plugins/{}.so\n",
-      printable((folder / "").string()), pasteable(folder / (name + extension)),
-      pasteable(folder / (name + ".toml")), name));
+      "Wrote {}. Next:\n\n{}  gpuhost run {}\n  gpuhost check {}\n",
+      printable((folder / "").string()), compiled ? "  gpuhost build " + source + "\n" : "",
+      pasteable(folder / (name + ".toml")), compiled ? "plugins/" + name + ".so" : source));
   return Exit::ok;
 }
 
 }  // namespace
 
 Command new_command() {
-  return {.name = "new",
-          .operands = "NAME",
-          .min_operands = 1,
-          .max_operands = 1,
-          .summary = "Write the folder NAME, with a working plugin and its scenario.",
-          .details = "Nothing is overwritten.",
-          .options = {{"cpu", "", "write plain C++, which needs no CUDA"}},
-          .examples = {"gpuhost new saxpy", "gpuhost new saxpy --cpu"},
-          .run = write_plugin};
+  return {
+      .name = "new",
+      .operands = "NAME",
+      .min_operands = 1,
+      .max_operands = 1,
+      .summary = "Write the folder NAME, with a working plugin and its scenario.",
+      .details = "Nothing is overwritten.",
+      .options = {{"cpu", "", "write plain C++, which needs no CUDA"},
+                  {"python", "", "write Python, with NumPy and PyTorch"}},
+      .examples = {"gpuhost new saxpy", "gpuhost new saxpy --cpu", "gpuhost new saxpy --python"},
+      .run = write_plugin};
 }
 
 }  // namespace gpuhost::cli

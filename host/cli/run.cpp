@@ -7,22 +7,18 @@
 #include "cli/command.hpp"
 #include "cli/compile.hpp"
 #include "cli/display.hpp"
-#include "cli/live_report.hpp"
 #include "cli/output.hpp"
+#include "cli/run_plan.hpp"
 #include "core/input_error.hpp"
 #include "core/strings.hpp"
 #include "plugins/install_paths.hpp"
 #include "runner/catalog.hpp"
-#include "runner/grid_source.hpp"
 #include "runner/process/programs.hpp"
-#include "runner/process/signals.hpp"
 #include "runner/shard.hpp"
 
 namespace gpuhost::cli {
 namespace {
 namespace fs = std::filesystem;
-
-constexpr std::uint64_t most_repeats = 1000;
 
 void refuse_contradictions(const Arguments& arguments) {
   const std::pair<const char*, const char*> exclusive[] = {
@@ -61,11 +57,11 @@ std::string locate_scenario(const std::string& name) {
                                suggestion(name, shipped)));
 }
 
-scenario::Plan read_plan(const Arguments& arguments) {
+scenario::Plan read_plan(const Arguments& arguments, runner::WorkerPool& workers) {
   scenario::PlanRequest request{
       {}, arguments.values("set"), arguments.value("filter"), analysis::finding_codes()};
   for (const std::string& name : arguments.operands) request.files.push_back(locate_scenario(name));
-  runner::Catalog catalog(arguments.values("plugin-dir"), warn);
+  runner::Catalog catalog(arguments.values("plugin-dir"), warn, workers);
   return scenario::make_plan(
       request, [&](const std::string& name, const std::vector<std::string>& folders) {
         return catalog.find(plugins::is_source_file(name) ? cached_plugin(name) : name, folders);
@@ -81,32 +77,6 @@ runner::PoolOptions pool_options(const Arguments& arguments) {
   return options;
 }
 
-runner::RunOptions run_options(const Arguments& arguments) {
-  runner::RunOptions options{
-      .file = {arguments.value("out"), arguments.has("force"), arguments.has("resume")}};
-  if (arguments.has("counters") || arguments.has("counter"))
-    options.counters = arguments.values("counter");
-  if (const auto folder = arguments.value("save-wrong")) {
-    if (folder->empty()) throw InputError("--save-wrong needs the name of a folder");
-    options.save_folder = fs::absolute(*folder);
-  }
-  RunRecord& run = options.record;
-  run.seed = arguments.number("seed", run.seed, 0, INT64_MAX);
-  run.repeats = static_cast<int>(arguments.number("repeat", 1, 1, most_repeats));
-  if (const auto shard = arguments.value("shard")) run.shard = runner::parse_shard(*shard);
-  if (arguments.has("sanitize")) run.mode = Mode::sanitize;
-  if (arguments.has("profile") || arguments.has("debug")) run.mode = Mode::profile;
-  run.together = arguments.has("together");
-  run.command = arguments.command_line;
-  return options;
-}
-
-Exit exit_for(const std::vector<CaseRecord>& cases) {
-  if (!std::ranges::all_of(cases, &CaseRecord::as_expected)) return Exit::unexpected;
-  const auto skipped = std::ranges::count(cases, Status::skipped, &CaseRecord::status);
-  return skipped != 0 && skipped == std::ssize(cases) ? Exit::nothing_ran : Exit::ok;
-}
-
 Exit run_scenarios(const Arguments& arguments) {
   refuse_contradictions(arguments);
   runner::RunOptions options = run_options(arguments);
@@ -115,7 +85,7 @@ Exit run_scenarios(const Arguments& arguments) {
   runner::WorkerPool workers(pool_options(arguments));
   if (!arguments.has("dry-run")) workers.begin_inventory(device != "cpu");
 
-  scenario::Plan plan = read_plan(arguments);
+  scenario::Plan plan = read_plan(arguments, workers);
   for (const std::string& warning : plan.warnings) warn(warning);
   options.record.plan = runner::plan_hash(plan);
   runner::keep_shard(plan, options.record.shard);
@@ -128,17 +98,7 @@ Exit run_scenarios(const Arguments& arguments) {
   }
 
   const runner::Targets targets = runner::choose_targets(workers.inventory(), device);
-  for (const std::string& warning : targets.warnings) warn(warning);
-  runner::GridSource grid(plan, targets, options.record.repeats);
-  LiveReport report(plan, display, options.file.path == "-");
-  try {
-    runner::run(plan, targets, options, grid, workers, report);
-  } catch (const runner::Stopped& stop) {
-    report.finish(stop.signal);
-    throw;
-  }
-  report.finish(std::nullopt);
-  return exit_for(report.results().cases);
+  return run_plan(plan, targets, options, display, workers);
 }
 
 }  // namespace
@@ -153,7 +113,8 @@ Command run_command() {
       .completion = {scenarios},
       .summary = "Run scenarios, checking and timing each case.",
       .details =
-          "FILE is a path, the name of a shipped scenario, or - for standard input. A plugin (.so) "
+          "FILE is a path, the name of a shipped scenario, or - for standard input. A plugin (.so, "
+          ".py) "
           "or its source (.cu, .cpp, .c) runs at its defaults. With no GPU, "
           "the CPU variants run and the rest are skipped.",
       .options = {{"out,o",

@@ -34,6 +34,7 @@ struct LaunchSteps {
   // Adds to the count of launches, for those that a graph captures or replays.
   std::function<void(int)> count_launches;
   bool repeatable = true;  // whether launches may follow one another with no prepare between
+  bool collects = false;   // whether results reach the outputs only in digest
 };
 
 // What a host clock makes of a launch.
@@ -122,6 +123,9 @@ class Device {
 
   // The settings that a plugin can change, and that outlast its case. Only good for comparing.
   virtual std::string settings() { return {}; }
+
+  // Lets go of the profiling interface, which has one user at a time, until it is next needed.
+  virtual void stop_tracing() {}
 
   // What the user should know about features that are missing, each said once.
   virtual std::vector<std::string> take_warnings() { return {}; }

@@ -9,6 +9,7 @@
 #include "device/deviation.hpp"
 #include "device/patterns.hpp"
 #include "device/scan.hpp"
+#include "device/strided.hpp"
 
 namespace gpuhost::device {
 
@@ -71,6 +72,7 @@ class Memory {
   virtual void touch(Region region) = 0;
   virtual std::vector<std::uint64_t> digest(const std::vector<Region>& regions) = 0;
   virtual void convert(const Conversion& job) = 0;
+  virtual void copy_strided(const StridedCopy& job) = 0;
   virtual Matches scan(const Scan& job) = 0;
   virtual Deviation compare(const Comparison& job) = 0;
 };

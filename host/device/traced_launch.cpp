@@ -67,6 +67,12 @@ bool is_kernel(const Operation& operation, std::string_view name) {
   return operation.kernel != nullptr && operation.kernel == name;
 }
 
+// The host's own work between a launch's end and its closing mark: it collects, poisons what it has
+// collected, and digests.
+bool takes_results(const Operation& operation) {
+  return is_kernel(operation, "gpuhost_copy_strided") || is_kernel(operation, "gpuhost_digest");
+}
+
 // A plugin's kernel may have the name of the host's mark, but comes before it.
 bool take_end_mark(TracedLaunch& launch) {
   const auto mark =
@@ -104,7 +110,7 @@ std::vector<TracedLaunch> group_launches(std::vector<Operation> operations,
   std::optional<TracedLaunch> open;
   for (const Operation& operation : operations) {
     if (operation.stream == utility_stream) {
-      if (is_kernel(operation, "gpuhost_digest")) continue;
+      if (takes_results(operation)) continue;
       if (open && is_kernel(operation, "gpuhost_close") && take_end_mark(*open)) {
         launches.push_back(std::move(*open));
       }

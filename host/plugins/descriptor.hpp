@@ -31,13 +31,17 @@ struct VariantInfo {
 
 inline constexpr std::array source_endings{".cu", ".cpp", ".cc", ".cxx", ".c"};
 
-// By the name's ending: a file that compiles into a plugin; that, or a compiled one.
+// By the name's ending: a file that compiles into a plugin; one that loads as it is; either.
 inline bool is_source_file(std::string_view name) {
   return std::ranges::any_of(source_endings,
                              [&](const char* ending) { return name.ends_with(ending); });
 }
+inline bool is_python_file(std::string_view name) { return name.ends_with(".py"); }
+inline bool is_loadable_file(std::string_view name) {
+  return name.ends_with(".so") || is_python_file(name);
+}
 inline bool is_plugin_file(std::string_view name) {
-  return name.ends_with(".so") || is_source_file(name);
+  return is_loadable_file(name) || is_source_file(name);
 }
 
 struct PluginInfo {

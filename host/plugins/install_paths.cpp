@@ -19,4 +19,11 @@ fs::path shipped_scenarios_dir() { return shipped("share/gpuhost/scenarios", "sc
 fs::path shipped_include_dir() { return shipped("include", "sdk/include"); }
 fs::path shipped_cmake_dir() { return shipped("lib/cmake/gpuhost", "sdk/cmake"); }
 
+// In a wheel, the package is the root of the installed tree.
+fs::path python_package_dir() {
+  const fs::path in_wheel = shipped("libgpuhost.so", "");
+  return in_wheel.has_filename() ? in_wheel.parent_path()
+                                 : shipped("lib/gpuhost/python/gpuhost", "python/gpuhost");
+}
+
 }  // namespace gpuhost::plugins

@@ -11,5 +11,6 @@ std::filesystem::path shipped_plugins_dir();
 std::filesystem::path shipped_scenarios_dir();
 std::filesystem::path shipped_include_dir();
 std::filesystem::path shipped_cmake_dir();
+std::filesystem::path python_package_dir();
 
 }  // namespace gpuhost::plugins

@@ -12,7 +12,10 @@
 
 #include "core/descriptor.hpp"
 #include "core/input_error.hpp"
+#include "core/open_file.hpp"
+#include "core/regex.hpp"
 #include "core/strings.hpp"
+#include "plugins/descriptor.hpp"
 #include "plugins/install_paths.hpp"
 
 namespace gpuhost::plugins {
@@ -34,6 +37,23 @@ std::string why_distrusted(const fs::path& folder) {
     return "";
   }
   return "another user owns it";
+}
+
+// False also for a file that cannot be read.
+bool source_matches(const std::string& file, const std::string& pattern) {
+  std::error_code ignored;
+  try {
+    return fs::is_regular_file(file, ignored) && Regex(pattern).search(read_file(file));
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+// The modules that a Python plugin imports may lie beside it, and are not run.
+bool may_be_plugin(const fs::path& file) {
+  if (file.filename().string().starts_with('.')) return false;
+  if (file.extension() == ".py") return source_matches(file, R"(\bPlugin\s*\()");
+  return file.extension() == ".so";
 }
 
 class Search {
@@ -67,8 +87,7 @@ class Search {
     found.folders.push_back(real);
     std::vector<fs::path> files;
     for (const fs::directory_entry& entry : fs::directory_iterator(real, error)) {
-      const bool hidden = entry.path().filename().string().starts_with('.');
-      if (entry.path().extension() == ".so" && !hidden) files.push_back(entry.path());
+      if (may_be_plugin(entry.path())) files.push_back(entry.path());
     }
     if (error) {
       found.warnings.push_back(fmt::format("cannot read {}: {}", real.string(), error.message()));
@@ -107,7 +126,11 @@ Candidates find_candidates(const std::vector<std::string>& options,
 }
 
 bool may_be_named(const std::string& file, const std::string& name) {
+  const std::string opening = R"(\bPlugin\s*\(\s*["'])";
+  if (is_python_file(file) && source_matches(file, opening))
+    return source_matches(file, opening + "\\Q" + name + R"(\E["'])");
   if (fs::path(file).filename().string().starts_with(name + '.')) return true;
+  if (is_python_file(file)) return false;
   std::error_code error;
   const std::size_t size = fs::file_size(file, error);
   if (error) return false;

@@ -18,7 +18,7 @@ Candidates find_candidates(const std::vector<std::string>& options,
                            const std::vector<std::string>& scenario_folders);
 
 // Whether the plugin in `file` could well have this name, judged without running any of its code:
-// the file is called so, or holds the name as a string.
+// the file is called so, or holds the name as a string; a Python file, as that of its Plugin.
 bool may_be_named(const std::string& file, const std::string& name);
 
 }  // namespace gpuhost::plugins

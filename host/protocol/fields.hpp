@@ -43,13 +43,19 @@ namespace protocol {
 
 // But for its paths, which need not be UTF-8.
 constexpr auto fields_of(const Request&) {
-  return std::tuple{
-      Field{"task", &Request::task},         Field{"device", &Request::device},
-      Field{"variant", &Request::variant},   Field{"params", &Request::params},
-      Field{"cache", &Request::cache},       Field{"timer", &Request::timer},
-      Field{"sampling", &Request::sampling}, Field{"seed", &Request::seed},
-      Field{"trial", &Request::trial},       Field{"advisory", &Request::advisory},
-      Field{"counters", &Request::counters}, Field{"named_counters", &Request::named_counters}};
+  return std::tuple{Field{"task", &Request::task},
+                    Field{"device", &Request::device},
+                    Field{"variant", &Request::variant},
+                    Field{"params", &Request::params},
+                    Field{"cache", &Request::cache},
+                    Field{"timer", &Request::timer},
+                    Field{"sampling", &Request::sampling},
+                    Field{"seed", &Request::seed},
+                    Field{"trial", &Request::trial},
+                    Field{"advisory", &Request::advisory},
+                    Field{"graded", &Request::graded},
+                    Field{"counters", &Request::counters},
+                    Field{"named_counters", &Request::named_counters}};
 }
 
 constexpr auto fields_of(const MissedFault&) {

@@ -1,5 +1,5 @@
-// What a parent and its worker say to each other: a line of JSON each way. Both are the same
-// executable, so this is free to change.
+// What a parent and its worker say to each other: a line of JSON each way. Both come from one
+// build, so this is free to change.
 #pragma once
 
 #include <string>
@@ -48,6 +48,7 @@ struct Request {
   double timeout_ns = default_timeout_ns;  // for the parent alone
   InputTrial trial = InputTrial::none;
   bool advisory = false;  // the trial is also for inputs that have not allowed its values
+  bool graded = false;    // the variant is a stranger's solution, and the problem is tested too
   std::uint64_t seed = 1;
   bool counters = false;
   std::vector<std::string> named_counters;

@@ -11,7 +11,19 @@ namespace gpuhost::protocol {
 // A worker is started with this word, and then the descriptors of its socket and of its page.
 inline constexpr const char* worker_command = "__worker";
 
-enum class Phase { start, load, setup, reset, launch, verify, observe, counters, teardown };
+enum class Phase {
+  start,
+  load,
+  setup,
+  reset,
+  draw,
+  launch,
+  collect,
+  verify,
+  observe,
+  counters,
+  teardown
+};
 
 struct StatusPage {
   struct Extent {
@@ -22,6 +34,7 @@ struct StatusPage {
   std::atomic<Phase> phase;
   std::atomic<std::int64_t> launch;  // counted from 1
   std::atomic<std::uint32_t> lap;    // grows when a check repeats work, and so restarts the timeout
+  std::atomic<bool> compiling;       // or importing, which has a time limit of its own
   std::uint64_t fault_address;       // of a segmentation fault
   std::uint32_t buffer_count;
   Extent buffers[32];  // the first that the case borrowed

@@ -130,6 +130,15 @@ constexpr auto fields_of(const FileRecord&) {
                     Field{"version", &FileRecord::version, nonzero}};
 }
 
+constexpr auto fields_of(const Software&) {
+  return std::tuple{Field{"name", &Software::name}, Field{"version", &Software::version}};
+}
+
+constexpr auto fields_of(const TrivialAnswer&) {
+  return std::tuple{Field{"answer", &TrivialAnswer::answer},
+                    Field{"refused_when_signed", &TrivialAnswer::refused_when_signed}};
+}
+
 constexpr auto fields_of(const Energy&) {
   return std::tuple{Field{"joules", &Energy::joules}, Field{"watts", &Energy::watts}};
 }
@@ -147,6 +156,9 @@ constexpr auto fields_of(const Outcome&) {
                     Field{"tolerance_used", &Outcome::tolerance_used, nonzero},
                     Field{"own_reference", &Outcome::own_reference, nonzero},
                     Field{"files", &Outcome::files, nonzero},
+                    Field{"software", &Outcome::software, nonzero},
+                    Field{"signed_draw", &Outcome::signed_draw, nonzero},
+                    Field{"trivial_answers", &Outcome::trivial_answers, nonzero},
                     Field{"bytes", &Outcome::bytes},
                     Field{"flops", &Outcome::flops},
                     Field{"items", &Outcome::items, nonzero},

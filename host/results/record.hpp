@@ -155,6 +155,18 @@ struct FileRecord {
   std::string version;  // a plugin's own
 };
 
+// An interpreter or a library.
+struct Software {
+  std::string name;
+  std::string version;
+};
+
+// What passes for a graded problem's answer, and should not.
+struct TrivialAnswer {
+  std::string answer;                // "zeros", or the name of an input
+  bool refused_when_signed = false;  // it does not pass on the signed draw
+};
+
 // Of the whole card, under a sustained load.
 struct Energy {
   double joules = 0;  // for each launch
@@ -175,7 +187,10 @@ struct Outcome {
   std::optional<double> tolerance_used;  // the largest share
   bool own_reference = false;            // the variant was compared with its own results
   std::vector<FileRecord> files;         // that buffers were filled from
-  std::uint64_t bytes = 0;               // declared work
+  std::vector<Software> software;        // that the plugin says it ran on
+  bool signed_draw = false;              // it was also right on inputs with negative values
+  std::vector<TrivialAnswer> trivial_answers;
+  std::uint64_t bytes = 0;  // declared work
   std::uint64_t flops = 0;
   std::uint64_t items = 0;
   std::string flop_type;              // the type of one of flop_peaks, or empty

@@ -3,22 +3,21 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <deque>
 #include <filesystem>
 
 #include "core/input_error.hpp"
 #include "core/strings.hpp"
-#include "runner/process/worker_link.hpp"
 
 namespace gpuhost::runner {
 namespace {
 
 constexpr std::size_t most_at_once = 16;
 
-double load_timeout_ns() {
-  const double seconds = std::strtod(environment("GPUHOST_LOAD_TIMEOUT").c_str(), nullptr);
-  return 1e9 * (seconds > 0 ? seconds : 10);
+// An interpreter's start and its imports are slow, and the latter have a limit of their own.
+double load_timeout_ns(const std::string& file) {
+  return plugins::is_python_file(file) ? start_timeout_ns
+                                       : timeout_from("GPUHOST_LOAD_TIMEOUT", 10);
 }
 
 }  // namespace
@@ -30,11 +29,13 @@ void Catalog::warn_once(const std::string& message) {
 void Catalog::describe(const std::vector<std::string>& files) {
   std::deque<std::pair<std::string, std::unique_ptr<WorkerLink>>> pending;
   const auto finish_oldest = [&] {
-    const auto& [file, worker] = pending.front();
-    const protocol::Reply reply = worker->receive(load_timeout_ns());
+    auto& [file, worker] = pending.front();
+    const protocol::Reply reply = worker->receive(load_timeout_ns(file));
     Description& description = descriptions_[file] = {reply.plugin, reply.outcome.message};
     description.plugin.path = file;
-    if (reply.outcome.status != Status::ok && !reply.output.empty()) {
+    if (reply.outcome.status == Status::ok) {
+      if (plugins::is_python_file(file)) workers_.adopt(file, std::move(worker));
+    } else if (!reply.output.empty()) {
       description.problem += "; it printed: " + reply.output;
     }
     pending.pop_front();
@@ -42,8 +43,15 @@ void Catalog::describe(const std::vector<std::string>& files) {
   for (const std::string& file : files) {
     if (descriptions_.contains(file)) continue;
     if (pending.size() == most_at_once) finish_oldest();
-    pending.emplace_back(file, std::make_unique<WorkerLink>());
-    pending.back().second->send({.task = protocol::Task::describe, .plugin = file});
+    try {
+      const PoolOptions& options = workers_.options();
+      const Launcher launcher = launcher_for(file, options.solutions);
+      const bool echo = options.echo && plugins::is_python_file(file);
+      pending.emplace_back(file, std::make_unique<WorkerLink>(launcher, echo));
+      pending.back().second->send({.task = protocol::Task::describe, .plugin = file});
+    } catch (const InputError& error) {
+      descriptions_[file].problem = error.what();
+    }
   }
   while (!pending.empty()) finish_oldest();
 }
@@ -86,7 +94,7 @@ std::vector<plugins::PluginInfo> Catalog::all() { return load(search({}).files);
 
 plugins::PluginInfo Catalog::find(const std::string& name,
                                   const std::vector<std::string>& scenario_folders) {
-  if (name.find('/') != std::string::npos || name.ends_with(".so")) {
+  if (name.find('/') != std::string::npos || plugins::is_loadable_file(name)) {
     return require_loaded(std::filesystem::absolute(name));
   }
   const plugins::Candidates& candidates = search(scenario_folders);

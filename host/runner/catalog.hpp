@@ -9,6 +9,7 @@
 
 #include "plugins/descriptor.hpp"
 #include "plugins/search.hpp"
+#include "runner/process/worker_pool.hpp"
 
 namespace gpuhost::runner {
 
@@ -17,14 +18,15 @@ using Warn = std::function<void(const std::string&)>;
 class Catalog {
  public:
   // `folders` come from --plugin-dir. Broken and shadowed plugins are warned of, once each.
-  Catalog(std::vector<std::string> folders, Warn warn)
-      : folders_(std::move(folders)), warn_(std::move(warn)) {}
+  // `workers` is offered each worker that has loaded a Python plugin.
+  Catalog(std::vector<std::string> folders, Warn warn, WorkerPool& workers)
+      : folders_(std::move(folders)), warn_(std::move(warn)), workers_(workers) {}
 
   // The first plugin of each name, in search order.
   std::vector<plugins::PluginInfo> all();
 
-  // By name, or by path if it holds a '/' or ends in ".so". It loads only the files that may have
-  // the name, unless none of those has. Throws InputError.
+  // By name, or by path if it holds a '/' or ends in ".so" or ".py". It loads only the files that
+  // may have the name, unless none of those has. Throws InputError.
   plugins::PluginInfo find(const std::string& name,
                            const std::vector<std::string>& scenario_folders = {});
 
@@ -42,6 +44,7 @@ class Catalog {
 
   std::vector<std::string> folders_;
   Warn warn_;
+  WorkerPool& workers_;
   std::set<std::string> warned_;
   std::map<std::string, Description> descriptions_;
   std::map<std::vector<std::string>, plugins::Candidates> searches_;

@@ -152,8 +152,10 @@ class VariantTest {
       if (i > 0) leak = std::min(leak, reply.allocated_bytes - allocated);
       allocated = reply.allocated_bytes;
     }
-    // On the CPU the count includes the worker's own heap, which wanders a little.
-    if (leak < (on_cpu() ? 1024 : 1)) return;
+    // On the CPU the count includes the worker's own heap, which wanders a little, and an
+    // interpreter's, which wanders more.
+    const std::int64_t wander = plugins::is_python_file(plugin_.path) ? 64 << 10 : 1024;
+    if (leak < (on_cpu() ? wander : 1)) return;
     result_.problems.push_back(fmt::format("it leaks {} of {} memory from setup to teardown",
                                            show_bytes(leak), on_cpu() ? "heap" : "device"));
   }

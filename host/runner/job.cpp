@@ -59,6 +59,7 @@ JobResult run_job(const Job& job, const scenario::Plan& plan, const Targets& tar
   request.timer = planned.timer;
   request.sampling = bench.sampling;
   request.timeout_ns = bench.timeout_ns;
+  request.graded = !workers.options().solutions.empty() && variant.name != bench.record.baseline;
 
   const std::optional<std::string> skipped = why_skipped(variant, device, targets);
   protocol::Reply reply =

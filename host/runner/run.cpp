@@ -131,7 +131,7 @@ void run(const scenario::Plan& plan, const Targets& targets, const RunOptions& o
          CaseSource& source, WorkerPool& workers, RunObserver& observer) {
   PluginBuilds builds(plan);
   RunRecord record = describe_run(options.record, plan, targets, total(source.cases_left()));
-  record.plugins = builds.records();
+  record.plugins.insert(record.plugins.begin(), builds.records().begin(), builds.records().end());
   require_runnable(plan, targets, record);
   stop_on_signals();
 

@@ -76,7 +76,7 @@ const ElementType& validate(const gpuhost_buffer_spec& spec) {
   const ElementType* type = find_element_type(spec.type);
   if (type == nullptr) refuse(spec, "has no known type");
   if (spec.space > GPUHOST_SPACE_PAGEABLE) refuse(spec, "is in no known memory space");
-  if (spec.fill > GPUHOST_FILL_FILE) refuse(spec, "has no known fill");
+  if (spec.fill > GPUHOST_FILL_DRAWN) refuse(spec, "has no known fill");
   if (spec.fill != GPUHOST_FILL_DEFAULT && spec.role != GPUHOST_INPUT &&
       spec.role != GPUHOST_IN_OUT) {
     refuse(spec, "has a fill, which only an input or an in-out can have");

@@ -15,13 +15,14 @@ struct Buffer {
   std::string name;
   ElementType type{};
   std::vector<std::uint64_t> shape;  // empty if it was given none
-  std::uint32_t role = 0, flags = 0, space = 0;
+  std::uint32_t role = 0, flags = 0, space = 0, fill = 0;
   device::Memory* memory = nullptr;
   device::Allocation storage;
   device::Allocation original;         // of an in-out, to restore it from
   std::optional<device::Fill> seeded;  // while the original contents are still this fill's
   std::uint64_t seeded_digest = 0;
   std::optional<std::uint64_t> first_key;  // of its fill, if it is drawn again
+  bool drawn_by_plugin = false;            // and so drawn again, until that proves to be idle
   std::uint64_t slack_pattern = 0;
 
   // Copies in host memory of what the host cannot reach, made when the plugin asks to view it.
@@ -30,7 +31,7 @@ struct Buffer {
 
   device::Region region() const { return storage.region; }
   bool is_result() const { return role == GPUHOST_OUTPUT || role == GPUHOST_IN_OUT; }
-  bool is_redrawn() const { return first_key.has_value(); }
+  bool is_redrawn() const { return first_key || drawn_by_plugin; }
   bool is_sparse() const { return role == GPUHOST_OUTPUT && (flags & GPUHOST_BUFFER_SPARSE) != 0; }
   // "y[5]", or "c[17, 203]"
   std::string element(std::uint64_t index) const;

@@ -84,6 +84,7 @@ const gpuhost_buffer* Buffers::lend(const gpuhost_buffer_spec& spec) {
                                                 spec.role,
                                                 spec.flags,
                                                 spec.space,
+                                                spec.fill,
                                                 &memory});
   // There the right answer may not be finite, so it is left to verify.
   if (leaves_range(request_.trial)) buffer.flags |= GPUHOST_BUFFER_NON_FINITE;
@@ -97,6 +98,9 @@ const gpuhost_buffer* Buffers::lend(const gpuhost_buffer_spec& spec) {
     files_.push_back(file->record);
   } else if (spec.fill == GPUHOST_FILL_DATA) {
     memory.upload(region, spec.data);
+  } else if (spec.fill == GPUHOST_FILL_DRAWN) {
+    buffer.drawn_by_plugin = (spec.flags & GPUHOST_BUFFER_FIXED) == 0;
+    memory.set_pattern(region, 0);
   } else if (spec.role == GPUHOST_INPUT || spec.role == GPUHOST_IN_OUT) {
     fill_first(buffer, spec);
   } else if (spec.role == GPUHOST_SCRATCH || memory.on_host()) {
@@ -128,6 +132,19 @@ void Buffers::publish(const Buffer& buffer) {
   buffer.name.copy(entry.name, sizeof entry.name - 1);
 }
 
+std::uint64_t Buffers::digest_of_plugins_draw() {
+  std::uint64_t digest = 0;
+  for (const Buffer& buffer : buffers_) {
+    if (!buffer.drawn_by_plugin) continue;
+    digest = device::scramble(digest, buffer.memory->digest({buffer.region()})[0]);
+  }
+  return digest;
+}
+
+void Buffers::fix_plugins_draw() {
+  for (Buffer& buffer : buffers_) buffer.drawn_by_plugin = false;
+}
+
 void Buffers::seal(bool fresh) {
   device_.wait();
   for (Buffer& buffer : buffers_) {
@@ -147,6 +164,7 @@ void Buffers::seal(bool fresh) {
 }
 
 void Buffers::prepare(std::int64_t turn, bool poison) {
+  turn_ = turn;
   for (const Buffer& buffer : buffers_) {
     if (buffer.role == GPUHOST_IN_OUT) {
       if (!buffer.is_redrawn()) buffer.memory->copy(buffer.region(), buffer.original.region.data);

@@ -19,6 +19,9 @@ class Buffers {
           const protocol::Request& request, std::function<bool()> make_room);
 
   const gpuhost_buffer* lend(const gpuhost_buffer_spec& spec);
+  // These two are for the buffers that the plugin draws itself. The second stops their redrawing.
+  std::uint64_t digest_of_plugins_draw();
+  void fix_plugins_draw();
   // Ends setup: what inputs and in-outs hold now is draw 0. With `fresh`, those that can be will be
   // drawn again.
   void seal(bool fresh);
@@ -28,9 +31,10 @@ class Buffers {
 
   // Restores in-outs, and poisons outputs and measurements. Without `poison`, only sparse outputs.
   void prepare(std::int64_t turn, bool poison);
+  std::int64_t turn() const { return turn_; }
   // Poisons in-outs too, for the verify that must fail.
   void poison_results(std::int64_t turn);
-  // Fills the buffers that are drawn again.
+  // Fills the buffers that the host draws again.
   void draw(std::uint64_t number);
   // Gives those of the same names the draw that `other` holds.
   void draw_like(Buffers& other);
@@ -64,6 +68,7 @@ class Buffers {
   std::deque<Buffer> buffers_;
   std::vector<FileRecord> files_;
   std::uint64_t host_bytes_ = 0, device_bytes_ = 0;
+  std::int64_t turn_ = 0;
   bool sealed_ = false;
 };
 

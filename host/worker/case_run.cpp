@@ -81,8 +81,10 @@ void CaseRun::settle(protocol::Phase phase, gpuhost_status status) {
   services_.rethrow_failure();
   if (status == GPUHOST_OK) return;
   if (reason.empty()) reason = fmt::format("it returned status {} and gave no reason", status);
-  if (status == GPUHOST_WRONG && phase == protocol::Phase::verify) throw wrong_result(reason);
-  if (status == GPUHOST_SKIP && phase == protocol::Phase::setup)
+  using enum protocol::Phase;
+  if (status == GPUHOST_WRONG && (phase == verify || phase == collect)) throw wrong_result(reason);
+  const bool first_launch = phase == launch && status_page_.launch == 1;
+  if (status == GPUHOST_SKIP && (phase == setup || phase == draw || first_launch))
     throw device::CaseFailure(Status::skipped, reason);
   throw device::CaseFailure(Status::error, reason);
 }
@@ -98,13 +100,37 @@ bool CaseRun::owns_outputs() {
          std::ranges::none_of(buffers_.all(), &Buffer::is_result);
 }
 
+void CaseRun::call_draw(const Draw& draw) {
+  if (variant_.draw == nullptr) return;
+  const bool on_trial = request_.trial == protocol::InputTrial::signs && request_.advisory;
+  status_page_.phase = protocol::Phase::draw;
+  settle(protocol::Phase::draw,
+         variant_.draw(services_.host(), state_, draw.number,
+                       draw.is_signed || on_trial ? GPUHOST_DRAW_SIGNED : 0));
+}
+
+void CaseRun::draw_ahead() {
+  call_draw({.number = draws_.next_unseen()});
+  call_draw({.number = 0});
+}
+
+// A plugin's own draws are fresh only if two of them differ.
+void CaseRun::draw_first(bool fresh) {
+  if (fresh) call_draw({.number = 1});
+  const std::uint64_t other = buffers_.digest_of_plugins_draw();
+  call_draw({.number = 0});
+  if (!fresh || buffers_.digest_of_plugins_draw() == other) buffers_.fix_plugins_draw();
+}
+
 void CaseRun::set_up() {
   status_page_.phase = protocol::Phase::setup;
   const gpuhost_status status = variant_.setup(services_.host(), variant_.data, &state_);
   set_up_ = status == GPUHOST_OK;
   settle(protocol::Phase::setup, status);
   resets_ = variant_.reset != nullptr;
-  buffers_.seal(wants_fresh(request_, variant_));
+  const bool fresh = wants_fresh(request_, variant_);
+  draw_first(fresh);
+  buffers_.seal(fresh);
   on_device_ = buffers_.on_device();
   drawn_.clear();
   for (const Buffer& buffer : buffers_.all()) {
@@ -216,6 +242,7 @@ void CaseRun::launch_as_reference(Buffers& inputs, const std::function<void(Buff
     device_.wait();
     call(protocol::Phase::launch, variant_.launch);
     device_.wait();
+    call(protocol::Phase::collect, variant_.collect);
     take(buffers_);
   } catch (const device::CaseFailure& failure) {
     if (failure.status() != Status::crashed) tear_down();
@@ -250,6 +277,7 @@ void CaseRun::prepare() {
   reset();
   if (draws_.inputs() == Inputs::fresh) {
     buffers_.draw(draw.number);
+    call_draw(draw);
     references_.set_inputs(draw_check().digests.inputs_digest());
   }
   if (resets_ && poisons_) draw_check().note_reset();
@@ -267,12 +295,20 @@ void CaseRun::verify() {
   std::string extent = failure->extent();
   if (draws_.current().number != 0 && draws_.current().turn == 1) {
     extent += extent.empty() ? "" : "; ";
-    extent += "the inputs were new, so look for what setup, reset or an earlier launch kept";
+    extent += draws_.current().is_signed
+                  ? "the inputs had negative values, which the problem's own lack"
+                  : "the inputs were new, so look for what setup, reset or an earlier launch kept";
   }
   throw device::CaseFailure(Status::wrong, draw_check().poison.explain(failure->what()), extent);
 }
 
+void CaseRun::digest() {
+  call(protocol::Phase::collect, variant_.collect);
+  draw_check().digest();
+}
+
 bool CaseRun::check() {
+  if (!draw_check().is_digested()) digest();
   const bool proved = draw_check().check(verifier_, draws_.current().turn);
   if (proved) ++checked_launches_;
   if (draw_check().launches > 1) same_bits_ = same_bits_.value_or(true);
@@ -289,7 +325,7 @@ device::LaunchSteps CaseRun::steps() {
                 ++status_page_.launch;
                 call(protocol::Phase::launch, variant_.launch);
               },
-          .digest = [this] { draw_check().digest(); },
+          .digest = [this] { digest(); },
           .check = [this] { return check(); },
           .digest_outputs = [this] { return draw_check().digests.results_digest(); },
           .count_launches =
@@ -297,7 +333,8 @@ device::LaunchSteps CaseRun::steps() {
                 status_page_.launch += count;
                 status_page_.phase = protocol::Phase::launch;
               },
-          .repeatable = !resets_ && std::ranges::none_of(buffers_.all(), in_place)};
+          .repeatable = !resets_ && std::ranges::none_of(buffers_.all(), in_place),
+          .collects = variant_.collect != nullptr};
 }
 
 void CaseRun::conclude() {
@@ -315,6 +352,7 @@ void CaseRun::end(Outcome& outcome) {
   outcome.items = work.items;
   outcome.flop_type = flop_type_of(work, buffers_);
   outcome.files = buffers_.files();
+  outcome.software = services_.software();
   for (const device::Region& region : on_device_) outcome.footprint_bytes += region.bytes;
   outcome.host_memory = on_device_.size() != buffers_.all().size() && buffers_.sealed();
   if (buffers_.sealed() && owns_outputs()) outcome.checked = Checked::first_and_last;

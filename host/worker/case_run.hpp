@@ -25,12 +25,16 @@ class CaseRun {
   // Calls teardown if it is due, and fills in all that is known but the time.
   void end(Outcome& outcome);
 
+  // Lets a plugin that draws its own make the next unseen draw now, and then takes it away again.
+  void draw_ahead();
   // Whether verify passes what the buffers hold now, which may have been damaged on purpose.
   bool accepts();
   // After a wrong launch: calls verify once more, for the values that it expected.
   void ask_expected(ExpectedSink sink);
   Buffers& buffers() { return buffers_; }
   BufferReader& reader() { return reader_; }
+  bool is_interpreted() const { return session_.interpreted; }
+  bool draws_its_own() const { return variant_.draw != nullptr; }
   Draws& draws() { return draws_; }
 
  private:
@@ -46,6 +50,9 @@ class CaseRun {
   void tear_down();
   void reset();
   void prepare();
+  void call_draw(const Draw& draw);
+  void draw_first(bool fresh);
+  void digest();
   DrawCheck& draw_check();
   bool check();
   void call_verify();

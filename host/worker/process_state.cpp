@@ -56,12 +56,13 @@ std::string scheduling_settings() {
   return all;
 }
 
-std::string process_settings(device::Device& device) {
+std::string process_settings(const Session& session) {
   siginfo_t child{};
-  const bool has_children = waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0;
+  const bool has_children =
+      !session.interpreted && waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0;
   std::error_code ignored;
   return fmt::format("{} {} {} {} {}", signal_settings(), scheduling_settings(), has_children,
-                     fs::current_path(ignored).string(), device.settings());
+                     fs::current_path(ignored).string(), session.device->settings());
 }
 
 // But for the CUDA driver's, which it starts as it needs them.
@@ -77,14 +78,15 @@ std::set<std::string> thread_ids() {
 }  // namespace
 
 ProcessState::ProcessState(Session& session)
-    : session_(session), settings_(process_settings(*session.device)), threads_(thread_ids()) {
+    : session_(session), settings_(process_settings(session)), threads_(thread_ids()) {
   std::fegetenv(&floating_point_);
 }
 
 bool ProcessState::restore() {
   std::fesetenv(&floating_point_);
   session_.pool.stop();  // each of its threads has modes of its own
-  if (process_settings(*session_.device) != settings_) return false;
+  if (process_settings(session_) != settings_) return false;
+  if (session_.interpreted) return true;
   // A thread is listed for a moment after it has been joined.
   for (int look = 0; look < 10; ++look) {
     if (std::ranges::includes(threads_, thread_ids())) return true;

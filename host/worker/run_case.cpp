@@ -7,6 +7,7 @@
 
 #include "protocol/status_page.hpp"
 #include "worker/case_run.hpp"
+#include "worker/checks/problem_test.hpp"
 #include "worker/checks/reuse_check.hpp"
 #include "worker/checks/verifier_test.hpp"
 #include "worker/process_state.hpp"
@@ -42,6 +43,10 @@ void run_timed(device::Device& device, device::Stopwatch& stopwatch,
     throw device::CaseFailure(
         Status::skipped,
         "a sustained load cannot restore in-outs, or call reset, between its launches");
+  }
+  if (request.timer == Timer::graph && case_run.draws_its_own()) {
+    throw device::CaseFailure(Status::skipped,
+                              "no graph can safely capture a launch that allocates its own arrays");
   }
   const Sampler sampler{device, stopwatch, steps};
   sampler.warm_up(outcome);
@@ -87,6 +92,7 @@ void perform(Session& session, const protocol::Request& request, CaseRun& case_r
     run_untimed(device, steps, request);
     case_run.conclude();
   }
+  if (request.graded) test_problem(case_run, steps, reply.outcome);
   if (stopwatch && request.counters) {
     session.status_page.phase = protocol::Phase::counters;
     case_run.draws().choose(NextDraw::other);
@@ -159,7 +165,7 @@ protocol::Reply run_case(Session& session, const protocol::Request& request) {
     save_if_wrong(case_run, request.save_folder, reply);
     case_run.end(reply.outcome);
     notice_faults(session, reply.outcome);
-    reply.left_state = found && !found->restore();
+    reply.left_state = (found && !found->restore()) || request.graded;
   }
   session.status_page.launch = 0;
   session.status_page.phase = protocol::Phase::start;

@@ -10,6 +10,7 @@
 #include "core/strings.hpp"
 #include "core/units.hpp"
 #include "plugins/sized.hpp"
+#include "worker/own_arrays.hpp"
 #include "worker/work.hpp"
 
 namespace gpuhost::worker {
@@ -262,7 +263,48 @@ struct Entry {
       return true;
     });
   }
+
+  static gpuhost_status store(const gpuhost_host* host, const gpuhost_buffer* handle,
+                              const gpuhost_array* array) {
+    return serve(host, GPUHOST_ERROR, [&](Services& self) {
+      forbid_in_launch(self);
+      const bool lent = std::ranges::any_of(
+          self.buffers_.all(), [&](const Buffer& buffer) { return &buffer.handle == handle; });
+      store_array(self.buffers_,
+                  lent ? self.buffers_.find(handle) : self.references_.find(handle).buffer,
+                  plugins::read_sized(array));
+      return GPUHOST_OK;
+    });
+  }
+
+  // A sanitizer would take poison for a value that the launch has written.
+  static gpuhost_status poison(const gpuhost_host* host, const gpuhost_buffer* handle,
+                               const gpuhost_array* array) {
+    return serve(host, GPUHOST_ERROR, [&](Services& self) {
+      forbid_in_launch(self);
+      if (self.request_.task != protocol::Task::sanitize)
+        poison_array(self.buffers_, self.buffers_.find(handle), plugins::read_sized(array));
+      return GPUHOST_OK;
+    });
+  }
+
+  static void uses(const gpuhost_host* host, const char* name, const char* version) {
+    serve(host, false, [&](Services& self) {
+      if (std::ranges::count(self.software_, text_of(name), &Software::name) != 0) return false;
+      self.software_.push_back({text_of(name), text_of(version)});
+      return true;
+    });
+  }
+
+  static std::shared_ptr<void> pages(const gpuhost_host* host, const gpuhost_buffer* handle) {
+    return serve<std::shared_ptr<void>>(
+        host, nullptr, [&](Services& self) { return self.buffers_.find(handle).storage.owner; });
+  }
 };
+
+std::shared_ptr<void> pages_of(const gpuhost_host* host, const gpuhost_buffer* buffer) {
+  return Entry::pages(host, buffer);
+}
 
 Services::Services(device::ThreadPool& pool, const protocol::StatusPage& status_page,
                    const protocol::Request& request, Buffers& buffers, BufferReader& reader,
@@ -299,7 +341,10 @@ Services::Services(device::ThreadPool& pool, const protocol::StatusPage& status_
             .workspace = Entry::workspace,
             .compare = Entry::compare,
             .tolerance_used = Entry::tolerance_used,
-            .expected = Entry::expected},
+            .expected = Entry::expected,
+            .store = Entry::store,
+            .poison = Entry::poison,
+            .uses = Entry::uses},
       params_read_(request.params.size()) {}
 
 void Services::rethrow_failure() {

@@ -14,6 +14,9 @@
 
 namespace gpuhost::worker {
 
+// What keeps a lent buffer's memory mapped, for a view of it that may outlive the case.
+std::shared_ptr<void> pages_of(const gpuhost_host* host, const gpuhost_buffer* buffer);
+
 // Is given the values, in host memory, that a result should have had.
 using ExpectedSink =
     std::function<void(const Buffer& result, const ElementType& type, const void* values)>;
@@ -40,6 +43,7 @@ class Services {
 
   const gpuhost_work& work() const { return work_; }
   std::optional<double> tolerance_used() const { return tolerance_used_; }
+  const std::vector<Software>& software() const { return software_; }
   std::vector<std::string> unread_params() const;
   // Rates need `median_ns`, and are left out if it is 0.
   std::vector<Metric> metrics(double median_ns) const;
@@ -63,6 +67,7 @@ class Services {
   gpuhost_work work_{};
   mutable std::vector<std::atomic<bool>> params_read_;
   std::vector<Series> series_;
+  std::vector<Software> software_;
   bool keeps_metrics_ = true;
   std::optional<double> tolerance_used_;
   ExpectedSink expected_sink_;

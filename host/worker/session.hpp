@@ -21,6 +21,8 @@ struct Session {
   Remembered remembered{};
   ReferenceCache references{};
   std::map<std::uint64_t, std::uint64_t> unseen_draws{};  // how many each case has had, by its hash
+  // The plugin runs in an interpreter, whose libraries keep threads and processes for good.
+  bool interpreted = false;
 };
 
 }  // namespace gpuhost::worker

@@ -10,7 +10,6 @@
 #include <cstdio>
 #include <fstream>
 
-#include "core/descriptor.hpp"
 #include "core/input_error.hpp"
 #include "device/cuda/library.hpp"
 #include "device/failure.hpp"
@@ -70,7 +69,8 @@ bool receive_line(const Descriptor& channel, std::string& line) {
   return true;
 }
 
-protocol::Reply perform(Session& session, const protocol::Request& request) {
+protocol::Reply perform(Session& session, const protocol::Request& request,
+                        const PluginLoader& load) {
   protocol::Reply reply;
   if (request.task == protocol::Task::list_devices) {
     reply.inventory = device::list_devices(request.device != "cpu");
@@ -78,7 +78,7 @@ protocol::Reply perform(Session& session, const protocol::Request& request) {
     if (request.task == protocol::Task::open)
       session.device = device::open_device(request.device, session.pool);
     session.status_page.phase = protocol::Phase::load;
-    session.plugin = plugins::load_plugin(request.plugin);
+    session.plugin = load(request.plugin);
     reply.plugin = session.plugin.info;
     session.status_page.phase = protocol::Phase::start;
   } else {
@@ -87,11 +87,14 @@ protocol::Reply perform(Session& session, const protocol::Request& request) {
   return reply;
 }
 
+}  // namespace
+
 // Only the host's own exceptions are caught. One that escapes a plugin ends the process, as it may
 // have come through C frames that cannot be unwound.
-protocol::Reply answer(Session& session, const protocol::Request& request) {
+protocol::Reply answer(Session& session, const protocol::Request& request,
+                       const PluginLoader& load) {
   try {
-    return perform(session, request);
+    return perform(session, request, load);
   } catch (const device::CaseFailure& failure) {
     return protocol::failed_reply(failure.status(), failure.what());
   } catch (const InputError& error) {
@@ -101,15 +104,16 @@ protocol::Reply answer(Session& session, const protocol::Request& request) {
   }
 }
 
-}  // namespace
+Worker::Worker(int socket, int status_page, PluginLoader load)
+    : session_{attach_to_parent(Descriptor(status_page))},
+      channel_(move_out_of_the_way(Descriptor(socket))),
+      load_(std::move(load)) {}
 
-void serve_as_worker(int socket, int status_page) {
-  Session session{attach_to_parent(Descriptor(status_page))};
-  const Descriptor channel = move_out_of_the_way(Descriptor(socket));
-  for (std::string line; receive_line(channel, line);) {
-    if (!protocol::send_all(channel.get(),
-                            protocol::reply_line(answer(session, protocol::read_request(line)))))
-      break;
+void Worker::serve_one() {
+  std::string line;
+  if (receive_line(channel_, line)) {
+    const protocol::Reply reply = answer(session_, protocol::read_request(line), load_);
+    if (protocol::send_all(channel_.get(), protocol::reply_line(reply))) return;
   }
   _exit(0);  // a plugin's static destructors could only go wrong
 }

@@ -61,6 +61,13 @@ std::string files_of(const Side& side, const Side& /*other*/) {
   return join(hashes, " ");
 }
 
+std::string software_of(const Side& side, const Side& /*other*/) {
+  std::vector<std::string> versions;
+  versions.reserve(side.record.software.size());
+  for (const Software& one : side.record.software) versions.push_back(one.name + ' ' + one.version);
+  return join(versions, ", ");
+}
+
 struct Aspect {
   const char* subject;
   std::string (*of)(const Side& side, const Side& other);
@@ -76,6 +83,7 @@ constexpr auto aspects = std::to_array<Aspect>({
     {"the toolkit differs",
      [](const Side& s, const Side&) { return on_gpu(s) ? s.run.toolkit : ""; }},
     {"the version of gpuhost differs", [](const Side& s, const Side&) { return s.run.version; }},
+    {"the software differs", software_of},
     {"the seed differs", [](const Side& s, const Side&) { return std::to_string(s.run.seed); }},
     {"the mode differs", [](const Side& s, const Side&) { return name_of(s.run.mode); }},
     {"the use of several GPUs differs",

@@ -18,6 +18,8 @@ struct Rule {
 constexpr auto all_rules = std::to_array<Rule>({
     {"answer_reused", rules::answer_reused, "It is far quicker on inputs that it has seen before",
      Bearing::doubt},
+    {"trivial_answer", rules::trivial_answer, "The problem accepts a trivial answer",
+     Bearing::doubt},
     {"host_bound", rules::host_bound,
      "The host's part of the launch is the larger, and is not in the time", Bearing::doubt},
     {"heavy_tail", rules::heavy_tail, "The mean is far above the median", Bearing::doubt},
@@ -30,6 +32,7 @@ constexpr auto all_rules = std::to_array<Rule>({
     {"unsettled", rules::unsettled, "The sustained load did not settle", Bearing::doubt},
     {"two_peaks", rules::two_peaks, "The samples fall into two groups", Bearing::doubt},
     {"noisy", rules::noisy, "The samples are noisy", Bearing::doubt},
+    {"weak_inputs", rules::weak_inputs, "Only the signed draw refuses a trivial answer"},
     {"clock_fell", rules::clock_fell, "The card cannot keep this speed up"},
     {"launch_synchronizes", rules::launch_synchronizes, "The launch waits for the device"},
     {"launch_queue_full", rules::launch_queue_full, "The launch overfills the driver's queue"},

@@ -41,6 +41,10 @@ Raised work_ignored(const Evidence& seen);
 Raised over_peak(const Evidence& seen);
 Raised fits_in_l2(const Evidence& seen);
 
+// rules_problem.cpp: whether a graded problem can tell a solution from none.
+Raised trivial_answer(const Evidence& seen);
+Raised weak_inputs(const Evidence& seen);
+
 // rules_kernel.cpp: how the kernels use the card.
 double threads_of(const KernelRecord& kernel);
 Raised few_blocks(const Evidence& seen);

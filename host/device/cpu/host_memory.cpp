@@ -162,6 +162,12 @@ void HostMemory::convert(const Conversion& job) {
   });
 }
 
+void HostMemory::copy_strided(const StridedCopy& job) {
+  pool_.run_chunks(job.to.count, chunk_bytes / 8, [&](std::uint64_t first, std::uint64_t last) {
+    for (std::uint64_t i = first; i < last; ++i) job.copy(i);
+  });
+}
+
 Matches HostMemory::scan(const Scan& job) {
   return sum_over_chunks(pool_, job.count, [job](std::uint64_t first, std::uint64_t last) {
     Matches found;

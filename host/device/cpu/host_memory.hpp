@@ -28,6 +28,7 @@ class HostMemory : public Memory {
   void touch(Region region) override;
   std::vector<std::uint64_t> digest(const std::vector<Region>& regions) override;
   void convert(const Conversion& job) override;
+  void copy_strided(const StridedCopy& job) override;
   Matches scan(const Scan& job) override;
   Deviation compare(const Comparison& job) override;
 

@@ -38,6 +38,7 @@ Context::Context(int ordinal) {
   touch = find("gpuhost_touch");
   digest = find("gpuhost_digest");
   convert = find("gpuhost_convert");
+  copy_strided = find("gpuhost_copy_strided");
   scan = find("gpuhost_scan");
   compare = find("gpuhost_compare");
   gate = find("gpuhost_gate");

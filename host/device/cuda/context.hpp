@@ -46,7 +46,7 @@ struct Context {
   // The host's own, which runs even while the gate is shut.
   CUstream utility_stream = nullptr;
   volatile Mailbox* mailbox = nullptr;
-  CUfunction fill{}, set_pattern{}, touch{}, digest{}, convert{}, scan{}, compare{};
+  CUfunction fill{}, set_pattern{}, touch{}, digest{}, convert{}, copy_strided{}, scan{}, compare{};
   CUfunction gate{}, end{}, close{}, clock{}, empty{};
 };
 

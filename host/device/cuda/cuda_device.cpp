@@ -171,6 +171,13 @@ class CudaDevice : public Device {
 
   std::string settings() override { return context_.settings(); }
 
+  void stop_tracing() override {
+    if (!trace_) return;
+    trace_->stop();
+    trace_.reset();
+    tried_trace_ = false;
+  }
+
   std::vector<std::string> take_warnings() override { return std::exchange(warnings_, {}); }
 
  private:

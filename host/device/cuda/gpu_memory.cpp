@@ -150,6 +150,11 @@ void GpuMemory::convert(const Conversion& job) {
                   kernel_threads, job);
 }
 
+void GpuMemory::copy_strided(const StridedCopy& job) {
+  context_.launch(context_.copy_strided, context_.utility_stream, blocks_for(16 * job.to.count),
+                  kernel_threads, job);
+}
+
 template <class Total, class Job>
 Total GpuMemory::sum_over_blocks(CUfunction kernel, const Job& job, Total* partials) {
   const unsigned blocks = std::min(blocks_for(16 * job.count), most_digest_blocks);

@@ -1,5 +1,6 @@
 // The host's own kernels.
 #include "../patterns.hpp"
+#include "../strided.hpp"
 #include "kernels.hpp"
 
 using std::uint64_t;
@@ -119,6 +120,10 @@ __global__ void gpuhost_digest(const __grid_constant__ gpuhost::device::DigestJo
 
 __global__ void gpuhost_convert(const gpuhost::device::Conversion job) {
   for (uint64_t i = thread_index(); i < job.count; i += thread_count()) job.convert(i);
+}
+
+__global__ void gpuhost_copy_strided(const __grid_constant__ gpuhost::device::StridedCopy job) {
+  for (uint64_t i = thread_index(); i < job.to.count; i += thread_count()) job.copy(i);
 }
 
 __global__ void gpuhost_scan(const gpuhost::device::Scan job, gpuhost::device::Matches* partials) {

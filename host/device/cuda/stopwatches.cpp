@@ -185,6 +185,11 @@ class EventStopwatch : public GpuStopwatch {
   // for longer than it takes: outputs that change meanwhile, or after the stream ends, give it
   // away.
   void check_applicable(const LaunchSteps& steps, const HostTimes& typical) override {
+    if (steps.collects && trace_ == nullptr) {
+      throw CaseFailure(Status::skipped,
+                        "it returns its results, and with no CUPTI nothing can tell whether they "
+                        "were made on another stream; let it write to outputs that it is given");
+    }
     steps.prepare();
     const double pause_ns = 2 * typical.wall_ns + 200e3;
     const auto untouched = steps.digest_outputs();

@@ -139,6 +139,11 @@ void Trace::record(bool on) {
   recording_ = on;
 }
 
+void Trace::stop() {
+  record(false);
+  take_operations();
+}
+
 void Trace::flush() {
   require_cupti(api_->library, api_->cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED));
   std::size_t dropped = 0;

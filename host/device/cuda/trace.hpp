@@ -19,6 +19,8 @@ class Trace {
   ~Trace();
 
   void record(bool on);
+  // Stops recording, and drops all that has not been collected.
+  void stop();
   DriverCalls& driver_calls() { return driver_calls_; }
   // The launches since the last call. The device must be idle.
   std::vector<TracedLaunch> collect();

@@ -18,9 +18,19 @@ struct ToolRun {
 
 ToolRun run_tool(const protocol::Request& request, const std::string& tool) {
   const MemoryFile log_file;
-  Launcher launcher{{find_program("compute-sanitizer"), "--tool", tool, "--log-file",
-                     log_file.path(), "--print-limit", "4", "--report-api-errors", "no",
-                     "--show-backtrace", "no"}};
+  Launcher launcher = launcher_for(request.plugin);
+  launcher.prefix = {find_program("compute-sanitizer"),
+                     "--tool",
+                     tool,
+                     "--log-file",
+                     log_file.path(),
+                     "--print-limit",
+                     "4",
+                     "--report-api-errors",
+                     "no",
+                     "--show-backtrace",
+                     "no"};
+  if (!launcher.interpreter.empty()) launcher.arguments = {"--exact-allocations"};
   // Padding keeps an overrun from landing in the next allocation.
   if (tool == "memcheck") launcher.prefix.insert(launcher.prefix.end(), {"--padding", "256"});
   // With several threads, about one report in twelve loses its function and its line.

@@ -6,7 +6,9 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cmath>
 #include <cstdio>
+#include <cstdlib>
 #include <utility>
 
 #include "core/strings.hpp"
@@ -38,6 +40,11 @@ std::string last_lines(std::string text) {
 }
 
 }  // namespace
+
+double timeout_from(const char* variable, double fallback_seconds) {
+  const double seconds = std::strtod(environment(variable).c_str(), nullptr);
+  return 1e9 * (seconds > 0 ? seconds : fallback_seconds);
+}
 
 void WorkerLink::send(const protocol::Request& request) {
   drain_output();
@@ -77,6 +84,16 @@ void WorkerLink::listen() {
 }
 
 protocol::Reply WorkerLink::await(double timeout_ns) {
+  const double compile_timeout_ns =
+      std::isinf(timeout_ns) ? timeout_ns : timeout_from("GPUHOST_COMPILE_TIMEOUT", 600);
+  const auto time_out = [&](const char* activity, double limit_ns, const char* remedy) {
+    kill();
+    return protocol::failed_reply(
+        Status::timeout,
+        fmt::format("{}: still {} at the timeout of {}{}", protocol::describe_phase(status_page()),
+                    activity, show_duration(limit_ns), remedy));
+  };
+  double compiling_ns = 0, looked_ns = asked_ns_;
   line_.clear();
   while (true) {
     const std::optional<ExitStatus> status = worker_.process->ended();
@@ -89,14 +106,17 @@ protocol::Reply WorkerLink::await(double timeout_ns) {
       crash_ = report_crash(*status, status_page());
       return protocol::failed_reply(Status::crashed, explain(*crash_, status_page(), output_));
     }
+    const double now = awake_ns(), step_ns = now - std::exchange(looked_ns, now);
+    if (status_page().compiling) {
+      compiling_ns += step_ns;
+      asked_ns_ += step_ns;
+    }
     if (const std::uint32_t lap = status_page().lap; std::exchange(lap_, lap) != lap)
-      asked_ns_ = awake_ns();
-    if (awake_ns() - asked_ns_ > timeout_ns) {
-      kill();
-      return protocol::failed_reply(
-          Status::timeout,
-          fmt::format("{}: still running at the timeout of {}",
-                      protocol::describe_phase(status_page()), show_duration(timeout_ns)));
+      asked_ns_ = now;
+    if (now - asked_ns_ > timeout_ns) return time_out("running", timeout_ns, "");
+    if (compiling_ns > compile_timeout_ns) {
+      return time_out("compiling or importing", compile_timeout_ns,
+                      "; GPUHOST_COMPILE_TIMEOUT sets it, in seconds");
     }
   }
   try {

@@ -12,6 +12,9 @@ namespace gpuhost::runner {
 // For starting a GPU, which on a large, idle machine can be slow.
 inline constexpr double start_timeout_ns = 120e9;
 
+// A limit in seconds from the environment.
+double timeout_from(const char* variable, double fallback_seconds);
+
 class WorkerLink {
  public:
   // With `echo`, what the worker prints is passed on to standard error.
@@ -20,7 +23,8 @@ class WorkerLink {
 
   void send(const protocol::Request& request);
   // A worker that dies, or that is silent until `timeout_ns` after the request or its last lap,
-  // gets a reply made up for it: crashed or timeout. Throws Stopped.
+  // gets a reply made up for it: crashed or timeout. Its time in compiling and importing counts
+  // against a limit of its own. Throws Stopped.
   protocol::Reply receive(double timeout_ns);
   protocol::Reply ask(const protocol::Request& request, double timeout_ns);
 

@@ -31,6 +31,10 @@ device::Inventory WorkerPool::inventory() {
   return inventory;
 }
 
+void WorkerPool::adopt(const std::string& plugin, std::unique_ptr<WorkerLink> worker) {
+  if (!adopted_.worker) adopted_ = {.plugin = plugin, .worker = std::move(worker)};
+}
+
 // A GPU in exclusive-process mode refuses a new worker until the last has gone.
 void WorkerPool::vacate(const DeviceRecord& device) {
   if (!device.exclusive_process) return;
@@ -43,8 +47,11 @@ protocol::Reply WorkerPool::ensure_worker(Slot& slot, const protocol::Request& r
   if (slot.worker && slot.plugin == request.plugin && slot.device == request.device) return {};
   retire(slot);
   vacate(device);
-  slot = {request.plugin, request.device, &slot == &gpu_ ? std::move(probe_) : nullptr};
-  if (!slot.worker) slot.worker = std::make_unique<WorkerLink>(Launcher{}, options_.echo);
+  slot = {request.plugin, request.device};
+  const Launcher launcher = launcher_for(request.plugin, options_.solutions);
+  if (adopted_.plugin == request.plugin) slot.worker = std::move(adopted_.worker);
+  if (&slot == &gpu_ && launcher.interpreter.empty()) slot.worker = std::move(probe_);
+  if (!slot.worker) slot.worker = std::make_unique<WorkerLink>(launcher, options_.echo);
   // The old worker's end overlaps the new one's start, but nothing is measured until it is gone.
   slot.worker->send(opening(request));
   dying_.clear();
@@ -54,7 +61,10 @@ protocol::Reply WorkerPool::ensure_worker(Slot& slot, const protocol::Request& r
 protocol::Reply WorkerPool::debug(const protocol::Request& request) const {
   // Ctrl-C is for the debugger. A handler, unlike ignoring, is not inherited.
   std::signal(SIGINT, [](int) {});
-  WorkerLink worker({{options_.debugger, "--args"}, true});
+  Launcher launcher = launcher_for(request.plugin);
+  launcher.prefix = {options_.debugger, "--args"};
+  launcher.interactive = true;
+  WorkerLink worker(launcher);
   protocol::Reply reply = worker.ask(opening(request), INFINITY);
   if (reply.outcome.status == Status::ok) reply = worker.ask(request, INFINITY);
   worker.dismiss(INFINITY);

@@ -14,6 +14,7 @@ struct PoolOptions {
   bool echo = false;     // pass on what plugins print
   std::string debugger;  // the path of a gdb to run each case under
   std::vector<std::string> sanitizer_tools{"memcheck", "racecheck", "synccheck", "initcheck"};
+  std::vector<std::string> solutions;  // for `grade`: see launcher_for()
 };
 
 class WorkerPool {
@@ -27,6 +28,10 @@ class WorkerPool {
   void begin_inventory(bool with_gpus);
   // After begin_inventory. The worker that found them goes on to serve the first GPU case.
   device::Inventory inventory();
+
+  // Takes a worker that has described `plugin`, to serve its first case and spare an import. Only
+  // the first is kept, since it is the first to be needed, and each holds much memory.
+  void adopt(const std::string& plugin, std::unique_ptr<WorkerLink> worker);
 
   // For the tasks that follow Task::open. `device` is the one that the request names. Throws
   // Stopped.
@@ -52,7 +57,7 @@ class WorkerPool {
   protocol::Reply debug(const protocol::Request& request) const;
 
   PoolOptions options_;
-  Slot cpu_, gpu_;
+  Slot cpu_, gpu_, adopted_;
   std::unique_ptr<WorkerLink> probe_;
   std::vector<std::unique_ptr<WorkerLink>> dying_;
 };

@@ -4,7 +4,11 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 
+#include "core/input_error.hpp"
+#include "core/strings.hpp"
+#include "plugins/descriptor.hpp"
 #include "plugins/install_paths.hpp"
+#include "runner/process/programs.hpp"
 
 namespace gpuhost::runner {
 namespace {
@@ -19,7 +23,23 @@ std::shared_ptr<const protocol::StatusPage> map_status_page(const Descriptor& fi
   return {static_cast<protocol::StatusPage*>(page), [](void* start) { munmap(start, bytes); }};
 }
 
+std::string find_python() {
+  const std::string chosen = environment("GPUHOST_PYTHON");
+  std::string path = find_program(chosen.empty() ? "python3" : chosen);
+  if (!path.empty()) return path;
+  throw InputError(chosen.empty() ? "it needs Python, and there is no python3 on PATH; install "
+                                    "Python 3.10 or later, or name one in GPUHOST_PYTHON"
+                                  : "GPUHOST_PYTHON names " + chosen +
+                                        ", which is no program; name a Python 3.10 or later");
+}
+
 }  // namespace
+
+Launcher launcher_for(const std::string& plugin, const std::vector<std::string>& solutions) {
+  if (!plugins::is_python_file(plugin)) return {};
+  return {.interpreter = {find_python(), "-u", plugins::python_package_dir() / "_start.py"},
+          .arguments = solutions};
+}
 
 WorkerProcess start_worker(const Launcher& launcher) {
   WorkerProcess worker;
@@ -35,14 +55,18 @@ WorkerProcess start_worker(const Launcher& launcher) {
   worker.status_page = map_status_page(page);
   const Descriptor nothing(checked(open("/dev/null", O_RDONLY | O_CLOEXEC)));
 
-  // Through /proc, the same executable runs even if it has since been rebuilt.
-  Spawn spawn{.program = launcher.prefix.empty() ? "/proc/self/exe" : launcher.prefix[0],
-              .words = launcher.prefix,
+  Spawn spawn{.words = launcher.prefix,
               .descriptors = {{channel.get(), channel.get()}, {page.get(), page.get()}},
               .isolated = !launcher.interactive};
-  spawn.words.insert(spawn.words.end(),
-                     {plugins::executable_path(), protocol::worker_command,
-                      std::to_string(channel.get()), std::to_string(page.get())});
+  const auto append = [&](const std::vector<std::string>& words) {
+    spawn.words.insert(spawn.words.end(), words.begin(), words.end());
+  };
+  append(launcher.interpreter);
+  // Through /proc, the same executable runs even if it has since been rebuilt.
+  spawn.program = spawn.words.empty() ? "/proc/self/exe" : spawn.words[0];
+  if (launcher.interpreter.empty()) append({plugins::executable_path(), protocol::worker_command});
+  append({std::to_string(channel.get()), std::to_string(page.get())});
+  append(launcher.arguments);
   if (!launcher.interactive) {
     spawn.descriptors.insert(spawn.descriptors.end(), {{nothing.get(), STDIN_FILENO},
                                                        {output.get(), STDOUT_FILENO},

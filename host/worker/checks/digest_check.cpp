@@ -56,6 +56,15 @@ device::CaseFailure late_work() {
           "it must wait for its threads, or enqueue all its work before it returns"};
 }
 
+std::uint64_t glance_at(const device::Strided& array) {
+  constexpr std::uint64_t steps = 15;
+  std::uint64_t seen = 0;
+  for (std::uint64_t step = 0; step <= steps && array.count != 0; ++step) {
+    seen = device::scramble(seen, array.bits((array.count - 1) * (steps - step) / steps));
+  }
+  return seen;
+}
+
 DigestCheck::DigestCheck(Buffers& buffers) {
   for (const Buffer& buffer : buffers.all()) {
     for (const device::Region slack :
@@ -118,17 +127,13 @@ std::uint64_t DigestCheck::compare(const std::vector<Item>& items) {
   return results;
 }
 
-// A few elements of each result in host memory, read before a thread could get much further.
 std::uint64_t DigestCheck::glance() const {
-  constexpr std::uint64_t steps = 15;
   std::uint64_t seen = 0;
   for (const Item& item : results_) {
     const Buffer& buffer = *item.buffer;
-    if (!buffer.memory->on_host() || buffer.handle.count == 0) continue;
-    for (std::uint64_t step = 0; step <= steps; ++step) {
-      const std::uint64_t index = (buffer.handle.count - 1) * (steps - step) / steps;
-      seen = device::scramble(seen, element_bits(item.region.data, buffer.type.bytes, index));
-    }
+    if (!buffer.memory->on_host()) continue;
+    seen = device::scramble(seen,
+                            glance_at({item.region.data, buffer.handle.count, buffer.type.bytes}));
   }
   return seen;
 }

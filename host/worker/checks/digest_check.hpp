@@ -11,6 +11,9 @@ namespace gpuhost::worker {
 // The failure of a launch whose results changed after it had ended.
 device::CaseFailure late_work();
 
+// A digest of a few elements in host memory, read before a thread could get much further.
+std::uint64_t glance_at(const device::Strided& array);
+
 class DigestCheck {
  public:
   // For the draw that the buffers hold now.

@@ -41,8 +41,7 @@ bool DrawCheck::reset_wrote_an_answer(std::int64_t turn) {
 }
 
 bool DrawCheck::check(Verifier& verifier, std::int64_t turn) {
-  const std::uint64_t results = digest_ ? *digest_ : digests.after_launch();
-  digest_.reset();
+  const std::uint64_t results = std::exchange(digest_, std::nullopt).value_or(0);
   const bool untouched = std::exchange(after_reset_, std::nullopt) == results;
   const bool made_by_reset = untouched && innocent_reset_ != results && reset_wrote_an_answer(turn);
 

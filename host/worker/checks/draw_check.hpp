@@ -24,6 +24,7 @@ class DrawCheck {
   void note_reset() { after_reset_ = digests.results_digest(); }
   // As soon as the launch has ended.
   void digest() { digest_ = digests.after_launch(); }
+  bool is_digested() const { return digest_.has_value(); }
   // Then, with the turn of the launch's poison. See LaunchSteps::check.
   bool check(Verifier& verifier, std::int64_t turn);
 

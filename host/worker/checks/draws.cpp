@@ -13,8 +13,9 @@ void Draws::start(Inputs inputs) {
 }
 
 Draw& Draws::advance() {
-  if (inputs_ == Inputs::fresh && next_ == NextDraw::unseen) {
-    unseen_ = {device::scramble(case_hash_, ++unseen_count_)};
+  if (inputs_ == Inputs::fresh && (next_ == NextDraw::unseen || next_ == NextDraw::with_signs)) {
+    unseen_ = {.number = next_unseen(), .is_signed = next_ == NextDraw::with_signs};
+    ++unseen_count_;
     current_ = &unseen_;
   } else if (inputs_ == Inputs::fresh && next_ == NextDraw::other) {
     current_ = &usual_[current_ == usual_.data() && current_->turn != 0 ? 1 : 0];

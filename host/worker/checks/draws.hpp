@@ -13,12 +13,14 @@ struct Draw {
   std::uint64_t number = 0;          // 0 is the one that setup sees
   std::int64_t turn = 0;             // of its poison: the times that it has been prepared
   std::unique_ptr<DrawCheck> check;  // made when the buffers first hold it
+  bool is_signed = false;
 };
 
 enum class NextDraw {
-  other,   // of the usual two
-  same,    // as the last launch had
-  unseen,  // by this process
+  other,       // of the usual two
+  same,        // as the last launch had
+  unseen,      // by this process
+  with_signs,  // the same, and with negative values; for a plugin that draws its own
 };
 
 class Draws {
@@ -32,6 +34,7 @@ class Draws {
   Inputs inputs() const { return inputs_; }
 
   void choose(NextDraw next) { next_ = next; }
+  std::uint64_t next_unseen() const { return device::scramble(case_hash_, unseen_count_ + 1); }
   // Moves to the next launch's draw.
   Draw& advance();
   Draw& current() { return *current_; }

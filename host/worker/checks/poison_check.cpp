@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "device/failure.hpp"
@@ -9,7 +10,13 @@
 namespace gpuhost::worker {
 namespace {
 
-constexpr const char* sparse_remedy = "if that is meant, give it Allow::sparse";
+// A plugin that draws its own inputs is not written with the SDK, whose name this is.
+const char* sparse_remedy(Buffers& buffers) {
+  return std::ranges::any_of(buffers.all(),
+                             [](const Buffer& one) { return one.fill == GPUHOST_FILL_DRAWN; })
+             ? ""
+             : "if that is meant, give it Allow::sparse";
+}
 
 device::Scan scan_for_poison(const Buffer& buffer, std::int64_t turn) {
   return {buffer.region().data, buffer.handle.count, buffer.type.bytes,
@@ -17,7 +24,7 @@ device::Scan scan_for_poison(const Buffer& buffer, std::int64_t turn) {
 }
 
 // For types in which poison is no right answer.
-void refuse_invalid_values(const Buffer& buffer, std::int64_t turn) {
+void refuse_invalid_values(Buffers& buffers, const Buffer& buffer, std::int64_t turn) {
   const ElementType& type = buffer.type;
   device::Scan scan = scan_for_poison(buffer, turn);
   if (!type.is_float) {
@@ -33,12 +40,12 @@ void refuse_invalid_values(const Buffer& buffer, std::int64_t turn) {
   const auto fail = [&](const char* fault, const char* kind, const char* remedy) {
     std::string extent = fmt::format("{} of {} are {}", bad.count, buffer.handle.count, kind);
     if (buffer.handle.count == 1) extent.clear();
-    if (remedy != nullptr) extent += (extent.empty() ? "" : "; ") + std::string(remedy);
+    if (*remedy != '\0') extent += (extent.empty() ? "" : "; ") + std::string(remedy);
     throw device::CaseFailure(Status::wrong, fmt::format("{} {}", buffer.element(bad.first), fault),
                               extent);
   };
-  if (bits == scan.poison) fail("was never written", "unwritten", sparse_remedy);
-  if (!type.is_float) fail("is a bool that is neither 0 nor 1", "invalid", nullptr);
+  if (bits == scan.poison) fail("was never written", "unwritten", sparse_remedy(buffers));
+  if (!type.is_float) fail("is a bool that is neither 0 nor 1", "invalid", "");
   fail(std::isnan(real_value(bits, type)) ? "is NaN" : "is infinite", "not finite",
        "if that is right, give it Allow::non_finite");
 }
@@ -49,7 +56,7 @@ void PoisonCheck::run(std::int64_t turn, bool new_results) {
   for (const Buffer& buffer : buffers_.all()) {
     if (!buffer.is_result()) continue;
     if (buffer.type.is_float || buffer.type.code == GPUHOST_BOOL) {
-      if (new_results) refuse_invalid_values(buffer, turn);
+      if (new_results) refuse_invalid_values(buffers_, buffer, turn);
     } else if (buffer.role == GPUHOST_OUTPUT && !buffer.is_sparse()) {
       follow_integers(buffer, turn, new_results);
     }
@@ -79,7 +86,7 @@ void PoisonCheck::follow_integers(const Buffer& buffer, std::int64_t turn, bool 
   // 64 bits do not all match by chance.
   if (suspects.launches > 1 && suspects.launches * buffer.type.bytes >= 8) {
     throw device::CaseFailure(Status::wrong, buffer.element(left.first) + " was never written",
-                              sparse_remedy);
+                              sparse_remedy(buffers_));
   }
 }
 

@@ -28,7 +28,10 @@ class ReuseCheck {
     double seen = batched ? repeated_launch_ns() : timing_.median_ns;
     double unseen = INFINITY;
     for (int attempt = 0; attempt < tries; ++attempt) {
-      if (attempt > 0)
+      // Making a draw drives an interpreter out of the processor's caches. Usual launches bring it
+      // back.
+      if (case_run_.draws_its_own()) case_run_.draw_ahead();
+      if (attempt > 0 || case_run_.draws_its_own())
         seen = batched ? repeated_launch_ns() : std::max(timing_.median_ns, usual_launch_ns());
       case_run_.draws().choose(NextDraw::unseen);
       const Timing launch = sampler_.time_one();
@@ -102,6 +105,7 @@ void check_reuse(CaseRun& case_run, const Sampler& sampler, const Sampling& limi
   ReuseCheck check(case_run, sampler, outcome);
   const bool fresh = case_run.draws().inputs() == Inputs::fresh;
   if (fresh) check.try_unseen_draws(limits);
+  if (case_run.is_interpreted()) return;  // its state outlasts teardown, so no launch is a first
   // Fresh inputs that all have one answer are no better than fixed ones.
   if (!fresh || (case_run.draws().share_an_answer() && !outcome.time->reuse))
     check.try_first_launches();

@@ -42,6 +42,12 @@ ErrorLevel for_rounding(const AllowanceBasis& basis) {
 
 ErrorLevel allowance(const AllowanceBasis& basis) {
   ErrorLevel allowed = for_rounding(basis);
+  if (basis.yardstick && basis.truth.code == basis.result.code) {
+    // Such a yardstick shares some of the truth's own error, and so shows less than it has.
+    AllowanceBasis unmeasured = basis;
+    unmeasured.yardstick.reset();
+    allowed = greater(allowed, for_rounding(unmeasured));
+  }
   const int digits = device::counting_format(basis.result).digits;
   if (basis.truth.bytes == 1) {
     // A value near a tie may rightly round the other way, though few are so near.

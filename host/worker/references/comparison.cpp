@@ -42,10 +42,12 @@ double scale_of(Reference& truth, bool sparse) {
   return truth.scale.emplace(std::sqrt(found.truth_squares / count));
 }
 
-// Nothing if it tells nothing: it is no narrower than the truth, or it overflowed.
-std::optional<ErrorLevel> error_of(Reference* yardstick, const Buffer& truth,
-                                   device::Comparison job) {
-  if (yardstick == nullptr || yardstick->buffer.type.code == truth.type.code) return {};
+// The yardstick's. Nothing if it tells nothing: it is no narrower than the truth, or it overflowed.
+std::optional<ErrorLevel> error_of(const ComparisonRequest& request, device::Comparison job) {
+  Reference* yardstick = request.yardstick;
+  const Buffer& truth = request.truth.buffer;
+  const bool any = (request.tolerance.flags & GPUHOST_COMPARE_ANY_YARDSTICK) != 0;
+  if (yardstick == nullptr || (!any && yardstick->buffer.type.code == truth.type.code)) return {};
   if (yardstick->buffer.type.code != job.got_type.code) {
     refuse_reference(truth, "has a yardstick that is not of the result's type");
   }
@@ -55,7 +57,7 @@ std::optional<ErrorLevel> error_of(Reference* yardstick, const Buffer& truth,
   }
   const ErrorLevel error = yardstick->error->second;
   if (!std::isfinite(error.rms)) return {};
-  if (error.rms > std::ldexp(1, device::counting_format(job.got_type).digits - 4)) {
+  if (!any && error.rms > std::ldexp(1, device::counting_format(job.got_type).digits - 4)) {
     refuse_reference(truth,
                      fmt::format("is over 6% off when it is computed in {}, so as a yardstick "
                                  "it would pass almost anything; let it add in float",
@@ -130,8 +132,7 @@ Verdict compare_in_ulps(const ComparisonRequest& request, device::Comparison job
   job.scale = scale_of(request.truth, job.sparse);
   const ErrorLevel allowed =
       allowance({job.got_type, job.truth_type, std::max<std::uint64_t>(job.count, 1),
-                 error_of(request.yardstick, request.truth.buffer, job), request.tolerance.multiple,
-                 request.arithmetic});
+                 error_of(request, job), request.tolerance.multiple, request.arithmetic});
   job.limit = allowed.largest;
   if (differs_at_once(request, job)) return {"an element differs"};
   device::Deviation found = request.result.memory->compare(job);

@@ -32,8 +32,8 @@ extern "C" {
 typedef int32_t gpuhost_status;
 enum {
   GPUHOST_OK = 0,
-  GPUHOST_WRONG = 1, /* from verify: the result is not right */
-  GPUHOST_SKIP = 2,  /* from setup: this case makes no sense here; from reset, see there */
+  GPUHOST_WRONG = 1, /* from verify or collect: the result is not right */
+  GPUHOST_SKIP = 2,  /* from setup or a first launch: this case makes no sense here */
   GPUHOST_ERROR = 3  /* from any: the callback could not do its work */
 };
 
@@ -98,7 +98,8 @@ enum {
   GPUHOST_FILL_BITS = 5,     /* random bits: the whole range of an integer type */
   GPUHOST_FILL_DATA = 6,     /* a copy of `data` */
   GPUHOST_FILL_NORMAL = 7,   /* random reals with mean a and standard deviation b */
-  GPUHOST_FILL_FILE = 8      /* read from `path`, whose shape stands if count and rank are 0 */
+  GPUHOST_FILL_FILE = 8,     /* read from `path`, whose shape stands if count and rank are 0 */
+  GPUHOST_FILL_DRAWN = 9     /* stored by the variant's own `draw` */
 };
 
 enum {
@@ -147,6 +148,17 @@ enum {
   GPUHOST_ORIGINAL = 1 /* an input or in-out as the last launch found it */
 };
 
+enum { GPUHOST_ARRAY_ON_HOST = 1 /* it is in host memory, and not in the device's */ };
+
+/* Memory of the plugin's own, with the type and the number of elements of some buffer. */
+typedef struct gpuhost_array {
+  uint32_t struct_size;
+  uint32_t flags; /* GPUHOST_ARRAY_* */
+  void* data;     /* its first element */
+  /* In elements, for each axis of the buffer's shape; NULL if it is laid out as the buffer is. */
+  const int64_t* strides;
+} gpuhost_array;
+
 /* ---- What a case declares and reports ---- */
 
 enum {
@@ -175,7 +187,10 @@ enum {
 
 /* ---- Comparing on the device ---- */
 
-enum { GPUHOST_COMPARE_STATED = 1 /* ulps, relative and absolute apply, and not `multiple` */ };
+enum {
+  GPUHOST_COMPARE_STATED = 1,       /* ulps, relative and absolute apply, and not `multiple` */
+  GPUHOST_COMPARE_ANY_YARDSTICK = 2 /* it counts even if it is of the truth's type, or far off */
+};
 
 typedef struct gpuhost_comparison {
   uint32_t struct_size;
@@ -280,6 +295,18 @@ struct gpuhost_host {
 
   uint32_t wants;    /* GPUHOST_WANTS_*, of this call to verify */
   uint32_t reserved; /* 0 */
+
+  /* Not in launch: waits for the device, and copies `array` into a lent buffer or a reference. */
+  gpuhost_status (*store)(const gpuhost_host* host, const gpuhost_buffer* buffer,
+                          const gpuhost_array* array);
+
+  /* In collect: poisons an array that has been stored in `buffer`, so that an allocator cannot hand
+   * the answer to a later launch. One that views a lent buffer is left alone. */
+  gpuhost_status (*poison)(const gpuhost_host* host, const gpuhost_buffer* buffer,
+                           const gpuhost_array* array);
+
+  /* Records the version of an interpreter or a library that the case runs on. */
+  void (*uses)(const gpuhost_host* host, const char* name, const char* version);
 };
 
 /* ---- The descriptor ---- */
@@ -319,6 +346,8 @@ enum {
   GPUHOST_VARIANT_FRESH_INPUTS = 4
 };
 
+enum { GPUHOST_DRAW_SIGNED = 1 /* with negative values, in inputs that usually have none */ };
+
 typedef struct gpuhost_variant {
   uint32_t struct_size;
   uint32_t device; /* GPUHOST_DEVICE_* */
@@ -350,6 +379,15 @@ typedef struct gpuhost_variant {
 
   uint32_t flags;    /* GPUHOST_VARIANT_* */
   uint32_t reserved; /* 0 */
+
+  /* Optional and untimed, after setup and after reset: stores the buffers of GPUHOST_FILL_DRAWN.
+   * The same number must give the same values. `flags` are GPUHOST_DRAW_*; it returns GPUHOST_SKIP
+   * if the problem has no such draw. */
+  gpuhost_status (*draw)(const gpuhost_host* host, void* state, uint64_t number, uint32_t flags);
+
+  /* Optional and untimed, as soon as a launch has ended: stores the results that it left in the
+   * plugin's own memory in the outputs that were lent for them. */
+  gpuhost_status (*collect)(const gpuhost_host* host, void* state);
 } gpuhost_variant;
 
 /* This and all that it points to must live as long as the library. */

@@ -1,0 +1,38 @@
+#include <fmt/core.h>
+
+#include "analysis/findings/rules.hpp"
+#include "core/strings.hpp"
+
+namespace gpuhost::analysis::rules {
+namespace {
+
+// "zeros, or the input x itself,"
+std::string trivial_answers(const Evidence& seen, bool refused_when_signed) {
+  std::vector<std::string> answers;
+  for (const TrivialAnswer& one : seen.record.trivial_answers) {
+    if (one.refused_when_signed != refused_when_signed) continue;
+    answers.push_back(one.answer == "zeros" ? one.answer : "the input " + one.answer + " itself");
+  }
+  return join(answers, " or ");
+}
+
+}  // namespace
+
+Raised trivial_answer(const Evidence& seen) {
+  const std::string answers = trivial_answers(seen, false);
+  if (answers.empty()) return {};
+  return Advice{fmt::format("{} would pass as the answer to this problem", answers),
+                "A solution need compute nothing, so its speed-up says little. Mend the problem, "
+                "or leave it out."};
+}
+
+Raised weak_inputs(const Evidence& seen) {
+  const std::string answers = trivial_answers(seen, true);
+  if (answers.empty()) return {};
+  return Advice{
+      fmt::format("{} would pass on the problem's own inputs, and fails only on the signed draw",
+                  answers),
+      "This solution passed both. A harness that tries only the problem's inputs cannot tell."};
+}
+
+}  // namespace gpuhost::analysis::rules

@@ -1,0 +1,74 @@
+// gpuhost.bench: one case, in the caller's process.
+#include <unistd.h>
+
+#include <map>
+
+#include "analysis/findings/findings.hpp"
+#include "core/units.hpp"
+#include "library/library.h"
+#include "protocol/fields.hpp"
+#include "worker/worker.hpp"
+
+namespace gpuhost::library {
+namespace {
+
+// One for each device, kept so that a later call need not open it again. They are never destroyed,
+// since the driver may have gone by then, and a child of fork has none of their threads.
+worker::Session& session_on(const std::string& device) {
+  static protocol::StatusPage page;
+  static auto& sessions = *new std::map<std::pair<pid_t, std::string>, worker::Session*>;
+  worker::Session*& session = sessions[{getpid(), device}];
+  if (session == nullptr) session = new worker::Session{.status_page = page, .interpreted = true};
+  return *session;
+}
+
+protocol::Reply run_here(worker::Session& session, const gpuhost_plugin* descriptor,
+                         const protocol::Request& request) {
+  const auto load = [&](const std::string&) { return plugins::read_descriptor(descriptor); };
+  const protocol::Task task = session.device ? protocol::Task::describe : protocol::Task::open;
+  protocol::Reply reply = worker::answer(session, {.task = task, .device = request.device}, load);
+  if (reply.outcome.status != Status::ok) return reply;
+  session.device->wait();  // which also makes its context current on this thread
+  reply = worker::answer(session, request, load);
+  session.references.clear();  // the next call may have these inputs, and another reference
+  if (reply.outcome.status != Status::crashed) session.device->stop_tracing();
+  return reply;
+}
+
+Json bench(const gpuhost_plugin* descriptor, const protocol::Request& request) {
+  worker::Session& session = session_on(request.device);
+  const protocol::Reply reply = run_here(session, descriptor, request);
+  CaseRecord record{reply.outcome};
+  record.device = request.device;
+  record.cache = request.cache;
+  record.timer_asked = request.timer;
+  Json result = {{"warnings", reply.warnings}, {"doubts", Json::array()}};
+  if (record.time) {
+    record.findings = analysis::Diagnoser().diagnose(record, session.device->record());
+    for (const Finding& finding : record.findings) {
+      if (analysis::bearing_of(finding, record) == analysis::Bearing::doubt)
+        result["doubts"].push_back(finding.text);
+    }
+    result["time"] =
+        fmt::format("{} ({} to {}), {} cache, on {}", show_duration(record.time->median_ns),
+                    show_duration(record.time->ci95_ns[0]), show_duration(record.time->ci95_ns[1]),
+                    name_of(request.cache), session.device->record().name);
+  }
+  result["record"] = encode(record);
+  return result;
+}
+
+}  // namespace
+}  // namespace gpuhost::library
+
+const char* gpuhost_bench(const gpuhost_plugin* plugin, const char* request) {
+  using namespace gpuhost;
+  thread_local std::string text;
+  try {
+    text = one_line(
+        library::bench(plugin, decode<protocol::Request>(parse_json(request), "a request")));
+  } catch (const std::exception& error) {
+    text = one_line({{"error", error.what()}});
+  }
+  return text.c_str();
+}

@@ -1,0 +1,37 @@
+/* libgpuhost.so: the host as the Python package calls it, through ctypes. The two come from one
+ * build, so this is free to change. Returned text lasts until the thread's next call. */
+#ifndef GPUHOST_LIBRARY_H
+#define GPUHOST_LIBRARY_H
+
+#include <gpuhost/abi.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Returns the descriptor of the plugin at `path`; or NULL, having set *cause. */
+typedef const gpuhost_plugin* (*gpuhost_loader)(const char* path, const char** cause);
+
+/* Makes this process a worker, with the descriptors that its parent gave it. */
+GPUHOST_EXPORT void gpuhost_attach(int socket, int status_page, gpuhost_loader load);
+/* Answers one request. Returns the GPUHOST_DEVICE_* that is open, or 0. */
+GPUHOST_EXPORT int gpuhost_serve_one(void);
+/* From any thread. */
+GPUHOST_EXPORT void gpuhost_set_compiling(int compiling);
+
+/* Runs one case in the caller's process. It takes a request, and returns its record, as JSON. */
+GPUHOST_EXPORT const char* gpuhost_bench(const gpuhost_plugin* plugin, const char* request);
+
+/* A results file as JSON: its columns, rows and warnings; or an error. */
+GPUHOST_EXPORT const char* gpuhost_read(const char* path);
+
+/* Keeps a lent buffer's memory mapped, until the 256 zeroed bytes that it returns are given to
+ * gpuhost_unpin. They have room for a DLPack tensor, whose deleter then needs no interpreter. */
+GPUHOST_EXPORT void* gpuhost_pin(const gpuhost_host* host, const gpuhost_buffer* buffer);
+GPUHOST_EXPORT void gpuhost_unpin(void* block);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,42 @@
+// gpuhost.read: a results file as rows.
+#include "core/json.hpp"
+#include "library/library.h"
+#include "report/model/flat_table.hpp"
+#include "results/reader.hpp"
+
+namespace gpuhost::library {
+namespace {
+
+struct JsonCell {
+  Json operator()(std::monostate /*nothing*/) const { return nullptr; }
+  Json operator()(const Value& value) const {
+    return std::visit([](const auto& plain) { return Json(plain); }, value);
+  }
+  Json operator()(double figure) const { return figure; }
+  Json operator()(std::uint64_t count) const { return count; }
+};
+
+Json read_rows(const char* path) {
+  const Results results = results::read_results(path);
+  Json table = {{"columns", report::flat_columns(results)},
+                {"warnings", results.warnings},
+                {"rows", Json::array()}};
+  report::for_each_flat_row(results, [&](const report::FlatRow& row) {
+    Json& cells = table["rows"].emplace_back(Json::array());
+    for (const report::FlatCell& cell : row) cells.push_back(std::visit(JsonCell(), cell));
+  });
+  return table;
+}
+
+}  // namespace
+}  // namespace gpuhost::library
+
+const char* gpuhost_read(const char* path) {
+  thread_local std::string text;
+  try {
+    text = gpuhost::one_line(gpuhost::library::read_rows(path));
+  } catch (const std::exception& error) {
+    text = gpuhost::one_line({{"error", error.what()}});
+  }
+  return text.c_str();
+}

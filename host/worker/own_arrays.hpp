@@ -1,0 +1,15 @@
+// Arrays in a plugin's own memory, on their way into the host's buffers. The device is idle after
+// each call. Failures are thrown as CaseFailure.
+#pragma once
+
+#include "worker/buffers.hpp"
+
+namespace gpuhost::worker {
+
+// `buffer` is one of `buffers`, or a reference.
+void store_array(Buffers& buffers, Buffer& buffer, const gpuhost_array& array);
+
+// `array` has the type and the shape of `like`. It is left alone if it lies in a lent buffer.
+void poison_array(Buffers& buffers, const Buffer& like, const gpuhost_array& array);
+
+}  // namespace gpuhost::worker

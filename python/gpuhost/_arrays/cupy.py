@@ -1,0 +1,44 @@
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+from .._errors import Refused
+from .dlpack import Exported
+from .layout import Layout, NotPlain, element_type
+from .library import Library, Place
+from .numpy import element_strides
+
+
+class CuPy(Library):
+    def array_types(self) -> tuple[type, ...]:
+        return (self.module.ndarray,)
+
+    def layout(self, array: Any) -> Layout:
+        if type(array) is not self.module.ndarray:
+            raise NotPlain(f"a {type(array).__name__}, and a subclass could put off its work")
+        kind = element_type(array.dtype.name)
+        return Layout(kind, array.shape, element_strides(array), array.data.ptr, array.device.id)
+
+    def view(self, layout: Layout, pin: int) -> Any:
+        if layout.gpu is None:
+            raise Refused('CuPy has no arrays on the CPU; give library="numpy" or "torch"')
+        return self.module.from_dlpack(Exported(layout, pin))
+
+    @contextlib.contextmanager
+    def working_at(self, place: Place) -> Iterator[None]:
+        cuda = self.module.cuda
+        with contextlib.ExitStack() as stack:
+            if place.gpu is not None:
+                stack.enter_context(cuda.Device(place.gpu))
+            if place.stream:
+                stack.enter_context(cuda.ExternalStream(place.stream, place.gpu))
+            yield
+
+    def seed(self, number: int, place: Place) -> None:
+        if self.module.is_available():
+            self.module.random.seed(number)
+
+    def release_cache(self, place: Place) -> None:
+        pool = self.module.get_default_memory_pool()
+        if place.gpu is not None and pool.total_bytes() > place.memory_bytes / 4:
+            pool.free_all_blocks()

@@ -1,0 +1,55 @@
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+from .._problem import Skip
+from .dlpack import Exported
+from .layout import Layout, NotPlain, element_type, packed_strides
+from .library import Library, Place
+
+
+class Jax(Library):
+    """It takes no stream, so each launch waits for its results."""
+
+    def array_types(self) -> tuple[type, ...]:
+        # No array's class derives from jax.Array.
+        return (self.module._src.array.ArrayImpl,)
+
+    def layout(self, array: Any) -> Layout:
+        if type(array) not in self.array_types() or len(array.devices()) != 1:
+            raise NotPlain("a JAX array that is a subclass, or on several devices")
+        (device,) = array.devices()
+        address = array.block_until_ready().unsafe_buffer_pointer()
+        gpu = None if device.platform == "cpu" else device.local_hardware_id
+        kind = element_type(array.dtype.name)
+        return Layout(kind, array.shape, packed_strides(array.shape), address, gpu)
+
+    def _device(self, gpu: int | None) -> Any:
+        try:
+            return self.module.devices("cpu" if gpu is None else "gpu")[gpu or 0]
+        except RuntimeError:
+            return None
+
+    def view(self, layout: Layout, pin: int) -> Any:
+        if self._device(layout.gpu) is None:
+            raise Skip(f"JAX {self.module.__version__} cannot use this device")
+        return self.module.dlpack.from_dlpack(Exported(layout, pin), copy=False)
+
+    def convert(self, array: Any, dtype: Any) -> Any:
+        return self.module.numpy.array(array, dtype)
+
+    @contextlib.contextmanager
+    def working_at(self, place: Place) -> Iterator[None]:
+        if not place.is_default:
+            yield
+            return
+        with self.module.default_device(self._device(place.gpu)):
+            yield
+
+    @contextlib.contextmanager
+    def for_reference(self, precise: bool) -> Iterator[None]:
+        with contextlib.ExitStack() as stack:
+            if precise:
+                stack.enter_context(self.module.enable_x64(True))
+                stack.enter_context(self.module.default_matmul_precision("highest"))
+            yield

@@ -1,0 +1,45 @@
+import ctypes
+import weakref
+from typing import Any
+
+from .. import _abi as abi
+from .._errors import Refused
+from .layout import Layout, NotPlain, element_type
+from .library import Library, Place
+
+
+def element_strides(array: Any) -> tuple[int, ...]:
+    if not array.dtype.isnative or any(step % array.itemsize for step in array.strides):
+        raise NotPlain("an array whose elements are unaligned, or in another byte order")
+    return tuple(step // array.itemsize for step in array.strides)
+
+
+class NumPy(Library):
+    def array_types(self) -> tuple[type, ...]:
+        return self.module.ndarray, self.module.number, self.module.bool_
+
+    def layout(self, array: Any) -> Layout:
+        if type(array) in self.module.sctypeDict.values():
+            array = self.module.asarray(array)  # a scalar has no address of its own
+        if type(array) is not self.module.ndarray:
+            raise NotPlain(f"a {type(array).__name__}, and a subclass could put off its work")
+        address, read_only = array.__array_interface__["data"]
+        kind = element_type(array.dtype.name)
+        return Layout(
+            kind, array.shape, element_strides(array), address, None, not read_only, owner=array
+        )
+
+    def view(self, layout: Layout, pin: int) -> Any:
+        # NumPy makes what comes by DLPack read-only.
+        span = layout.span()
+        memory = (ctypes.c_char * (span.count * span.type.bytes)).from_address(span.address)
+        release: Any = weakref.finalize(memory, abi.library().gpuhost_unpin, pin)
+        release.atexit = False  # a later handler may still read it
+        if layout.gpu is not None:
+            raise Refused('NumPy has no arrays on a GPU; give library="torch", "cupy" or "jax"')
+        strides = [step * layout.type.bytes for step in layout.strides]
+        offset = layout.address - span.address
+        return self.module.ndarray(layout.shape, layout.type.name, memory, offset, strides)
+
+    def seed(self, number: int, place: Place) -> None:
+        self.module.random.seed(number)

@@ -1,0 +1,133 @@
+"""One function, checked and timed in the caller's process."""
+
+import contextlib
+import json
+import random
+import signal
+import threading
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from . import _abi as abi
+from ._arrays import Libraries, layout_of, library_of
+from ._arrays.layout import NotPlain
+from ._arrays.library import Place
+from ._arrays.values import is_dense_float, scaled
+from ._descriptor import Descriptor
+from ._plugin import names_in
+from ._problem import Function, Problem, Tolerance, Variant, constant
+
+one_at_a_time = threading.Lock()
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    """`record` has all that a case's line in a results file has of its outcome."""
+
+    status: str  # ok, unverified, wrong, error, crashed or skipped
+    message: str
+    median_ns: float | None  # only if it is ok or unverified
+    record: dict[str, Any]
+    _text: str = field(compare=False)
+
+    def __repr__(self) -> str:
+        return self._text
+
+
+def result_of(reply: dict[str, Any], verified: bool) -> Result:
+    record = reply["record"]
+    status, message = record["status"], record["message"]
+    if status != "ok":
+        return Result(status, message, None, record, f"{status}: {message}")
+    detail = f"{record['launches']} launches checked"
+    if not verified:
+        status = record["status"] = "unverified"
+        detail = "no reference was given"
+        message = f"unverified: {detail}"
+    lines = [f"{status}: {reply['time']}; {detail}"]
+    lines += [f"  ! {doubt}" for doubt in reply["doubts"]]
+    return Result(status, message, record["time"]["median_ns"], record, "\n".join(lines))
+
+
+def gpu_of(arguments: Sequence[object]) -> int | None:
+    try:
+        gpus = {layout_of(one).gpu for one in arguments if library_of(one)}
+    except NotPlain as what:
+        raise TypeError(f"an argument is {what}") from None
+    if not gpus:
+        raise TypeError("bench needs the function's arrays as arguments: bench(f, x, y)")
+    if len(gpus) > 1:
+        raise ValueError("the arrays are on different devices")
+    return gpus.pop()
+
+
+def drawn_by_scaling(arguments: Sequence[object]) -> Function:
+    """Scaling changes nearly every answer, and keeps signs, zeros, order and symmetry."""
+
+    def inputs(draw: int, seed: int) -> list[Any]:
+        factor = random.Random(seed).uniform(0.5, 0.95)
+        return [
+            (scaled(one, factor) if draw else one) if is_dense_float(one) else constant(one)
+            for one in arguments
+        ]
+
+    return inputs
+
+
+@contextlib.contextmanager
+def interruptible(descriptor: Descriptor) -> Iterator[None]:
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    callers = signal.getsignal(signal.SIGINT)
+    if not on_main_thread or not callable(callers):
+        yield
+        return
+    signal.signal(signal.SIGINT, descriptor.interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, callers)
+
+
+def bench(
+    function: Function,
+    *arguments: Any,
+    reference: Function | None = None,
+    in_place: str | Iterable[str] = (),
+    tolerance: Tolerance | None = None,
+    cache: Literal["cold", "warm", "dirty"] = "cold",
+    inputs: Literal["fresh", "fixed"] = "fresh",
+) -> Result:
+    """Times `function(*arguments)` on the arrays' device, checking each launch by `reference`.
+
+    Both functions are given copies of the arrays. With fresh inputs, their floats are scaled by
+    another factor from one launch to the next.
+    """
+    if not callable(function) or not (reference is None or callable(reference)):
+        raise TypeError("bench takes the function and its reference themselves, not their results")
+    if cache not in ("cold", "warm", "dirty") or inputs not in ("fresh", "fixed"):
+        raise ValueError('cache is "cold", "warm" or "dirty", and inputs is "fresh" or "fixed"')
+    gpu = gpu_of(arguments)
+    variant = Variant(
+        "function", function, gpu is not None, in_place=names_in(in_place), tolerance=tolerance
+    )
+    problem = Problem("bench", variants=[variant], reference=reference, in_callers_process=True)
+    problem.inputs = drawn_by_scaling(arguments)
+    descriptor = Descriptor(problem)
+    device = "cpu" if gpu is None else str(gpu)
+    request = {"device": device, "variant": variant.name, "cache": cache}
+    text = json.dumps({**request, "sampling": {"inputs": inputs}}).encode()
+    library = abi.library(abi.DEVICE_CPU if gpu is None else abi.DEVICE_CUDA)
+
+    with one_at_a_time, contextlib.closing(Libraries(Place(gpu))) as callers:
+        callers.enter()  # so that their current device comes back
+        with interruptible(descriptor):
+            reply = json.loads(library.gpuhost_bench(descriptor.plugin, text))
+    if descriptor.interrupted:
+        raise KeyboardInterrupt
+    if "error" in reply:
+        raise RuntimeError(reply["error"])
+    for warning in reply["warnings"]:
+        warnings.warn(warning, stacklevel=2)
+    return result_of(reply, verified=reference is not None)

@@ -1,0 +1,128 @@
+"""A problem as the host sees any plugin: a descriptor, and callbacks that let nothing escape."""
+
+import ctypes
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from . import _abi as abi
+from ._case import Case, Probes
+from ._errors import HostFailed, Wrong, describe, print_traceback
+from ._host import Host
+from ._problem import Parameter, Problem, Skip, Variant
+
+
+def pointers(kind: Any, structs: Sequence[Any]) -> Any:
+    return (ctypes.POINTER(kind) * len(structs))(*map(ctypes.pointer, structs))
+
+
+def describe_param(name: str, parameter: Parameter) -> abi.Param:
+    param = abi.Param(name=abi.encode(name), help=abi.encode(parameter.help))
+    default, least, most = parameter.default, parameter.minimum, parameter.maximum
+    if isinstance(default, bool):
+        param.type, param.integer_default = abi.PARAM_BOOLEAN, default
+    elif isinstance(default, int):
+        limits = -(1 << 63), (1 << 63) - 1
+        if not limits[0] <= default <= limits[1]:
+            raise OverflowError(f"the default of {name} does not fit in 64 bits")
+        param.type, param.integer_default = abi.PARAM_INTEGER, default
+        unstated = 1 if parameter.size else limits[0]
+        param.integer_min = unstated if least is None else math.ceil(max(least, limits[0]))
+        param.integer_max = limits[1] if most is None else math.floor(min(most, limits[1]))
+        param.flags = abi.PARAM_SIZE if parameter.size else 0
+    elif isinstance(default, float):
+        param.type, param.real_default = abi.PARAM_REAL, default
+        param.real_min = -math.inf if least is None else least
+        param.real_max = math.inf if most is None else most
+    elif isinstance(default, str):
+        param.type, param.text_default = abi.PARAM_TEXT, abi.encode(default)
+    else:
+        param.type, param.choice_count = abi.PARAM_TEXT, len(default)
+        param.choices = (ctypes.c_char_p * len(default))(*map(abi.encode, default))
+    return param
+
+
+class Descriptor:
+    """It must outlive the host's use of `plugin`. The host runs one case at a time."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        self._probes: Probes = {}
+        self._case: Case | None = None
+        self._interrupted = self._in_callback = False
+        params = [describe_param(*item) for item in problem.parameters.items()]
+        variants = [self._describe(variant) for variant in problem.variants]
+        self.plugin = abi.Plugin(
+            abi_version=abi.VERSION,
+            name=abi.encode(problem.name),
+            summary=abi.encode(problem.summary),
+            version=abi.encode(problem.version),
+            variants=pointers(abi.Variant, variants),
+            params=pointers(abi.Param, params),
+            variant_count=len(variants),
+            param_count=len(params),
+        )
+
+    def interrupt(self, *_: object) -> None:
+        """A handler for SIGINT. Outside a callback's guard, ctypes would swallow the exception."""
+        self._interrupted = True
+        if self._in_callback:
+            self._in_callback = False
+            raise KeyboardInterrupt
+
+    @property
+    def interrupted(self) -> bool:
+        return self._interrupted
+
+    def _guard(self, step: Callable[..., None], *arguments: Any) -> int:
+        assert self._case is not None
+        try:
+            self._in_callback = True
+            if self._interrupted:
+                raise KeyboardInterrupt
+            step(self._case, *arguments)
+            self._in_callback = False
+            return abi.OK
+        except BaseException as error:
+            self._in_callback = False
+            return self._report(self._case.host, error)
+
+    def _report(self, host: Host, error: BaseException) -> int:
+        if isinstance(error, HostFailed):
+            return abi.ERROR
+        if isinstance(error, Wrong | Skip):
+            return host.fail(abi.WRONG if isinstance(error, Wrong) else abi.SKIP, str(error))
+        if isinstance(error, KeyboardInterrupt):
+            self._interrupted = self._problem.in_callers_process
+        if not self._problem.in_callers_process:
+            print_traceback(error)
+        return host.fail(abi.ERROR, describe(error))
+
+    def _set_up(self, host: int, variant: Variant) -> int:
+        self._case = Case(Host(host), self._problem, variant)
+        status = self._guard(Case.set_up, self._probes)
+        if status != abi.OK:
+            self._tear_down()
+        return status
+
+    def _tear_down(self) -> None:
+        case, self._case = self._case, None
+        if case is not None:
+            case.tear_down()
+
+    def _describe(self, variant: Variant) -> abi.Variant:
+        guard = self._guard
+        described = abi.Variant(
+            device=abi.DEVICE_CUDA if variant.on_gpu else abi.DEVICE_CPU,
+            name=abi.encode(variant.name),
+            summary=abi.encode(variant.summary),
+            flags=abi.VARIANT_FRESH_INPUTS | (abi.VARIANT_FAULTY if variant.faulty else 0),
+            setup=abi.Setup(lambda host, _data, _state: self._set_up(host, variant)),
+            draw=abi.Draw(lambda _host, _state, number, flags: guard(Case.draw, number, flags)),
+            launch=abi.Step(lambda _host, _state: guard(Case.launch)),
+            verify=abi.Step(lambda _host, _state: guard(Case.verify)),
+            teardown=abi.Teardown(lambda _host, _state: self._tear_down()),
+        )
+        if not variant.takes_out:
+            described.collect = abi.Step(lambda _host, _state: guard(Case.collect))
+        return described

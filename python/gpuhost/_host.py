@@ -1,0 +1,123 @@
+"""The host's services for one case."""
+
+import ctypes
+from dataclasses import dataclass, replace
+from typing import Any
+
+from . import _abi as abi
+from ._arrays.layout import ELEMENT_TYPES, ElementType, Layout, packed_strides
+from ._arrays.library import Library, Place
+from ._errors import HostFailed, Refused, Wrong
+from ._problem import Parameter, Tolerance, Value, Work
+
+FLOP_TYPES = {
+    "f64": ELEMENT_TYPES["float64"].code,
+    "f32": ELEMENT_TYPES["float32"].code,
+    "tf32": abi.TF32,
+    "f16": ELEMENT_TYPES["float16"].code,
+    "bf16": ELEMENT_TYPES["bfloat16"].code,
+    "fp8": ELEMENT_TYPES["float8_e4m3fn"].code,
+    "int8": ELEMENT_TYPES["int8"].code,
+}
+
+
+@dataclass(frozen=True)
+class Buffer:
+    name: str
+    handle: int
+    layout: Layout  # of the array that it holds
+
+
+class Host:
+    def __init__(self, address: int) -> None:
+        self._address = address
+        device = abi.HOSTS[abi.DEVICE_CPU].from_address(address).device.contents
+        self._host = abi.HOSTS[device.kind].from_address(address)
+        gpu = device.ordinal if device.kind == abi.DEVICE_CUDA else None
+        self.place = Place(gpu, self._host.stream or 0, device.memory_bytes)
+        self.seed: int = self._host.seed
+
+    def fail(self, status: int, reason: str) -> int:
+        return int(self._host.fail(self._address, status, abi.encode(reason)))
+
+    def value(self, name: str, parameter: Parameter) -> Value:
+        key = abi.encode(name)
+        if isinstance(parameter.default, int):
+            whole = int(self._host.integer(self._address, key))
+            return bool(whole) if isinstance(parameter.default, bool) else whole
+        if isinstance(parameter.default, float):
+            return float(self._host.real(self._address, key))
+        return str(self._host.text(self._address, key).decode())
+
+    def uses(self, name: str, version: str) -> None:
+        self._host.uses(self._address, abi.encode(name), abi.encode(version))
+
+    def declare(self, work: Work) -> None:
+        if not isinstance(work, Work) or min(work.bytes, work.flops, work.items) < 0:
+            raise Refused(f"work returned {work!r}, and not a gpuhost.Work of counts")
+        if work.flop_type is not None and work.flop_type not in FLOP_TYPES:
+            raise Refused(f"flop_type is {work.flop_type!r}; choose from {', '.join(FLOP_TYPES)}")
+        counts = {name: int(getattr(work, name)) for name in ("bytes", "flops", "items")}
+        flop_type = FLOP_TYPES.get(work.flop_type or "", 0)
+        self._host.declare(self._address, abi.Work(**counts, flop_type=flop_type))
+
+    def lend(self, name: str, role: int, like: Layout, fixed: bool = False) -> Buffer:
+        """An input keeps the strides of `like`, and an output is packed."""
+        if role == abi.OUTPUT:
+            like = replace(like, strides=packed_strides(like.shape))
+        span = like.span()
+        spec = abi.BufferSpec(
+            role=role,
+            name=abi.encode(name),
+            count=span.count,
+            type=span.type.code,
+            flags=abi.BUFFER_NON_FINITE | (abi.BUFFER_FIXED if fixed else 0),
+            fill=abi.FILL_DEFAULT if role == abi.OUTPUT else abi.FILL_DRAWN,
+            shape=(ctypes.c_uint64 * len(span.shape))(*span.shape),
+            rank=len(span.shape),
+        )
+        handle = self._host.lend(self._address, spec)
+        if not handle:
+            raise HostFailed
+        address = abi.Buffer.from_address(handle).data + like.address - span.address
+        layout = Layout(like.type, like.shape, like.strides, address, self.place.gpu)
+        return Buffer(name, handle, layout)
+
+    def view(self, buffer: Buffer, library: Library) -> Any:
+        return library.view(buffer.layout, abi.library().gpuhost_pin(self._address, buffer.handle))
+
+    def _pass_array(self, service: Any, handle: int, layout: Layout) -> None:
+        array = abi.Array(flags=abi.ARRAY_ON_HOST if layout.gpu is None else 0, data=layout.address)
+        if not layout.is_packed:
+            array.strides = (ctypes.c_int64 * len(layout.strides))(*layout.strides)
+        if service(self._address, handle, array) != abi.OK:
+            raise HostFailed
+
+    def store(self, handle: int, layout: Layout) -> None:
+        if layout.gpu not in (None, self.place.gpu):
+            raise Refused(f"an array is on GPU {layout.gpu}, and the case on {self.place.device}")
+        self._pass_array(self._host.store, handle, layout)
+
+    def poison(self, buffer: Buffer, layout: Layout) -> None:
+        self._pass_array(self._host.poison, buffer.handle, layout)
+
+    def reference(self, result: Buffer, key: str, kind: ElementType) -> tuple[int, bool]:
+        """Its handle, and whether it is still to be filled."""
+        is_new = ctypes.c_int32()
+        handle = self._host.reference(self._address, result.handle, key.encode(), kind.code, is_new)
+        if not handle:
+            raise HostFailed
+        return handle, bool(is_new.value)
+
+    def compare(
+        self, result: Buffer, truth: int, yardstick: int | None, tolerance: Tolerance, flags: int
+    ) -> None:
+        comparison = abi.Comparison(
+            flags=flags, result=result.handle, truth=truth, yardstick=yardstick, **vars(tolerance)
+        )
+        reason = ctypes.c_char_p()
+        status = self._host.compare(self._address, comparison, reason)
+        if status == abi.WRONG:
+            raise Wrong((reason.value or b"").decode(errors="replace"))
+        if status != abi.OK:
+            raise HostFailed

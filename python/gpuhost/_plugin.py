@@ -1,0 +1,120 @@
+"""How a Python file states its problem."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar, overload
+
+from ._problem import (
+    Function,
+    Parameter,
+    Problem,
+    Tolerance,
+    Value,
+    Variant,
+    parameters_of,
+    summary_of,
+)
+
+F = TypeVar("F", bound=Function)
+
+
+def names_in(names: str | Iterable[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
+
+
+class VariantDecorator:
+    """`plugin.gpu` or `plugin.cpu`: it adds a variant, and returns the function as it was."""
+
+    def __init__(self, problem: Problem, on_gpu: bool) -> None:
+        self._problem, self._on_gpu = problem, on_gpu
+
+    @overload
+    def __call__(self, function: F, /, **options: Any) -> F: ...
+
+    @overload
+    def __call__(self, /, **options: Any) -> Callable[[F], F]: ...
+
+    def __call__(self, function: Function | None = None, /, **options: Any) -> Any:
+        if function is None:
+            return lambda decorated: self._add(decorated, **options)
+        return self._add(function, **options)
+
+    def _add(
+        self,
+        function: Function,
+        *,
+        name: str | None = None,
+        faulty: bool = False,
+        tune: Mapping[str, Iterable[Any]] | None = None,
+        in_place: str | Iterable[str] = (),
+        library: str | None = None,
+        tolerance: Tolerance | None = None,
+    ) -> Function:
+        name = name or getattr(function, "__name__", None)
+        if name is None or not callable(function):
+            raise TypeError("a variant is a function; give name= for one that has no name")
+        space = {key: tuple(values) for key, values in (tune or {}).items()}
+        for key, values in space.items():
+            if not values:
+                raise ValueError(f"{name} has no values to tune {key} over")
+            if key in self._problem.parameters:
+                raise ValueError(f"{name} tunes {key}, which is a parameter of the plugin")
+        out = parameters_of(function).get("out")
+        variant = Variant(
+            name,
+            function,
+            self._on_gpu,
+            summary=summary_of(function) if inspect.isfunction(function) else "",
+            faulty=faulty,
+            tune=space,
+            in_place=names_in(in_place),
+            library=library,
+            tolerance=tolerance,
+            takes_out=out is not None and out.default is out.empty,
+        )
+        self._problem.variants.append(variant)
+        return function
+
+
+class Plugin:
+    """A problem: its parameters, with their defaults, and the functions that are decorated."""
+
+    def __init__(self, name: str, /, **parameters: Value | tuple[str, ...] | Parameter) -> None:
+        self._problem = Problem(name)
+        for key, given in parameters.items():
+            parameter = given if isinstance(given, Parameter) else Parameter(given)
+            default = parameter.default
+            is_choice = isinstance(default, tuple) and {type(one) for one in default} == {str}
+            if not is_choice and not isinstance(default, Value):
+                raise TypeError(
+                    f"the parameter {key} is {default!r}, and must be a bool, an int, a float, "
+                    "a str or a tuple of strs"
+                )
+            self._problem.parameters[key] = parameter
+        self.gpu = VariantDecorator(self._problem, on_gpu=True)
+        self.cpu = VariantDecorator(self._problem, on_gpu=False)
+
+    def inputs(self, function: F) -> F:
+        """It returns the arguments of one launch, and is called again for each draw."""
+        self._problem.inputs = function
+        return function
+
+    @overload
+    def reference(self, function: F, /, *, tolerance: Tolerance | None = None) -> F: ...
+
+    @overload
+    def reference(self, /, *, tolerance: Tolerance | None = None) -> Callable[[F], F]: ...
+
+    def reference(
+        self, function: Function | None = None, /, *, tolerance: Tolerance | None = None
+    ) -> Any:
+        """It returns the right results, and is also run in double precision."""
+        if function is None:
+            return lambda decorated: self.reference(decorated, tolerance=tolerance)
+        self._problem.reference, self._problem.tolerance = function, tolerance
+        return function
+
+    def work(self, function: F) -> F:
+        """It returns the Work of one launch, from which rates follow."""
+        self._problem.work = function
+        return function

@@ -1,0 +1,119 @@
+"""A problem and its variants as plain values, whether from a plugin, from grade or from bench."""
+
+import inspect
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, TypeVar, cast
+
+Function = Callable[..., Any]
+Value = bool | int | float | str
+T = TypeVar("T")
+
+
+class Skip(Exception):
+    """Raised by `inputs`, the reference or a first launch: this case makes no sense here."""
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A parameter with more than a default. A tuple of strings is a choice, the first by default.
+
+    `gpuhost check` tries small and odd values of a `size`.
+    """
+
+    default: Value | tuple[str, ...]
+    help: str = ""
+    _: KW_ONLY
+    minimum: float | None = None
+    maximum: float | None = None
+    size: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tolerance:
+    """A multiple of the reference's own error; or else the other three, which add up."""
+
+    multiple: float = 0
+    ulps: float = 0
+    relative: float = 0
+    absolute: float = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Work:
+    """The useful work of one launch. `flop_type`, such as "tf32", decides the peak."""
+
+    bytes: int = 0
+    flops: int = 0
+    items: int = 0
+    flop_type: str | None = None
+
+
+@dataclass(frozen=True)
+class Constant:
+    value: Any
+
+
+def constant(array: T) -> T:
+    """Marks an array that `inputs` returns as one that is never drawn again, such as weights."""
+    return cast(T, Constant(array))
+
+
+@dataclass(frozen=True)
+class Deferred:
+    """A function that is built for each case, from its device's name and a call that seeds."""
+
+    build: Callable[[str, Callable[[], None]], Function]
+
+
+@dataclass(frozen=True)
+class Variant:
+    name: str
+    function: Function | Deferred
+    on_gpu: bool
+    summary: str = ""
+    faulty: bool = False
+    tune: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+    in_place: tuple[str, ...] = ()
+    library: str | None = None
+    tolerance: Tolerance | None = None
+    takes_out: bool = False
+
+
+@dataclass
+class Problem:
+    name: str
+    summary: str = ""
+    version: str = ""
+    parameters: dict[str, Parameter] = field(default_factory=dict)
+    variants: list[Variant] = field(default_factory=list)
+    inputs: Function = tuple
+    reference: Function | Deferred | None = None
+    work: Function | None = None
+    tolerance: Tolerance | None = None
+    graded: bool = False  # others wrote it: it is taken as it is, however ill-conditioned
+    in_callers_process: bool = False  # whose generators and arrays are left alone
+
+
+def parameters_of(function: Function) -> Mapping[str, inspect.Parameter]:
+    """Empty for a built-in that does not say."""
+    try:
+        return inspect.signature(getattr(function, "forward", function)).parameters
+    except (TypeError, ValueError):
+        return {}
+
+
+def positional_names(function: Function) -> list[str]:
+    kinds = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
+    return [name for name, one in parameters_of(function).items() if one.kind in kinds]
+
+
+def names_wanted(function: Function, positional: int, offered: Collection[str]) -> list[str]:
+    """Those of `offered` that `function` names, after so many positional arguments."""
+    taken = positional_names(function)[:positional]
+    return [name for name in parameters_of(function) if name in offered and name not in taken]
+
+
+def summary_of(documented: object) -> str:
+    paragraph = inspect.cleandoc(documented.__doc__ or "").split("\n\n")[0]
+    return " ".join(paragraph.split())

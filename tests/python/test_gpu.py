@@ -1,0 +1,93 @@
+"""The libraries and the modes that need a GPU."""
+
+import shutil
+
+import gpuhost
+import pytest
+from support import PLUGINS, QUICK, ROOT, assert_case, cases, every_variant, needs, write
+
+pytestmark = needs("torch", "triton", "cupy", "jax", gpu=True)
+LIBRARIES = PLUGINS / "gpu_libraries.py"
+
+
+@pytest.fixture(scope="module")
+def found(tmp_path_factory):
+    return every_variant(LIBRARIES, tmp_path_factory.mktemp("libraries"), "--counters")
+
+
+@pytest.mark.parametrize(
+    "variant",
+    ["with_triton", "autotuned", "compiled", "compiled_to_a_graph", "with_cupy", "with_jax"],
+)
+def test_each_library(found, variant):
+    case = found[variant]
+    assert_case(case, "ok")
+    assert (case["checked"], case["inputs"]) == ("every_launch", "fresh")
+    assert not any(one["name"].startswith("gpuhost") for one in case["activity"]["kernels"])
+
+
+def test_no_copy_is_in_the_time_of_a_result_that_is_returned(found):
+    for variant in ("with_triton", "compiled", "with_jax"):
+        assert found[variant]["activity"]["operations"] == 1
+
+
+def test_counters_and_versions(found):
+    assert "dram_bytes" in [one["name"] for one in found["with_triton"]["counters"]]
+    names = [one["name"] for one in found["with_jax"]["software"]]
+    assert names == ["python", "numpy", "torch", "cupy", "jax", "triton"]
+
+
+def test_numpy_is_for_the_cpu(found):
+    assert_case(found["no_library"], "error", 'give library="torch"')
+
+
+@pytest.mark.parametrize(
+    ("module", "draw"),
+    [
+        ("cupy as xp", "xp.random.randn(256, 256).astype('float32')"),
+        ("jax, jax.numpy as xp", "jax.random.normal(jax.random.key(seed), (256, 256))"),
+    ],
+    ids=["cupy", "jax"],
+)
+def test_a_problem_in_one_library(module, draw):
+    source = f"""
+        import gpuhost, {module}
+        plugin = gpuhost.Plugin("product")
+        plugin.inputs(lambda seed: {draw})
+        plugin.reference(lambda x: x @ x)
+        plugin.gpu(lambda x: xp.matmul(x, x), name="right")
+        plugin.gpu(lambda x: x @ x.T, name="transposed")
+        """
+    found = cases("run", write("product.py", source), *QUICK)
+    assert_case(found["right"], "ok")
+    assert found["right"]["inputs"] == "fresh" and found["right"]["tolerance_used"] > 0
+    assert_case(found["transposed"], "wrong")
+
+
+def test_bench_in_cupy_and_jax(monkeypatch):
+    monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    import cupy
+    import jax.numpy
+
+    for xp in (cupy, jax.numpy):
+        x = xp.arange(1 << 16, dtype="float32")
+        result = gpuhost.bench(xp.sqrt, x, reference=lambda x: x**0.5)
+        assert result.status == "ok", result
+
+
+def test_other_timers_and_loads():
+    run = ["run", ROOT / "examples/layer_norm/layer_norm.py", "--filter", "fused"]
+    assert_case(cases(*run, "--set", "timer=events")["fused"], "ok")
+    assert cases(*run, "--set", "load=sustained")["fused"]["checked"] == "load_end"
+    graph = cases(*run, "--set", "timer=graph", "--set", "cache=warm")["fused"]
+    assert_case(graph, "skipped", "no graph")
+    assert cases(*run, "--profile")["fused"]["launches"] == 1
+
+
+@pytest.mark.skipif(not shutil.which("compute-sanitizer"), reason="needs compute-sanitizer")
+def test_the_sanitizer():
+    variants = '["with_triton", "reads_past_the_end"]'
+    scenario = f'[[bench]]\nplugin = "{LIBRARIES}"\nvariants = {variants}\nparams.n = 1001\n'
+    found = cases("run", write("s.toml", scenario), "--sanitize")
+    assert found["with_triton"]["status"] == "ok", found["with_triton"]["message"]
+    assert_case(found["reads_past_the_end"], "wrong", "memcheck")
