@@ -20,7 +20,7 @@ CALLS = 7
 
 
 @triton.jit
-def softmax_kernel(x: Any, y: Any, width: tl.constexpr) -> None:
+def softmax_kernel(x: tl.tensor, y: tl.tensor, width: tl.constexpr) -> None:
     offsets = tl.program_id(0) * width + tl.arange(0, width)
     values = tl.load(x + offsets).to(tl.float32)
     weights = tl.exp(values - tl.max(values))

@@ -1,7 +1,5 @@
 """Layer normalization of each row, in bf16."""
 
-from typing import Any
-
 import gpuhost
 import torch
 import triton
@@ -35,7 +33,9 @@ plugin.gpu(reference, name="library")
 
 
 @triton.jit
-def normalize_rows(x: Any, weight: Any, y: Any, cols: Any, block: tl.constexpr) -> None:
+def normalize_rows(
+    x: tl.tensor, weight: tl.tensor, y: tl.tensor, cols: tl.tensor, block: tl.constexpr
+) -> None:
     col = tl.arange(0, block)
     at, inside = tl.program_id(0).to(tl.int64) * cols + col, col < cols
     row = tl.load(x + at, inside, 0).to(tl.float32)

@@ -82,8 +82,12 @@ class Draws:
                 )
         return values
 
+    def is_shared(self, index: int) -> bool:
+        """Whether get() gives the same object for this input at another call."""
+        return self._keeps or index in self.constants or self._problem.in_callers_process
+
     def get(self, draw: Draw) -> list[Any]:
-        """They must not be changed."""
+        """Those that are shared must not be changed."""
         if draw in self._kept:
             return self._kept[draw]
         self._kept = {key: one for key, one in self._kept.items() if key in (Draw(0), Draw(1))}

@@ -45,11 +45,19 @@ class Reference:
 
     def _run(self, draw: Draw, precision: Precision) -> list[Any]:
         """On copies, which it may change."""
-        prepare = self._widened if precision is Precision.DOUBLE else copied
-        values = self._draws.get(draw)
+        function, values = self._function, self._draws.get(draw)
         with self._libraries.for_reference(precise=precision is not Precision.OWN):
-            values = [prepare(one) for one in values]
-            return unpack(prepare(self._function)(*values, **self._params))
+            if precision is Precision.DOUBLE:
+                function, values = self._widened(function), [self._widened(one) for one in values]
+            else:
+                values = [
+                    copied(x) if self._draws.is_shared(i) else x for i, x in enumerate(values)
+                ]
+            before = self._random_state()
+            results = unpack(function(*values, **self._params))
+        if self._random_state() != before:
+            raise Skip("the reference draws random numbers, so it has no one right answer")
+        return results
 
     def _layouts(self, results: Sequence[Any]) -> list[Layout]:
         try:
@@ -73,11 +81,7 @@ class Reference:
 
     def probe(self) -> list[Expected]:
         """Runs it on the first draw, to learn its results and the best truth for each."""
-        self._draws.get(Draw())
-        before = self._random_state()
         results = self._run(Draw(), Precision.OWN)
-        if self._random_state() != before:
-            raise Skip("the reference draws random numbers, so it has no one right answer")
         own = [
             Layout(one.type, one.shape, one.strides, 0, one.gpu) for one in self._layouts(results)
         ]

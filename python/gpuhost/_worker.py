@@ -1,6 +1,7 @@
 """The interpreter as a worker of the gpuhost executable."""
 
 import ctypes
+import gc
 import os
 import sys
 import threading
@@ -54,6 +55,7 @@ class Loader:
     def __call__(self, file: bytes, cause: Any) -> int | None:
         path = os.fsdecode(file)
         sys.argv = [path]
+        gc.disable()  # an import makes much that lasts, and little garbage
         try:
             with open(path, "rb") as opened:
                 source = opened.read()
@@ -66,6 +68,9 @@ class Loader:
             self._cause = abi.encode(describe(error))
             cause[0] = self._cause
             return None
+        finally:
+            gc.freeze()  # so that no collection during a launch has to look through it all
+            gc.enable()
 
 
 def serve(socket: int, status_page: int, arguments: Sequence[str]) -> NoReturn:

@@ -1,5 +1,7 @@
 import os
 import signal
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -146,7 +148,7 @@ def test_narrow_types(name):
 
 
 @needs("torch", gpu=True)
-def test_the_callers_stream_and_profiler_are_left_alone():
+def test_the_callers_stream_and_generator_are_left_alone():
     import torch
 
     stream = torch.cuda.Stream()
@@ -160,9 +162,20 @@ def test_the_callers_stream_and_profiler_are_left_alone():
     assert (result.status, result.record["timer"]) == ("ok", "trace")
     assert torch.empty(1).device.type == "cpu"
 
-    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
-        torch.sqrt(x)
-        torch.cuda.synchronize()
-    assert any("sqrt" in event.name for event in profile.events())
-    result = gpuhost.bench(torch.sqrt, x, reference=torch.sqrt)
-    assert result.status == "ok", result
+
+@needs("torch", gpu=True)
+def test_it_takes_turns_with_torchs_profiler():
+    """In a process of its own, since that profiler may keep CUPTI for good."""
+    script = """if True:
+        import gpuhost, torch
+        x = torch.rand(1024, 1024, device="cuda")
+        before = gpuhost.bench(torch.sqrt, x, reference=torch.sqrt)
+        assert before.status == "ok", before
+        with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+            torch.sqrt(x)
+            torch.cuda.synchronize()
+        assert any("sqrt" in event.name for event in profile.events())
+        after = gpuhost.bench(torch.sqrt, x, reference=torch.sqrt)
+        assert after.status == "skipped" and "CUPTI" in after.message, after
+        """
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -118,6 +118,9 @@ Reference& CaseReferences::find(const gpuhost_buffer* handle) {
 
 Reference& CaseReferences::add(const Buffer& result, const std::string& key,
                                const ElementType& type) {
+  // An interpreter's libraries take their own memory, and cannot ask for room.
+  if (session_.interpreted && result.memory->available_bytes() < result.memory->total_bytes() / 2)
+    make_room();
   device::Allocation storage =
       buffers_.allocate_apart(*result.memory, result.handle.count * type.bytes);
   Reference& added = session_.references.emplace_back(Reference{

@@ -1,5 +1,6 @@
 import contextlib
 import copy
+import ctypes
 from collections.abc import Iterator
 from typing import Any
 
@@ -88,7 +89,7 @@ class Torch(Library):
         states = [self.module.get_rng_state()]
         if self._uses_gpu(place):
             states.append(self.module.cuda.get_rng_state())
-        return [state.tolist() for state in states]
+        return [ctypes.string_at(state.data_ptr(), len(state)) for state in states]
 
     def release_cache(self, place: Place) -> None:
         cuda = self.module.cuda
