@@ -80,7 +80,9 @@ def test_what_a_problem_cannot_tell(body, signed, trivial):
 
 def test_a_problem_whose_answer_is_rounding_noise():
     body = "(x - x.mean(1, keepdim=True)).mean(1)"
-    assert_case(cases("grade", problem(body), solution("same.py", body), *QUICK)["same"], "ok")
+    case = cases("grade", problem(body), solution("same.py", body), *QUICK)["same"]
+    assert_case(case, "ok")
+    assert "trivial_answer" in findings(case)
 
 
 def test_a_random_model_is_skipped():

@@ -1,6 +1,7 @@
 """a * x + y"""
 
 import importlib.util
+from typing import Any
 
 import gpuhost
 import numpy as np
@@ -9,24 +10,24 @@ plugin = gpuhost.Plugin("@NAME@", n=gpuhost.Parameter(1 << 20, "elements", size=
 
 
 @plugin.inputs
-def inputs(n):
+def inputs(n: int) -> tuple[Any, Any]:
     """Called again for each draw, with NumPy's generator seeded."""
     return np.random.randn(n).astype(np.float32), np.random.randn(n).astype(np.float32)
 
 
 @plugin.reference
-def reference(x, y, a):
+def reference(x: Any, y: Any, a: float) -> Any:
     """Also run in double precision, which sets the tolerance."""
     return a * x + y
 
 
 @plugin.work
-def work(n):
+def work(n: int) -> gpuhost.Work:
     return gpuhost.Work(bytes=12 * n, flops=2 * n)
 
 
 @plugin.cpu
-def cpu(x, y, a, out):
+def cpu(x: Any, y: Any, a: float, out: Any) -> None:
     """NumPy, writing to the output that it is given"""
     np.multiply(x, a, out=out)
     out += y
@@ -35,6 +36,6 @@ def cpu(x, y, a, out):
 if importlib.util.find_spec("torch"):
 
     @plugin.gpu(library="torch")
-    def gpu(x, y, a):
+    def gpu(x: Any, y: Any, a: float) -> Any:
         """PyTorch, returning its result"""
         return y.add(x, alpha=a)
