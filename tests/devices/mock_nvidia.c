@@ -3,6 +3,7 @@
  */
 #include <cuda.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -70,7 +71,6 @@ SUCCEEDS(cuMemcpyHtoDAsync)
 SUCCEEDS(cuMemcpyDtoHAsync)
 SUCCEEDS(cuProfilerStart)
 SUCCEEDS(cuProfilerStop)
-SUCCEEDS(nvmlInit_v2)
 SUCCEEDS(nvmlDeviceGetClockInfo)
 SUCCEEDS(nvmlDeviceGetTotalEnergyConsumption)
 SUCCEEDS(nvmlDeviceGetCurrPcieLinkGeneration)
@@ -224,7 +224,18 @@ CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent stop) {
   return CUDA_SUCCESS;
 }
 
-int cuptiSubscribe(void) { return is("profiler") ? cupti_multiple_subscribers : 0; }
+static atomic_bool nvml_started;
+
+int nvmlInit_v2(void) {
+  if (is("slow_start")) usleep(300000);
+  nvml_started = 1;
+  return 0;
+}
+
+int cuptiSubscribe(void) {
+  if (is("slow_start") && !nvml_started) abort();
+  return is("profiler") ? cupti_multiple_subscribers : 0;
+}
 
 /* NVML's two handles. */
 static char whole_card, slice;

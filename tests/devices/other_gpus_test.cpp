@@ -45,6 +45,8 @@ TEST_CASE("a CUPTI that records nothing, or is taken, gives way to events and sa
   }
 }
 
+TEST_CASE("CUPTI is not started until NVML has") { check_both_ok(MockMachine("slow_start").run()); }
+
 TEST_CASE("in exclusive-process mode each worker waits for the last to go") {
   const MockMachine machine("exclusive");
   const Ran ran = machine.run({"--repeat", "3"});

@@ -38,6 +38,9 @@ class CudaDevice : public Device {
     if (!flush_buffer_.owner) throw CaseFailure(Status::error, "the GPU's memory is full");
     // Varied, so that no compression can shrink it in the cache.
     memory_.fill(flush_buffer_.region, random_words);
+    // If CUPTI starts while NVML does, NVML's thread may end with a lock of the driver's held, and
+    // the next cuInit in the process then waits for ever.
+    starting_monitor_.wait();
   }
 
   const DeviceRecord& record() const override { return record_; }
