@@ -6,6 +6,7 @@
 #include "analysis/findings/findings.hpp"
 #include "core/units.hpp"
 #include "library/library.h"
+#include "library/reply.hpp"
 #include "protocol/fields.hpp"
 #include "worker/worker.hpp"
 
@@ -63,12 +64,7 @@ Json bench(const gpuhost_plugin* descriptor, const protocol::Request& request) {
 
 const char* gpuhost_bench(const gpuhost_plugin* plugin, const char* request) {
   using namespace gpuhost;
-  thread_local std::string text;
-  try {
-    text = one_line(
-        library::bench(plugin, decode<protocol::Request>(parse_json(request), "a request")));
-  } catch (const std::exception& error) {
-    text = one_line({{"error", error.what()}});
-  }
-  return text.c_str();
+  return library::json_reply([&] {
+    return library::bench(plugin, decode<protocol::Request>(parse_json(request), "a request"));
+  });
 }

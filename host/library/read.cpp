@@ -1,6 +1,7 @@
 // gpuhost.read: a results file as rows.
 #include "core/json.hpp"
 #include "library/library.h"
+#include "library/reply.hpp"
 #include "report/model/flat_table.hpp"
 #include "results/reader.hpp"
 
@@ -32,11 +33,6 @@ Json read_rows(const char* path) {
 }  // namespace gpuhost::library
 
 const char* gpuhost_read(const char* path) {
-  thread_local std::string text;
-  try {
-    text = gpuhost::one_line(gpuhost::library::read_rows(path));
-  } catch (const std::exception& error) {
-    text = gpuhost::one_line({{"error", error.what()}});
-  }
-  return text.c_str();
+  using namespace gpuhost::library;
+  return json_reply([&] { return read_rows(path); });
 }

@@ -58,10 +58,9 @@ class Draws:
 
     def _layout(self, values: list[Any], index: int) -> Layout:
         try:
-            layout = layout_of(values[index])
+            return layout_of(values[index]).detached()
         except NotPlain as what:
             raise Refused(f"input {index} is {what}") from None
-        return Layout(layout.type, layout.shape, layout.strides, 0, layout.gpu)
 
     def _make(self, draw: Draw) -> list[Any]:
         values = self._call(draw.number)

@@ -82,9 +82,7 @@ class Reference:
     def probe(self) -> list[Expected]:
         """Runs it on the first draw, to learn its results and the best truth for each."""
         results = self._run(Draw(), Precision.OWN)
-        own = [
-            Layout(one.type, one.shape, one.strides, 0, one.gpu) for one in self._layouts(results)
-        ]
+        own = [one.detached() for one in self._layouts(results)]
         if not own:
             raise Refused("the reference returns no array")
         narrow = [one.type.is_float and one.type != FLOAT64 for one in own]

@@ -87,6 +87,10 @@ class Layout:
     def is_like(self, other: "Layout") -> bool:
         return self.type == other.type and self.shape == other.shape
 
+    def detached(self) -> "Layout":
+        """With no address or owner, so that keeping it keeps no array."""
+        return Layout(self.type, self.shape, self.strides, 0, self.gpu)
+
     def span(self) -> "Layout":
         """All the memory from its lowest element to its highest, with any gaps."""
         if self.is_packed:
