@@ -117,9 +117,9 @@ Command check_command() {
       .summary = "Test that a plugin is fit to ship.",
       .details =
           "PLUGIN is a name, a .so or a .py file. Each variant runs repeatedly at its defaults, "
-          "and at small and odd sizes; leaks and "
-          "over-reads are sought; its outputs are damaged, to see that verify notices; and "
-          "other inputs are tried, to find what its own cannot see.",
+          "and at small and odd sizes; leaks and over-reads are sought; its outputs are damaged, "
+          "to see that verify notices; and other inputs are tried, to find what its own cannot "
+          "see.",
       .options = {{"device",
                    "DEVICE",
                    "cpu, or the GPU to use, by number or UUID (default 0)",

@@ -114,9 +114,8 @@ Command run_command() {
       .summary = "Run scenarios, checking and timing each case.",
       .details =
           "FILE is a path, the name of a shipped scenario, or - for standard input. A plugin (.so, "
-          ".py) "
-          "or its source (.cu, .cpp, .c) runs at its defaults. With no GPU, "
-          "the CPU variants run and the rest are skipped.",
+          ".py) or its source (.cu, .cpp, .c) runs at its defaults. With no GPU, the CPU variants "
+          "run and the rest are skipped.",
       .options = {{"out,o",
                    "FILE",
                    "the results file, in which {shard}, {shards} and {host} are filled in, or - "

@@ -33,7 +33,7 @@ typedef int32_t gpuhost_status;
 enum {
   GPUHOST_OK = 0,
   GPUHOST_WRONG = 1, /* from verify or collect: the result is not right */
-  GPUHOST_SKIP = 2,  /* from setup or a first launch: this case makes no sense here */
+  GPUHOST_SKIP = 2,  /* from setup or a first launch: the case makes no sense; see reset and draw */
   GPUHOST_ERROR = 3  /* from any: the callback could not do its work */
 };
 
