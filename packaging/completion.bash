@@ -41,6 +41,7 @@ _gpuhost_scenarios() {
 _gpuhost_plugins() {
   _gpuhost_names .so {"$home",.,"$home"/../lib/gpuhost}/plugins
   _gpuhost_names .py plugins
+  _gpuhost_names .kernel.toml plugins
 }
 
 _gpuhost() {

@@ -7,3 +7,5 @@ foreach(source IN LISTS sources)
   target_compile_definitions(${name} PRIVATE GPUHOST_TOOLKIT_ROOT="${GPUHOST_CUDA_ROOT}")
   set_property(GLOBAL APPEND PROPERTY GPUHOST_BUNDLED_PLUGINS ${name})
 endforeach()
+
+add_subdirectory(kernel)

@@ -33,6 +33,10 @@ std::string point_of(const CaseRecord& record) {
   return point_name(record.params, record.cache, record.timer_asked);
 }
 
+std::string untuned_id(const CaseRecord& record) {
+  return record.bench + '/' + record.variant + point_of(record);
+}
+
 std::string sampling_unlike(const Sampling& sampling, const Sampling& other) {
   std::vector<std::string> settings;
   const auto add = [&](const char* key, auto Sampling::* field, const auto& shown) {

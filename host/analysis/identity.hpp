@@ -22,6 +22,9 @@ std::string model_identity(const Results& results, const CaseRecord& record);
 // The parameters and the method, which the variants that are compared with each other share.
 std::string point_of(const CaseRecord& record);
 
+// The case's id, less any tuned values. A search's candidates share it.
+std::string untuned_id(const CaseRecord& record);
+
 // The settings in which `sampling` differs from `other`, as a scenario names them: "budget=1s".
 std::string sampling_unlike(const Sampling& sampling, const Sampling& other);
 

@@ -58,6 +58,21 @@ void tell(const plugins::VariantInfo& variant, const runner::Conformance& result
   for (const std::string& warning : result.warnings) say("warning", variant.name, warning);
 }
 
+// With no GPU, for the oldest architecture that has clusters.
+void compile_alone(runner::WorkerPool& workers, const plugins::PluginInfo& plugin,
+                   const plugins::VariantInfo& variant, const runner::Targets& targets,
+                   protocol::Request request, runner::Conformance& result) {
+  request.task = protocol::Task::compile;
+  request.plugin = plugin.path;
+  request.device = targets.cpu.id;
+  request.variant = variant.name;
+  request.params = with_defaults(plugin, request.params);
+  request.target = {.id = "0", .kind = DeviceKind::cuda, .compute_capability = 90};
+  const Outcome outcome = workers.run(request, targets.cpu).outcome;
+  if (failed(outcome)) result.problems.push_back(outcome.message);
+  if (outcome.status == Status::ok) result.skip_reason.insert(0, "it compiles for sm_90; ");
+}
+
 // Read as `run` reads them, for a scenario of this plugin alone.
 void apply_settings(const std::vector<std::string>& settings, const plugins::PluginInfo& plugin,
                     protocol::Request& request) {
@@ -87,14 +102,18 @@ Exit check(const Arguments& arguments) {
   runner::stop_on_signals();
 
   print(fmt::format("{} ({})\n", plugin.name, printable(plugin.path)));
-  if (!plugins::is_python_file(plugin.path)) check_exports(plugin);
+  if (!plugins::is_python_file(plugin.path) && !plugins::is_kernel_file(plugin.path))
+    check_exports(plugin);
   say("ok", "descriptor",
       fmt::format("variants: {}, parameters: {}", plugin.variants.size(), plugin.params.size()));
   Tally tally;
   for (const plugins::VariantInfo& variant : plugin.variants) {
     const std::string reason = why_unchecked(variant, targets);
     if (!reason.empty()) {
-      tell(variant, {.skip_reason = reason}, tally);
+      const bool can_compile = variant.compiles && variant.built && !variant.faulty;
+      runner::Conformance result{.skip_reason = reason};
+      if (can_compile) compile_alone(workers, plugin, variant, targets, base, result);
+      tell(variant, result, tally);
       continue;
     }
     const DeviceRecord& device = variant.device == DeviceKind::cpu ? targets.cpu : targets.gpus[0];
@@ -113,10 +132,11 @@ Command check_command() {
       .operands = "PLUGIN",
       .min_operands = 1,
       .max_operands = 1,
-      .completion = {Completion::Kind::files, {".so", ".py"}},
+      .completion = {Completion::Kind::files, {".so", ".py", ".kernel.toml"}},
       .summary = "Test that a plugin is fit to ship.",
       .details =
-          "PLUGIN is a name, a .so or a .py file. Each variant runs repeatedly at its defaults, "
+          "PLUGIN is a name, or a .so, .py or .kernel.toml file. Each variant runs repeatedly at "
+          "its defaults, "
           "and at small and odd sizes; leaks and over-reads are sought; its outputs are damaged, "
           "to see that verify notices; and other inputs are tried, to find what its own cannot "
           "see.",

@@ -131,8 +131,9 @@ Option plugin_dir_option() {
 }
 
 std::vector<Command> all_commands() {
-  return {run_command(),   list_command(),  devices_command(), new_command(),     build_command(),
-          check_command(), grade_command(), report_command(),  compare_command(), merge_command()};
+  return {run_command(),    tune_command(),    list_command(),  devices_command(),
+          new_command(),    build_command(),   check_command(), grade_command(),
+          report_command(), compare_command(), merge_command()};
 }
 
 }  // namespace gpuhost::cli

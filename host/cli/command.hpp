@@ -75,6 +75,7 @@ Option plugin_dir_option();
 std::vector<Command> all_commands();
 
 Command run_command();
+Command tune_command();
 Command list_command();
 Command devices_command();
 Command new_command();

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "analysis/fleet/read_together.hpp"
+#include "analysis/searches.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "core/input_error.hpp"
@@ -54,6 +55,12 @@ std::string render(const analysis::Comparison& comparison, ComparisonFormat form
       comparison, output == "-" ? report::style_for(STDOUT_FILENO) : report::TextStyle());
 }
 
+Results read_compared(const std::string& path) {
+  Results results = analysis::read_together({path}, results::Samples::drop);
+  analysis::fold_searches(results);
+  return results;
+}
+
 Exit compare_files(const Arguments& arguments) {
   const double threshold = parse_threshold(arguments.value("threshold").value_or("2%"));
   const std::string output = arguments.value("out").value_or("-");
@@ -63,8 +70,8 @@ Exit compare_files(const Arguments& arguments) {
     throw InputError("only one of OLD and NEW can be standard input");
   }
 
-  const Results before = analysis::read_together({arguments.operands[0]}, results::Samples::drop);
-  const Results after = analysis::read_together({arguments.operands[1]}, results::Samples::drop);
+  const Results before = read_compared(arguments.operands[0]);
+  const Results after = read_compared(arguments.operands[1]);
   const analysis::Comparison comparison = analysis::compare(before, after, threshold);
   for (const std::string& warning : comparison.warnings) warn(warning);
   write_output(output, render(comparison, format, output));

@@ -27,13 +27,6 @@ void require_source(const fs::path& source) {
                                error ? error.message() : "name one source file"));
 }
 
-fs::path builds_folder() {
-  const std::string cache = environment("XDG_CACHE_HOME"), home = environment("HOME");
-  if (cache.starts_with('/')) return fs::path(cache) / "gpuhost/builds";
-  if (!home.empty()) return fs::path(home) / ".cache/gpuhost/builds";
-  throw InputError("there is nowhere to keep a build; set HOME or XDG_CACHE_HOME");
-}
-
 // Those of the one rule that a compiler writes for make, whose target has no colon.
 std::vector<std::string> prerequisites(const std::string& rule) {
   std::vector<std::string> files(1);
@@ -93,7 +86,7 @@ std::string cached_plugin(const fs::path& source) {
   const std::vector<std::string> recipe = build_recipe(source, "plugin.so", {}, false);
   const auto compiler_time = fs::last_write_time(recipe.front()).time_since_epoch().count();
   const fs::path folder =
-      builds_folder() /
+      cache_folder() / "builds" /
       fmt::format("{:016x}", hash_bytes(join(recipe, "\n") + std::to_string(compiler_time)));
   const fs::path plugin = folder / (source.stem().string() + ".so");
   const fs::path rule = folder / "headers.d", stamp = folder / "fingerprint";

@@ -51,6 +51,12 @@ std::string details(const plugins::PluginInfo& plugin) {
         variant.name, fmt::format("[{}{}{}] {}", variant.device == DeviceKind::cpu ? "CPU" : "GPU",
                                   variant.faulty ? ", faulty" : "",
                                   variant.built ? "" : ", not built", variant.summary));
+    for (const Tunable& tunable : variant.tunables) {
+      std::vector<std::string> values(tunable.values.size());
+      std::ranges::transform(tunable.values, values.begin(), show_value);
+      variants.emplace_back("", fmt::format("tunes {}: {}", tunable.name, join(values, ", ")));
+    }
+    for (const std::string& rule : variant.rules) variants.emplace_back("", "where " + rule);
   }
   for (const plugins::ParamInfo& param : plugin.params) {
     params.emplace_back(

@@ -20,6 +20,8 @@ namespace {
 namespace fs = std::filesystem;
 using Texts = std::map<std::string, std::string>;
 
+constexpr const char* kernel_ending = ".kernel.toml";
+
 bool is_plugin_name(const std::string& name) {
   const auto allowed = [](char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' ||
@@ -46,6 +48,10 @@ Texts files_of(const std::string& name, const std::string& extension) {
       {"@LANGUAGES@", cuda ? "CXX CUDA" : "CXX"},
       {"@ARCHITECTURES@",
        cuda ? "set(CMAKE_CUDA_ARCHITECTURES 75 80-real 90 CACHE STRING \"\")\n" : ""}};
+  if (extension == kernel_ending) {
+    return {{name + extension, fill_in(templates.at("plugin" + extension), blanks)},
+            {name + ".cu", fill_in(templates.at("kernels.cu"), blanks)}};
+  }
   Texts files = {{name + extension, fill_in(templates.at("plugin" + extension), blanks)},
                  {name + ".toml", fill_in(templates.at("scenario.toml"), blanks)}};
   if (extension == ".py") return files;
@@ -87,6 +93,20 @@ std::string pasteable(const fs::path& path) {
   return plain ? text : "'" + replace_all(text, "'", "'\\''") + "'";
 }
 
+std::string chosen_extension(const Arguments& arguments) {
+  const std::pair<const char*, const char*> kinds[] = {
+      {"cpu", ".cpp"}, {"python", ".py"}, {"kernel", kernel_ending}};
+  std::string chosen, extension = ".cu";
+  for (const auto& [option, own] : kinds) {
+    if (!arguments.has(option)) continue;
+    if (!chosen.empty())
+      throw InputError(fmt::format("--{} and --{} cannot be used together", chosen, option));
+    chosen = option;
+    extension = own;
+  }
+  return extension;
+}
+
 Exit write_plugin(const Arguments& arguments) {
   fs::path folder = arguments.operands.front();
   if (!folder.has_filename()) folder = folder.parent_path();
@@ -96,13 +116,15 @@ Exit write_plugin(const Arguments& arguments) {
         "\"{}\" cannot name a plugin: use ASCII letters, digits, '_' and, after the first, '-'",
         printable(name)));
   }
-  if (arguments.has("cpu") && arguments.has("python"))
-    throw InputError("--cpu and --python cannot be used together");
-  const std::string extension = arguments.has("python") ? ".py"
-                                : arguments.has("cpu")  ? ".cpp"
-                                                        : ".cu";
+  const std::string extension = chosen_extension(arguments);
   write_new_folder(folder, files_of(name, extension));
   const std::string source = pasteable(folder / (name + extension));
+  if (extension == kernel_ending) {
+    print(fmt::format(
+        "Wrote {0}. Next:\n\n  gpuhost run {1}\n  gpuhost tune {1}\n  gpuhost check {1}\n",
+        printable((folder / "").string()), source));
+    return Exit::ok;
+  }
   const bool compiled = extension != ".py";
   print(fmt::format(
       "Wrote {}. Next:\n\n{}  gpuhost run {}\n  gpuhost check {}\n",
@@ -114,17 +136,18 @@ Exit write_plugin(const Arguments& arguments) {
 }  // namespace
 
 Command new_command() {
-  return {
-      .name = "new",
-      .operands = "NAME",
-      .min_operands = 1,
-      .max_operands = 1,
-      .summary = "Write the folder NAME, with a working plugin and its scenario.",
-      .details = "Nothing is overwritten.",
-      .options = {{"cpu", "", "write plain C++, which needs no CUDA"},
-                  {"python", "", "write Python, with NumPy and PyTorch"}},
-      .examples = {"gpuhost new saxpy", "gpuhost new saxpy --cpu", "gpuhost new saxpy --python"},
-      .run = write_plugin};
+  return {.name = "new",
+          .operands = "NAME",
+          .min_operands = 1,
+          .max_operands = 1,
+          .summary = "Write the folder NAME, with a working plugin and its scenario.",
+          .details = "Nothing is overwritten.",
+          .options = {{"cpu", "", "write plain C++, which needs no CUDA"},
+                      {"python", "", "write Python, with NumPy and PyTorch"},
+                      {"kernel", "", "write a kernel file, which needs no host code and no nvcc"}},
+          .examples = {"gpuhost new saxpy", "gpuhost new saxpy --cpu", "gpuhost new saxpy --python",
+                       "gpuhost new saxpy --kernel"},
+          .run = write_plugin};
 }
 
 }  // namespace gpuhost::cli

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "analysis/fleet/read_together.hpp"
+#include "analysis/searches.hpp"
 #include "cli/command.hpp"
 #include "cli/display.hpp"
 #include "cli/output.hpp"
@@ -24,16 +25,19 @@ struct Format {
   std::string_view extensions;           // between spaces
   std::string (*write)(const Results&);  // null for text, which depends on where it goes
   results::Samples samples;
+  bool lists_candidates = false;  // or else a search's winner stands for them
 };
 
 constexpr auto formats = std::to_array<Format>({
     {"text", ".txt .log", nullptr, results::Samples::drop},
     {"markdown", ".md .markdown", report::markdown_report, results::Samples::drop},
-    {"csv", ".csv", report::csv_report, results::Samples::keep},
-    {"json", ".json", report::json_report, results::Samples::keep},
+    {"csv", ".csv", report::csv_report, results::Samples::keep, true},
+    {"json", ".json", report::json_report, results::Samples::keep, true},
     {"junit", ".xml", report::junit_report, results::Samples::drop},
     {"gbench", "", report::gbench_report, results::Samples::keep},
     {"html", ".html .htm", report::html_report, results::Samples::keep},
+    {"winners", "", report::winners_json, results::Samples::drop},
+    {"header", ".h .hpp .cuh", report::winners_header, results::Samples::drop},
 });
 
 std::vector<std::string> format_names() {
@@ -96,6 +100,7 @@ Exit write_report(const Arguments& arguments) {
 
   Results results = analysis::read_together(inputs, format.samples);
   results.display = display;
+  if (!format.lists_candidates) analysis::fold_searches(results);
   for (const std::string& warning : results.warnings) warn(warning);
   const report::TextStyle style =
       output == "-" ? report::style_for(STDOUT_FILENO) : report::TextStyle();

@@ -1,19 +1,64 @@
 #include "cli/run_plan.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <filesystem>
 
+#include "analysis/findings/findings.hpp"
+#include "cli/compile.hpp"
 #include "cli/live_report.hpp"
 #include "cli/output.hpp"
 #include "core/input_error.hpp"
+#include "core/strings.hpp"
+#include "plugins/install_paths.hpp"
+#include "runner/catalog.hpp"
 #include "runner/grid_source.hpp"
-#include "runner/process/signals.hpp"
+#include "runner/process/programs.hpp"
 #include "runner/shard.hpp"
 
 namespace gpuhost::cli {
 namespace {
+namespace fs = std::filesystem;
 
 constexpr std::uint64_t most_repeats = 1000;
+
+void refuse_contradictions(const Arguments& arguments) {
+  const std::pair<const char*, const char*> exclusive[] = {
+      {"resume", "force"},   {"sanitize", "profile"},  {"sanitize", "debug"},
+      {"profile", "debug"},  {"counters", "sanitize"}, {"counters", "profile"},
+      {"counters", "debug"}, {"counter", "sanitize"},  {"counter", "profile"},
+      {"counter", "debug"}};
+  for (const auto& [one, other] : exclusive) {
+    if (arguments.has(one) && arguments.has(other)) {
+      throw InputError(fmt::format("--{} and --{} cannot be used together", one, other));
+    }
+  }
+  if (arguments.has("resume") && !arguments.has("out")) {
+    throw InputError("--resume needs --out, to name the file to continue");
+  }
+  if (arguments.has("resume") && arguments.value("out") == "-") {
+    throw InputError("--resume needs a file, and --out - is standard output");
+  }
+  if (arguments.has("device")) runner::validate_device_choice(*arguments.value("device"));
+}
+
+// "fermi" and "fermi.toml" name a shipped scenario, unless there is such a file here.
+std::string locate_scenario(const std::string& name) {
+  std::error_code error;
+  const bool is_file = fs::exists(name, error) && !fs::is_directory(name, error);
+  if (is_file || name == "-" || name.find('/') != std::string::npos) return name;
+  std::vector<std::string> shipped;
+  for (const fs::path& entry : fs::directory_iterator(plugins::shipped_scenarios_dir(), error)) {
+    if (entry.extension() != ".toml") continue;
+    if (entry.stem() == name || entry.filename() == name) return entry;
+    shipped.push_back(entry.stem());
+  }
+  if (fs::exists(name, error) || fs::path(name).has_extension()) return name;
+  std::ranges::sort(shipped);
+  throw InputError(fmt::format("{}: no such file, and no shipped scenario of that name{}", name,
+                               suggestion(name, shipped)));
+}
 
 Exit exit_for(const std::vector<CaseRecord>& cases) {
   if (!std::ranges::all_of(cases, &CaseRecord::as_expected)) return Exit::unexpected;
@@ -23,7 +68,33 @@ Exit exit_for(const std::vector<CaseRecord>& cases) {
 
 }  // namespace
 
+scenario::Plan read_plan(const Arguments& arguments, runner::WorkerPool& workers, bool for_tuning) {
+  scenario::PlanRequest request{{},
+                                arguments.values("set"),
+                                arguments.value("filter"),
+                                analysis::finding_codes(),
+                                for_tuning};
+  for (const std::string& name : arguments.operands) request.files.push_back(locate_scenario(name));
+  runner::Catalog catalog(arguments.values("plugin-dir"), warn, workers);
+  scenario::Plan plan = scenario::make_plan(
+      request, [&](const std::string& name, const std::vector<std::string>& folders) {
+        return catalog.find(plugins::is_source_file(name) ? cached_plugin(name) : name, folders);
+      });
+  for (const std::string& warning : plan.warnings) warn(warning);
+  return plan;
+}
+
+runner::PoolOptions pool_options(const Arguments& arguments) {
+  runner::PoolOptions options{.echo = arguments.has("verbose")};
+  if (const auto debugger = arguments.value("debug")) {
+    options.debugger = runner::find_program(*debugger);
+    if (options.debugger.empty()) throw InputError("--debug: there is no program " + *debugger);
+  }
+  return options;
+}
+
 runner::RunOptions run_options(const Arguments& arguments) {
+  refuse_contradictions(arguments);
   runner::RunOptions options{
       .file = {arguments.value("out"), arguments.has("force"), arguments.has("resume")}};
   if (arguments.has("counters") || arguments.has("counter"))
@@ -49,13 +120,7 @@ Exit run_plan(const scenario::Plan& plan, const runner::Targets& targets,
   for (const std::string& warning : targets.warnings) warn(warning);
   runner::GridSource grid(plan, targets, options.record.repeats);
   LiveReport report(plan, display, options.file.path == "-");
-  try {
-    runner::run(plan, targets, options, grid, workers, report);
-  } catch (const runner::Stopped& stop) {
-    report.finish(stop.signal);
-    throw;
-  }
-  report.finish(std::nullopt);
+  runner::run(plan, targets, options, grid, workers, report);
   return exit_for(report.results().cases);
 }
 

@@ -1,4 +1,4 @@
-// What `run` and `grade` share, once they have a plan.
+// What `run`, `tune` and `grade` share.
 #pragma once
 
 #include "cli/command.hpp"
@@ -6,7 +6,10 @@
 
 namespace gpuhost::cli {
 
-// From whichever of run's options the command has. Throws InputError.
+// These three go by whichever of run's options the command has. They throw InputError.
+scenario::Plan read_plan(const Arguments& arguments, runner::WorkerPool& workers,
+                         bool for_tuning = false);
+runner::PoolOptions pool_options(const Arguments& arguments);
 runner::RunOptions run_options(const Arguments& arguments);
 
 // Runs every case, and prints each table as it is finished. Throws InputError and Stopped.

@@ -22,10 +22,15 @@ std::string id_part(const Param& param) {
   return part;
 }
 
+std::string configuration_name(const std::vector<Param>& tuning) {
+  std::string name;
+  for (const Param& param : tuning) name += id_part(param);
+  return name;
+}
+
 std::string point_name(const std::vector<Param>& params, const OpenEnum<Cache>& cache,
                        const OpenEnum<Timer>& timer) {
-  std::string name;
-  for (const Param& param : params) name += id_part(param);
+  std::string name = configuration_name(params);
   if (cache != Cache::cold) name += "/cache=" + cache.name();
   if (timer != Timer::trace) name += "/timer=" + timer.name();
   return name;

@@ -16,4 +16,7 @@ std::string id_part(const Param& param);
 std::string point_name(const std::vector<Param>& params, const OpenEnum<Cache>& cache,
                        const OpenEnum<Timer>& timer);
 
+// What ends the id of one configuration of a variant: "/BX=16/BY=8".
+std::string configuration_name(const std::vector<Param>& tuning);
+
 }  // namespace gpuhost

@@ -19,6 +19,12 @@ struct Param {
   bool operator==(const Param&) const = default;
 };
 
+// One of a variant's tuned values, and what it may be. All have one type; the first is the default.
+struct Tunable {
+  std::string name;
+  std::vector<Value> values;
+};
+
 enum class Status { ok, wrong, crashed, timeout, error, skipped };
 enum class DeviceKind { cpu, cuda };
 // No scenario asks for the last three: clock times the CPU, and the others what the trace misses.
@@ -27,8 +33,11 @@ enum class Cache { cold, warm, dirty };
 enum class Inputs { fresh, fixed };
 enum class Load { burst, sustained };
 enum class Checked { every_launch, first_and_last, replay_end, load_end };
-enum class Stop { precision, budget, max_samples, clock_fell };
+enum class Stop { precision, budget, max_samples, clock_fell, outpaced };
 enum class Mode { time, sanitize, profile };
+// What a status leaves unsaid: the code did not compile in time, or it asks too much of the device.
+enum class Cause { compiler, resources };
+enum class Stage { trial, final };
 
 constexpr auto enum_names(Status) {
   return std::to_array<std::string_view>({"ok", "wrong", "crashed", "timeout", "error", "skipped"});
@@ -47,11 +56,16 @@ constexpr auto enum_names(Checked) {
       {"every_launch", "first_and_last", "replay_end", "load_end"});
 }
 constexpr auto enum_names(Stop) {
-  return std::to_array<std::string_view>({"precision", "budget", "max_samples", "clock_fell"});
+  return std::to_array<std::string_view>(
+      {"precision", "budget", "max_samples", "clock_fell", "outpaced"});
 }
 constexpr auto enum_names(Mode) {
   return std::to_array<std::string_view>({"time", "sanitize", "profile"});
 }
+constexpr auto enum_names(Cause) {
+  return std::to_array<std::string_view>({"compiler", "resources"});
+}
+constexpr auto enum_names(Stage) { return std::to_array<std::string_view>({"trial", "final"}); }
 
 // For any enum that has an enum_names() beside it, in the order of its enumerators.
 template <class Enum>

@@ -108,6 +108,13 @@ void make_folders_above(const fs::path& path) {
   if (error) throw FileError("make the folder for", path, error.value());
 }
 
+std::filesystem::path cache_folder() {
+  const std::string cache = environment("XDG_CACHE_HOME"), home = environment("HOME");
+  if (cache.starts_with('/')) return cache + "/gpuhost";
+  if (!home.empty()) return home + "/.cache/gpuhost";
+  throw InputError("there is nowhere to keep a build; set HOME or XDG_CACHE_HOME");
+}
+
 bool is_stream(const fs::path& path) {
   std::error_code ignored;
   const fs::file_status status = fs::status(path, ignored);

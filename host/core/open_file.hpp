@@ -51,6 +51,9 @@ std::string read_file(const std::string& path);
 
 void make_folders_above(const std::filesystem::path& path);
 
+// Where gpuhost keeps what it can make again. Throws InputError if there is no such place.
+std::filesystem::path cache_folder();
+
 // Whether it is a pipe, a device, or a name for an open descriptor, such as /dev/stdout.
 bool is_stream(const std::filesystem::path& path);
 

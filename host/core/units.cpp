@@ -39,4 +39,11 @@ std::string show_value(const Value& value) {
   return std::visit([](const auto& held) { return fmt::format("{}", held); }, value);
 }
 
+std::string show_values(const std::vector<Param>& params) {
+  std::string text;
+  for (const Param& param : params)
+    text += (text.empty() ? "" : " ") + param.name + '=' + show_value(param.value);
+  return text;
+}
+
 }  // namespace gpuhost

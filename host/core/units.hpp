@@ -14,5 +14,7 @@ std::string show_bytes(std::uint64_t bytes);    // 512 B, 64 MiB, 1.50 GiB
 
 // 4, 0.5, true, f32: integers in full, reals in the fewest digits that read back the same.
 std::string show_value(const Value& value);
+// "BX=16 BY=8"
+std::string show_values(const std::vector<Param>& params);
 
 }  // namespace gpuhost

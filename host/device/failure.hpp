@@ -13,13 +13,17 @@ class CaseFailure : public std::runtime_error {
   // `extent` says how much of a result is wrong: "12 of 1900 differ".
   CaseFailure(Status status, const std::string& message, std::string extent = "")
       : std::runtime_error(message), status_(status), extent_(std::move(extent)) {}
+  CaseFailure(Cause cause, const std::string& message)
+      : std::runtime_error(message), status_(Status::error), cause_(cause) {}
 
+  std::optional<Cause> cause() const { return cause_; }
   Status status() const { return status_; }
   const std::string& extent() const { return extent_; }
 
  private:
   Status status_;
   std::string extent_;
+  std::optional<Cause> cause_;
 };
 
 // Skips a case that the device could hold, if others were not using its memory.

@@ -27,6 +27,9 @@ struct VariantInfo {
   bool faulty = false;
   bool built = true;
   bool fresh_inputs = false;
+  bool compiles = false;  // it has code that can be compiled ahead
+  std::vector<Tunable> tunables;
+  std::vector<std::string> rules;
 };
 
 inline constexpr std::array source_endings{".cu", ".cpp", ".cc", ".cxx", ".c"};
@@ -37,8 +40,9 @@ inline bool is_source_file(std::string_view name) {
                              [&](const char* ending) { return name.ends_with(ending); });
 }
 inline bool is_python_file(std::string_view name) { return name.ends_with(".py"); }
+inline bool is_kernel_file(std::string_view name) { return name.ends_with(".kernel.toml"); }
 inline bool is_loadable_file(std::string_view name) {
-  return name.ends_with(".so") || is_python_file(name);
+  return name.ends_with(".so") || is_python_file(name) || is_kernel_file(name);
 }
 inline bool is_plugin_file(std::string_view name) {
   return is_loadable_file(name) || is_source_file(name);
@@ -51,6 +55,16 @@ struct PluginInfo {
   std::string path;  // absolute
   std::vector<VariantInfo> variants;
   std::vector<ParamInfo> params;
+  std::vector<std::string> sources;  // from the folder of `path`
 };
+
+// `set` followed by the defaults of the plugin's other parameters.
+inline std::vector<Param> with_defaults(const PluginInfo& plugin, std::vector<Param> set = {}) {
+  for (const ParamInfo& param : plugin.params) {
+    if (std::ranges::count(set, param.name, &Param::name) == 0)
+      set.push_back({param.name, param.fallback});
+  }
+  return set;
+}
 
 }  // namespace gpuhost::plugins

@@ -7,8 +7,11 @@
 
 #include "core/input_error.hpp"
 #include "core/strings.hpp"
+#include "core/units.hpp"
 #include "plugins/loader.hpp"
 #include "plugins/sized.hpp"
+#include "tuning/expression.hpp"
+#include "tuning/space.hpp"
 
 namespace gpuhost::plugins {
 namespace {
@@ -65,11 +68,15 @@ void set_choices(ParamInfo& info, const gpuhost_param& param) {
   info.fallback = fallback;
 }
 
+std::string checked_key(const char* text, const char* kind, std::set<std::string>& taken) {
+  std::string name = checked_name(text, kind, taken);
+  if (name == "cache" || name == "timer")
+    malformed(fmt::format("no {} may be named \"{}\", which case ids use", kind, name));
+  return name;
+}
+
 ParamInfo read_param(const gpuhost_param& param, std::set<std::string>& taken) {
-  ParamInfo info{checked_name(param.name, "parameter", taken), text_of(param.help)};
-  if (info.name == "cache" || info.name == "timer") {
-    malformed(fmt::format("no parameter may be named \"{}\", which case ids use", info.name));
-  }
+  ParamInfo info{checked_key(param.name, "parameter", taken), text_of(param.help)};
   if (param.type == GPUHOST_PARAM_INTEGER) {
     set_range(info, param.integer_default, param.integer_min, param.integer_max);
     info.is_size = (param.flags & GPUHOST_PARAM_SIZE) != 0;
@@ -88,6 +95,57 @@ ParamInfo read_param(const gpuhost_param& param, std::set<std::string>& taken) {
   return info;
 }
 
+std::optional<Value> tunable_value(const gpuhost_tunable& tunable, std::uint32_t index) {
+  if (tunable.type == GPUHOST_PARAM_INTEGER && tunable.integers != nullptr)
+    return tunable.integers[index];
+  if (tunable.type == GPUHOST_PARAM_BOOLEAN && tunable.integers != nullptr)
+    return tunable.integers[index] != 0;
+  if (tunable.type == GPUHOST_PARAM_TEXT && tunable.texts != nullptr)
+    return text_of(tunable.texts[index]);
+  const bool is_real = tunable.type == GPUHOST_PARAM_REAL && tunable.reals != nullptr;
+  if (is_real && std::isfinite(tunable.reals[index])) return tunable.reals[index];
+  return std::nullopt;
+}
+
+Tunable read_tunable(const gpuhost_tunable& given, std::set<std::string>& taken) {
+  Tunable tunable{checked_key(given.name, "tunable", taken)};
+  if (given.count == 0 || given.count > tuning::max_tunable_values) {
+    malformed(fmt::format("the tunable \"{}\" has {} values, and must have from 1 to {}",
+                          tunable.name, given.count, tuning::max_tunable_values));
+  }
+  for (std::uint32_t i = 0; i < given.count; ++i) {
+    const std::optional<Value> value = tunable_value(given, i);
+    if (!value) malformed(fmt::format("the tunable \"{}\" lacks a value", tunable.name));
+    if (std::ranges::count(tunable.values, *value) != 0) {
+      malformed(fmt::format("the tunable \"{}\" lists {} twice", tunable.name, show_value(*value)));
+    }
+    tunable.values.push_back(*value);
+  }
+  return tunable;
+}
+
+void read_space(const gpuhost_variant& variant, const PluginInfo& plugin, VariantInfo& info) {
+  if (variant.tunable_count > tuning::max_tunables) {
+    malformed(
+        fmt::format("the variant \"{}\" has over {} tunables", info.name, tuning::max_tunables));
+  }
+  std::set<std::string> taken;
+  for (const auto* tunable : checked_list(variant.tunables, variant.tunable_count, "tunable")) {
+    const std::string& name =
+        info.tunables.emplace_back(read_tunable(read_sized(tunable), taken)).name;
+    if (std::ranges::count(plugin.params, name, &ParamInfo::name) != 0)
+      malformed(fmt::format("\"{}\" is both a parameter and a tunable", name));
+  }
+  const std::vector<Param> scope = tuning::with_first_values(with_defaults(plugin), info.tunables);
+  for (const char* rule : checked_list(variant.rules, variant.rule_count, "rule")) {
+    try {
+      info.rules.push_back(tuning::Expression(rule, scope).text());
+    } catch (const tuning::ExpressionError& error) {
+      throw InputError(fmt::format("the rule \"{}\" of {} {}", rule, info.name, error.what()));
+    }
+  }
+}
+
 VariantInfo read_variant(const gpuhost_variant& variant, std::set<std::string>& taken) {
   VariantInfo info{checked_name(variant.name, "variant", taken), text_of(variant.summary)};
   if (variant.device != GPUHOST_DEVICE_CPU && variant.device != GPUHOST_DEVICE_CUDA) {
@@ -98,6 +156,7 @@ VariantInfo read_variant(const gpuhost_variant& variant, std::set<std::string>& 
   info.faulty = (variant.flags & GPUHOST_VARIANT_FAULTY) != 0;
   info.built = (variant.flags & GPUHOST_VARIANT_NOT_BUILT) == 0;
   info.fresh_inputs = (variant.flags & GPUHOST_VARIANT_FRESH_INPUTS) != 0;
+  info.compiles = variant.compile != nullptr;
   const char* missing = variant.setup == nullptr    ? "setup"
                         : variant.launch == nullptr ? "launch"
                         : variant.verify == nullptr ? "verify"
@@ -134,6 +193,10 @@ LoadedPlugin read_descriptor(const gpuhost_plugin* descriptor) {
   for (const auto* param : checked_list(plugin.params, plugin.param_count, "parameter")) {
     loaded.info.params.push_back(read_param(read_sized(param), param_names));
   }
+  for (std::size_t i = 0; i < loaded.variants.size(); ++i)
+    read_space(loaded.variants[i], loaded.info, loaded.info.variants[i]);
+  for (const char* source : checked_list(plugin.sources, plugin.source_count, "source"))
+    loaded.info.sources.emplace_back(source);
   return loaded;
 }
 

@@ -17,6 +17,7 @@
 #include "core/strings.hpp"
 #include "plugins/descriptor.hpp"
 #include "plugins/install_paths.hpp"
+#include "plugins/kernel_loader.hpp"
 
 namespace gpuhost::plugins {
 namespace {
@@ -53,7 +54,7 @@ bool source_matches(const std::string& file, const std::string& pattern) {
 bool may_be_plugin(const fs::path& file) {
   if (file.filename().string().starts_with('.')) return false;
   if (file.extension() == ".py") return source_matches(file, R"(\bPlugin\s*\()");
-  return file.extension() == ".so";
+  return is_loadable_file(file.string()) && file.filename() != kernel_loader_file;
 }
 
 class Search {
@@ -130,6 +131,8 @@ bool may_be_named(const std::string& file, const std::string& name) {
   if (is_python_file(file) && source_matches(file, opening))
     return source_matches(file, opening + "\\Q" + name + R"(\E["'])");
   if (fs::path(file).filename().string().starts_with(name + '.')) return true;
+  if (is_kernel_file(file))
+    return source_matches(file, R"(\bname\s*=\s*["']\Q)" + name + R"(\E["'])");
   if (is_python_file(file)) return false;
   std::error_code error;
   const std::size_t size = fs::file_size(file, error);

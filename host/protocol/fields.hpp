@@ -6,6 +6,10 @@
 
 namespace gpuhost {
 
+constexpr auto fields_of(const Tunable&) {
+  return std::tuple{Field{"name", &Tunable::name}, Field{"values", &Tunable::values}};
+}
+
 namespace plugins {
 
 constexpr auto fields_of(const ParamInfo&) {
@@ -17,15 +21,18 @@ constexpr auto fields_of(const ParamInfo&) {
 
 constexpr auto fields_of(const VariantInfo&) {
   return std::tuple{
-      Field{"name", &VariantInfo::name},     Field{"summary", &VariantInfo::summary},
-      Field{"device", &VariantInfo::device}, Field{"faulty", &VariantInfo::faulty},
-      Field{"built", &VariantInfo::built},   Field{"fresh_inputs", &VariantInfo::fresh_inputs}};
+      Field{"name", &VariantInfo::name},         Field{"summary", &VariantInfo::summary},
+      Field{"device", &VariantInfo::device},     Field{"faulty", &VariantInfo::faulty},
+      Field{"built", &VariantInfo::built},       Field{"fresh_inputs", &VariantInfo::fresh_inputs},
+      Field{"compiles", &VariantInfo::compiles}, Field{"tunables", &VariantInfo::tunables},
+      Field{"rules", &VariantInfo::rules}};
 }
 
 constexpr auto fields_of(const PluginInfo&) {
-  return std::tuple{Field{"name", &PluginInfo::name}, Field{"summary", &PluginInfo::summary},
-                    Field{"version", &PluginInfo::version},
-                    Field{"variants", &PluginInfo::variants}, Field{"params", &PluginInfo::params}};
+  return std::tuple{
+      Field{"name", &PluginInfo::name},       Field{"summary", &PluginInfo::summary},
+      Field{"version", &PluginInfo::version}, Field{"variants", &PluginInfo::variants},
+      Field{"params", &PluginInfo::params},   Field{"sources", &PluginInfo::sources}};
 }
 
 }  // namespace plugins
@@ -47,6 +54,10 @@ constexpr auto fields_of(const Request&) {
                     Field{"device", &Request::device},
                     Field{"variant", &Request::variant},
                     Field{"params", &Request::params},
+                    Field{"tuning", &Request::tuning},
+                    Field{"rules", &Request::rules},
+                    Field{"pace_ns", &Request::pace_ns},
+                    Field{"target", &Request::target, Presence::nonzero},
                     Field{"cache", &Request::cache},
                     Field{"timer", &Request::timer},
                     Field{"sampling", &Request::sampling},
@@ -70,6 +81,7 @@ constexpr auto fields_of(const Reply&) {
                     Field{"plugin", &Reply::plugin},
                     Field{"missed_faults", &Reply::missed_faults},
                     Field{"allocated_bytes", &Reply::allocated_bytes},
+                    Field{"code", &Reply::code},
                     Field{"same_for_all_draws", &Reply::same_for_all_draws},
                     Field{"memory_in_use", &Reply::memory_in_use},
                     Field{"left_state", &Reply::left_state}};

@@ -16,14 +16,16 @@ enum class Task {
   describe,  // the plugin
   open,      // the plugin and the device, for the tasks below
   time,
+  screen,         // a few timed and checked launches, for a search
+  compile,        // for a `target` device, on a worker of the CPU's
   once,           // a single checked launch, for a profiler or a debugger
   sanitize,       // a few launches in exact allocations, with no poison
   verifier_test,  // a few checked launches, and then a test of verify itself
 };
 
 constexpr auto enum_names(Task) {
-  return std::to_array<std::string_view>(
-      {"list_devices", "describe", "open", "time", "once", "sanitize", "verifier_test"});
+  return std::to_array<std::string_view>({"list_devices", "describe", "open", "time", "screen",
+                                          "compile", "once", "sanitize", "verifier_test"});
 }
 
 // Values that `gpuhost check` puts in place of a plugin's random fills.
@@ -41,11 +43,15 @@ struct Request {
   std::string save_folder;  // for the buffers, if the case is wrong; empty for none
   std::string device;
   std::string variant;
-  std::vector<Param> params;  // all that the plugin has
+  std::vector<Param> params;       // all that the plugin has
+  std::vector<Param> tuning;       // a tunable that is left out has its first value
+  std::vector<std::string> rules;  // beside the variant's own
   Cache cache = Cache::cold;
   Timer timer = Timer::trace;
   Sampling sampling;
   double timeout_ns = default_timeout_ns;  // for the parent alone
+  double pace_ns = 0;                      // of screen: the best time so far, if there is one
+  std::optional<DeviceRecord> target;      // of compile
   InputTrial trial = InputTrial::none;
   bool advisory = false;  // the trial is also for inputs that have not allowed its values
   bool graded = false;    // the variant is a stranger's solution, and the problem is tested too
@@ -75,6 +81,7 @@ struct Reply {
   plugins::PluginInfo plugin;              // of describe, without its path
   std::vector<MissedFault> missed_faults;  // of verifier_test
   std::int64_t allocated_bytes = 0;  // of verifier_test: Device::allocated_bytes after teardown
+  std::uint64_t code = 0;            // of compile: see the ABI
   bool same_for_all_draws = false;   // the results were, though the inputs were fresh
   bool memory_in_use = false;        // it was skipped for want of memory that others hold
   bool left_state = false;           // the next case would inherit something from this one

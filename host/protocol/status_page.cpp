@@ -6,9 +6,9 @@ namespace gpuhost::protocol {
 
 std::string describe_phase(const StatusPage& page) {
   constexpr const char* names[] = {
-      "while starting", "while loading", "in setup",  "in reset",   "while drawing inputs",
-      "on launch",      "after launch",  "in verify", "in observe", "while reading counters",
-      "in teardown"};
+      "while starting",         "while loading", "while compiling", "in setup",  "in reset",
+      "while drawing inputs",   "on launch",     "after launch",    "in verify", "in observe",
+      "while reading counters", "in teardown"};
   const auto index = static_cast<std::size_t>(page.phase.load());
   if (index >= std::size(names)) return "at an unknown point";
   const std::string name = names[index], launch = std::to_string(page.launch);

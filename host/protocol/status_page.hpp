@@ -14,6 +14,7 @@ inline constexpr const char* worker_command = "__worker";
 enum class Phase {
   start,
   load,
+  compile,
   setup,
   reset,
   draw,

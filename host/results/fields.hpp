@@ -148,6 +148,7 @@ constexpr auto fields_of(const Outcome&) {
   return std::tuple{Field{"timer", &Outcome::timer},
                     Field{"status", &Outcome::status, required},
                     Field{"message", &Outcome::message},
+                    Field{"cause", &Outcome::cause, nonzero},
                     Field{"checked", &Outcome::checked},
                     Field{"inputs", &Outcome::inputs, nonzero},
                     Field{"launches", &Outcome::launches, nonzero},
@@ -174,6 +175,14 @@ constexpr auto fields_of(const Outcome&) {
                     Field{"time", &Outcome::time, nonzero}};
 }
 
+constexpr auto fields_of(const Candidate&) {
+  using enum Presence;
+  return std::tuple{Field{"stage", &Candidate::stage},
+                    Field{"default", &Candidate::is_default, nonzero},
+                    Field{"code", &Candidate::code, nonzero},
+                    Field{"same_code_as", &Candidate::same_code_as, nonzero}};
+}
+
 constexpr auto fields_of(const CaseRecord& record) {
   using enum Presence;
   return std::tuple_cat(
@@ -181,7 +190,9 @@ constexpr auto fields_of(const CaseRecord& record) {
           Field{"id", &CaseRecord::id, required}, Field{"bench", &CaseRecord::bench},
           Field{"plugin", &CaseRecord::plugin}, Field{"variant", &CaseRecord::variant},
           Field{"params", &CaseRecord::params}, Field{"defaults", &CaseRecord::defaults, nonzero},
-          Field{"device", &CaseRecord::device}, Field{"cache", &CaseRecord::cache},
+          Field{"tuning", &CaseRecord::tuning, nonzero},
+          Field{"candidate", &CaseRecord::candidate, nonzero}, Field{"device", &CaseRecord::device},
+          Field{"cache", &CaseRecord::cache},
           Field{"timer_asked", &CaseRecord::timer_asked, nonzero},
           Field{"load", &CaseRecord::load, nonzero},
           Field{"sampling", &CaseRecord::sampling, nonzero}, Field{"repeat", &CaseRecord::repeat},
@@ -190,6 +201,27 @@ constexpr auto fields_of(const CaseRecord& record) {
       fields_of(static_cast<const Outcome&>(record)),
       std::tuple{Field{"output", &CaseRecord::output, nonzero},
                  Field{"findings", &CaseRecord::findings}});
+}
+
+constexpr auto fields_of(const BestRecord::Time&) {
+  return std::tuple{Field{"median_ns", &BestRecord::Time::median_ns},
+                    Field{"medians_ns", &BestRecord::Time::medians_ns, Presence::nonzero}};
+}
+
+constexpr auto fields_of(const BestRecord&) {
+  using enum Presence;
+  return std::tuple{
+      Field{"id", &BestRecord::id},         Field{"bench", &BestRecord::bench},
+      Field{"plugin", &BestRecord::plugin}, Field{"variant", &BestRecord::variant},
+      Field{"params", &BestRecord::params}, Field{"defaults", &BestRecord::defaults, nonzero},
+      Field{"device", &BestRecord::device}, Field{"device_name", &BestRecord::device_name, nonzero},
+      Field{"tuning", &BestRecord::tuning}, Field{"time", &BestRecord::time},
+      Field{"tried", &BestRecord::tried},   Field{"ties", &BestRecord::ties, nonzero}};
+}
+
+constexpr auto fields_of(const SearchSettings&) {
+  return std::tuple{Field{"exhaustive", &SearchSettings::exhaustive},
+                    Field{"budget_ns", &SearchSettings::budget_ns, Presence::nonzero}};
 }
 
 constexpr auto fields_of(const Display&) {
@@ -224,6 +256,7 @@ constexpr auto fields_of(const RunRecord&) {
                     Field{"mode", &RunRecord::mode},
                     Field{"repeats", &RunRecord::repeats},
                     Field{"together", &RunRecord::together},
+                    Field{"search", &RunRecord::search, nonzero},
                     Field{"shard", &RunRecord::shard},
                     Field{"plan", &RunRecord::plan, nonzero},
                     Field{"planned_cases", &RunRecord::planned_cases, nonzero},
@@ -244,6 +277,8 @@ inline void encode_machine(Json& object, const CaseRecord& record, const RunReco
 extern template void encode_fields(Json&, const CaseRecord&);
 extern template void encode_fields(Json&, const RunRecord&);
 extern template void encode_fields(Json&, const DeviceRecord&);
+extern template void encode_fields(Json&, const BestRecord&);
+extern template BestRecord decode(const Json&, std::string_view);
 extern template Json encode(const Timing&);
 extern template Timing decode(const Json&, std::string_view);
 extern template DeviceRecord decode(const Json&, std::string_view);

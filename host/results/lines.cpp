@@ -9,6 +9,8 @@ namespace gpuhost {
 template void encode_fields(Json&, const CaseRecord&);
 template void encode_fields(Json&, const RunRecord&);
 template void encode_fields(Json&, const DeviceRecord&);
+template void encode_fields(Json&, const BestRecord&);
+template BestRecord decode(const Json&, std::string_view);
 template Json encode(const Timing&);
 template Timing decode(const Json&, std::string_view);
 template DeviceRecord decode(const Json&, std::string_view);
@@ -48,7 +50,7 @@ void complete_from_id(CaseRecord& record, const Json& line) {
   const std::vector<std::string> parts = split(record.id, '/');
   if (record.bench.empty()) record.bench = parts[0];
   if (record.variant.empty() && parts.size() > 1) record.variant = parts[1];
-  const bool lacks_params = record.params.empty();
+  const bool lacks_params = record.params.empty() && record.tuning.empty();
   for (std::size_t i = 2; i < parts.size(); ++i) {
     const std::vector<std::string> setting = split(parts[i], '=');
     const std::string &key = setting.front(), &value = setting.back();
@@ -100,12 +102,19 @@ std::string case_line(const CaseRecord& record, const RunRecord& run) {
   return one_line(line);
 }
 
+std::string best_line(const BestRecord& best) {
+  Json line = {{"kind", "best"}};
+  encode_fields(line, best);
+  return one_line(line);
+}
+
 Line parse_line(std::string_view text, Samples samples) {
   const Json line = parse_json(text);
   if (!line.is_object()) throw InputError("it should be an object");
   if (!line.contains("kind")) throw InputError("\"kind\" is missing");
   const auto kind = decode<std::string>(line["kind"], "kind");
   if (kind == "case") return parse_case(line, samples);
+  if (kind == "best") return decode<BestRecord>(line, "a line");
   if (kind == "run" || kind == "part") return parse_run(line);
   if (kind == "end") return EndLine{line.value("gaps", Json()) == true};
   return UnknownLine{};

@@ -14,6 +14,7 @@ std::string run_line(const RunRecord& run, bool first = true);
 // The same from another file's run line, with the fields that this gpuhost does not know.
 std::string copied_run_line(std::string_view text, bool first);
 std::string case_line(const CaseRecord& record, const RunRecord& run);
+std::string best_line(const BestRecord& best);
 inline constexpr std::string_view end_line = R"({"kind":"end"})";
 inline constexpr std::string_view end_line_with_gaps = R"({"kind":"end","gaps":true})";
 
@@ -21,7 +22,7 @@ struct EndLine {
   bool gaps = false;  // a merge found shards or cases missing
 };
 struct UnknownLine {};  // of a kind that a later gpuhost added
-using Line = std::variant<UnknownLine, RunRecord, CaseRecord, EndLine>;
+using Line = std::variant<UnknownLine, RunRecord, CaseRecord, BestRecord, EndLine>;
 
 enum class Samples { keep, drop };
 

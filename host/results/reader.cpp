@@ -128,6 +128,8 @@ class LineReader {
       record->run = results.runs.size() - 1;
       results.cases.push_back(std::move(*record));
       open_ = true;
+    } else if (auto* best = std::get_if<BestRecord>(&line)) {
+      results.winners.push_back(std::move(*best));
     } else if (const auto* end = std::get_if<EndLine>(&line)) {
       results.merged_with_gaps = results.merged_with_gaps || end->gaps;
       open_ = false;

@@ -177,6 +177,7 @@ struct Energy {
 struct Outcome {
   Status status = Status::ok;
   std::string message;
+  std::optional<OpenEnum<Cause>> cause;
   OpenEnum<Timer> timer = Timer::trace;  // the one used
   std::optional<Timing> time;            // only if ok, and only in Mode::time
   OpenEnum<Checked> checked = Checked::every_launch;
@@ -204,6 +205,14 @@ struct Outcome {
   std::optional<Energy> energy;
 };
 
+// A case's part in a search.
+struct Candidate {
+  OpenEnum<Stage> stage;
+  bool is_default = false;
+  std::string code;                 // equal for configurations that launch the same work
+  std::vector<Param> same_code_as;  // the earlier configuration for which it was skipped
+};
+
 struct CaseRecord : Outcome {
   std::string id;
   std::string bench;
@@ -211,7 +220,9 @@ struct CaseRecord : Outcome {
   std::string variant;
   std::vector<Param> params;    // those that the scenario sets, in its order
   std::vector<Param> defaults;  // the plugin's other parameters
-  std::string device;           // a DeviceRecord::id of its run
+  std::vector<Param> tuning;    // the values of the variant's tunables
+  std::optional<Candidate> candidate;
+  std::string device;  // a DeviceRecord::id of its run
   OpenEnum<Cache> cache = Cache::cold;
   OpenEnum<Timer> timer_asked = Timer::trace;
   std::optional<OpenEnum<Load>> load;  // absent: burst
@@ -222,6 +233,27 @@ struct CaseRecord : Outcome {
   std::string output;                      // the plugin's last lines, if the case failed
   std::vector<Finding> findings;
   std::size_t run = 0;  // not stored: its index in Results::runs
+};
+
+// The winner of a search.
+struct BestRecord {
+  struct Time {
+    double median_ns = 0;
+    std::vector<double> medians_ns;  // one from each process
+  };
+
+  std::string id;  // of the search: that of its case in a run
+  std::string bench;
+  std::string plugin;
+  std::string variant;
+  std::vector<Param> params;
+  std::vector<Param> defaults;
+  std::string device;
+  std::string device_name;
+  std::vector<Param> tuning;
+  Time time;
+  std::int64_t tried = 0;
+  std::vector<std::vector<Param>> ties;  // the finalists that cannot be told from it
 };
 
 inline bool is_sustained(const CaseRecord& record) {
@@ -257,6 +289,11 @@ struct Shard {
   bool operator==(const Shard&) const = default;
 };
 
+struct SearchSettings {
+  bool exhaustive = false;
+  double budget_ns = 0;  // 0 for none
+};
+
 // One process's account of itself: enough to trust and repeat its cases.
 struct RunRecord {
   std::uint64_t seed = 1;
@@ -272,7 +309,8 @@ struct RunRecord {
   std::vector<BenchRecord> benches;
   OpenEnum<Mode> mode = Mode::time;
   int repeats = 1;
-  bool together = false;  // its GPUs ran at the same time
+  bool together = false;                 // its GPUs ran at the same time
+  std::optional<SearchSettings> search;  // if it is a tuning
   Shard shard;
   std::string plan;                // a hash of the selected case ids, before sharding
   std::int64_t planned_cases = 0;  // the case lines that this shard should end with
@@ -287,6 +325,8 @@ struct RunRecord {
 struct Results {
   std::vector<RunRecord> runs;  // several, if resumed or merged
   std::vector<CaseRecord> cases;
+  std::vector<BestRecord> winners;
+  std::vector<CaseRecord> candidates;  // not stored: where fold_searches() moves those of `cases`
   bool complete = false;  // it has its end line; and if it joins several runs, all their cases
   bool merged_with_gaps = false;
   std::vector<std::string> warnings;

@@ -68,6 +68,8 @@ void ResultsWriter::write_run(const RunRecord& run) {
 
 void ResultsWriter::write_case(const CaseRecord& record) { write(case_line(record, run_.value())); }
 
+void ResultsWriter::write_best(const BestRecord& best) { write(best_line(best)); }
+
 void ResultsWriter::finish() {
   write(end_line);
   file_.close();

@@ -29,6 +29,7 @@ class ResultsWriter {
   // The cases that follow belong to this run.
   void write_run(const RunRecord& run);
   void write_case(const CaseRecord& record);
+  void write_best(const BestRecord& best);
 
   // Writes the end line and closes the file. Without it, the file reads as unfinished.
   void finish();

@@ -17,7 +17,7 @@ class CaseSource {
  public:
   virtual ~CaseSource() = default;
 
-  // At most so many jobs are still to come.
+  // How many jobs are still to come. A search can only estimate that, but it knows if none is.
   virtual CasesByBench cases_left() const = 0;
   // Before any job is taken: what a resumed file already holds.
   virtual void resume(const std::vector<CaseRecord>& earlier) = 0;
@@ -25,6 +25,8 @@ class CaseSource {
   virtual std::optional<Job> next(const std::optional<std::string>& device) = 0;
   // What came of a job, before its device asks for the next.
   virtual void tell(const CaseRecord& record) = 0;
+  // Once no job is left.
+  virtual std::vector<BestRecord> winners() const { return {}; }
 };
 
 inline std::size_t total(const CasesByBench& cases) {

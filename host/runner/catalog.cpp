@@ -87,6 +87,7 @@ plugins::PluginInfo Catalog::require_loaded(const std::string& file) {
   describe({file});
   const auto& [plugin, problem] = descriptions_.at(file);
   if (problem.empty()) return plugin;
+  if (plugins::is_kernel_file(file)) throw LocatedError(problem);
   throw InputError(fmt::format("cannot use {}: {}", file, printable(problem)));
 }
 
@@ -111,7 +112,7 @@ plugins::PluginInfo Catalog::find(const std::string& name,
     names.push_back(plugin.name);
   }
   for (const std::string& file : likely) {
-    if (std::filesystem::path(file).stem() != name) continue;
+    if (!std::filesystem::path(file).filename().string().starts_with(name + '.')) continue;
     throw InputError(fmt::format("there is no plugin \"{}\"; the one in {} is named \"{}\"", name,
                                  file, require_loaded(file).name));
   }

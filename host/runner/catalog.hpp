@@ -25,8 +25,8 @@ class Catalog {
   // The first plugin of each name, in search order.
   std::vector<plugins::PluginInfo> all();
 
-  // By name, or by path if it holds a '/' or ends in ".so" or ".py". It loads only the files that
-  // may have the name, unless none of those has. Throws InputError.
+  // By name, or by path if it holds a '/' or ends as a plugin's file does. It loads only the
+  // files that may have the name, unless none of those has. Throws InputError.
   plugins::PluginInfo find(const std::string& name,
                            const std::vector<std::string>& scenario_folders = {});
 

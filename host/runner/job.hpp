@@ -1,6 +1,8 @@
 // One case of a plan, from its request to its record.
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,10 +12,20 @@
 
 namespace gpuhost::runner {
 
+// A configuration that a search has chosen, and how to measure it.
+struct SearchStep {
+  scenario::Case configured;
+  Candidate candidate;
+  double timeout_ns = 0;
+  double pace_ns = 0;                      // the best time so far, if there is one
+  std::optional<protocol::Reply> settled;  // if its outcome is known with no launch
+};
+
 struct Job {
-  const scenario::Case* planned;
+  const scenario::Case* planned;  // which the step holds, if there is one
   std::string device;
   int repeat;
+  std::shared_ptr<const SearchStep> step{};
 };
 
 struct JobResult {
@@ -21,12 +33,24 @@ struct JobResult {
   std::vector<std::string> warnings;
 };
 
+inline const plugins::VariantInfo& variant_of(const scenario::Plan& plan,
+                                              const scenario::Case& planned) {
+  return plan.benches[planned.bench].plugin.variants[planned.variant];
+}
+
+// Where the case runs. With no GPU, a GPU variant has the one where it would have run.
+std::vector<std::string> devices_for(const plugins::VariantInfo& variant, const Targets& targets);
+
+std::optional<std::string> why_skipped(const plugins::VariantInfo& variant,
+                                       const DeviceRecord& device, const Targets& targets);
+
+// `request`, with all that the case and its bench say.
+protocol::Request request_for(const scenario::Plan& plan, const scenario::Case& planned,
+                              protocol::Request request);
+
 // `request` gives what all cases share: the task, the seed, the counters and the folder to save in.
 // Throws Stopped.
 JobResult run_job(const Job& job, const scenario::Plan& plan, const Targets& targets,
                   protocol::Request request, WorkerPool& workers);
-
-// `set` followed by the defaults of the plugin's other parameters.
-std::vector<Param> with_defaults(const plugins::PluginInfo& plugin, std::vector<Param> set);
 
 }  // namespace gpuhost::runner

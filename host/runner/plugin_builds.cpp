@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <stdexcept>
 #include <utility>
 
@@ -21,19 +22,34 @@ std::string stamp_of(const std::string& path) {
                      file.st_ctim.tv_nsec);
 }
 
+std::vector<std::string> files_of(const plugins::PluginInfo& plugin) {
+  std::vector<std::string> files{plugin.path};
+  const std::filesystem::path folder = std::filesystem::path(plugin.path).parent_path();
+  for (const std::string& source : plugin.sources) files.push_back(folder / source);
+  return files;
+}
+
 }  // namespace
 
 PluginBuilds::PluginBuilds(const scenario::Plan& plan) {
   for (const scenario::Bench& bench : plan.benches) {
     const plugins::PluginInfo& plugin = bench.plugin;
-    if (stamps_.contains(plugin.path)) continue;
-    stamps_[plugin.path] = stamp_of(plugin.path);
-    records_.push_back(
-        {plugin.name, plugin.path, hash_text(read_file(plugin.path)), plugin.version});
+    for (const std::string& path : files_of(plugin)) {
+      if (!stamps_.try_emplace(path, stamp_of(path)).second) continue;
+      const std::string name =
+          path == plugin.path ? plugin.name : std::filesystem::path(path).filename().string();
+      records_.push_back({name, path, hash_text(read_file(path)), plugin.version});
+    }
   }
 }
 
-bool PluginBuilds::untouched(const std::string& path) {
+bool PluginBuilds::untouched(const plugins::PluginInfo& plugin) {
+  bool all = true;
+  for (const std::string& path : files_of(plugin)) all = file_untouched(path) && all;
+  return all;
+}
+
+bool PluginBuilds::file_untouched(const std::string& path) {
   const std::string stamp = stamp_of(path);
   if (std::exchange(stamps_.at(path), stamp) == stamp) return true;
   const FileRecord& first = *std::ranges::find(records_, path, &FileRecord::path);

@@ -10,16 +10,18 @@ namespace gpuhost::runner {
 
 class PluginBuilds {
  public:
-  // Reads each plugin's file. Throws InputError.
+  // Reads each plugin's file, and the sources that it names. Throws InputError.
   explicit PluginBuilds(const scenario::Plan& plan);
 
   const std::vector<FileRecord>& records() const { return records_; }
 
-  // Whether the file has been left alone since this was last asked. If not, a worker may have seen
-  // other contents meanwhile. Throws std::runtime_error if it holds another build now.
-  bool untouched(const std::string& path);
+  // Whether its files have been left alone since this was last asked. If not, a worker may have
+  // seen other contents meanwhile. Throws std::runtime_error if they hold another build now.
+  bool untouched(const plugins::PluginInfo& plugin);
 
  private:
+  bool file_untouched(const std::string& path);
+
   std::vector<FileRecord> records_;
   std::map<std::string, std::string> stamps_;  // by path
 };

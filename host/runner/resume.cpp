@@ -7,6 +7,7 @@
 #include <map>
 
 #include "analysis/identity.hpp"
+#include "core/strings.hpp"
 
 namespace gpuhost::runner {
 namespace {
@@ -43,10 +44,21 @@ void compare_files(const std::string& kind, const std::vector<FileRecord>& befor
   }
 }
 
+std::string gpus_of(const RunRecord& run) {
+  std::vector<std::string> gpus;
+  for (const DeviceRecord& device : run.devices) {
+    if (device.kind == DeviceKind::cuda) gpus.push_back(device.id + " (" + device.name + ")");
+  }
+  return gpus.empty() ? "none" : join(gpus, ", ");
+}
+
 std::vector<std::string> run_conflicts(const RunRecord& before, const RunRecord& now) {
   std::vector<std::string> conflicts;
   const auto compare = [&](const char* what, const auto& was, const auto& is) {
     if (was != is) conflicts.push_back(fmt::format("the {} was {}, and is now {}", what, was, is));
+  };
+  const auto command = [](const RunRecord& run) -> std::string {
+    return !run.search ? "run" : run.search->exhaustive ? "tune --exhaustive" : "tune";
   };
   const auto show = [](Shard shard) { return fmt::format("{}/{}", shard.index, shard.count); };
 
@@ -56,7 +68,10 @@ std::vector<std::string> run_conflicts(const RunRecord& before, const RunRecord&
   compare("shard", show(before.shard), show(now.shard));
   compare("number of repeats", before.repeats, now.repeats);
   compare("mode", name_of(before.mode), name_of(now.mode));
-  if (before.plan != now.plan) {
+  compare("command", command(before), command(now));
+  // A search compares each time with those before it.
+  if (before.search && now.search) compare("GPU", gpus_of(before), gpus_of(now));
+  if (before.plan != now.plan && command(before) == command(now)) {
     conflicts.emplace_back("the selected cases have changed: give the same --filter and --set");
   }
   return conflicts;
@@ -74,10 +89,13 @@ std::vector<std::string> resume_conflicts(const Results& earlier, const RunRecor
   for (const scenario::Bench& bench : plan.benches) asked[bench.record.name] = &bench.sampling;
   for (const CaseRecord& record : earlier.cases) {
     const auto bench = asked.find(record.bench);
-    if (!record.sampling || bench == asked.end() || *record.sampling == *bench->second) continue;
+    if (!record.sampling || bench == asked.end()) continue;
+    Sampling was = *record.sampling;
+    if (record.candidate) was.load = bench->second->load;  // a trial's is its own
+    if (was == *bench->second) continue;
     return {fmt::format("the sampling settings of {} were {}, and are now {}: give the same --set",
-                        record.bench, analysis::sampling_unlike(*record.sampling, *bench->second),
-                        analysis::sampling_unlike(*bench->second, *record.sampling))};
+                        record.bench, analysis::sampling_unlike(was, *bench->second),
+                        analysis::sampling_unlike(*bench->second, was))};
   }
   return {};
 }

@@ -8,7 +8,8 @@
 namespace gpuhost::runner {
 
 // Why `now` cannot continue the file that holds `earlier`, a sentence each; empty if it can.
-// Another host or card is no obstacle, since a requeued job may land anywhere.
+// Another host or card is no obstacle, since a requeued job may land anywhere; but a
+// tuning must stay on one model.
 std::vector<std::string> resume_conflicts(const Results& earlier, const RunRecord& now,
                                           const scenario::Plan& plan);
 

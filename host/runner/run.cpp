@@ -21,7 +21,7 @@ void require_runnable(const scenario::Plan& plan, const Targets& targets, const 
                     run.planned_cases, plan.cases[0].id));
   }
   const auto on_gpu = [&](const scenario::Case& planned) {
-    return plan.benches[planned.bench].plugin.variants[planned.variant].device == DeviceKind::cuda;
+    return variant_of(plan, planned).device == DeviceKind::cuda;
   };
   if (run.mode == Mode::sanitize && !targets.gpus.empty() &&
       std::ranges::any_of(plan.cases, on_gpu) && find_program("compute-sanitizer").empty()) {
@@ -41,6 +41,10 @@ protocol::Request shared_request(const RunOptions& options) {
   return request;
 }
 
+bool is_trial(const CaseRecord& record) {
+  return record.candidate && record.candidate->stage == Stage::trial;
+}
+
 // Takes jobs from the source until it has none, and hands on each record.
 struct CaseLoop {
   void run(const std::optional<std::string>& device, WorkerPool& workers) {
@@ -58,7 +62,7 @@ struct CaseLoop {
 
   bool build_untouched(const Job& job) {
     const std::lock_guard lock(mutex);
-    return builds.untouched(plan.benches[job.planned->bench].plugin.path);
+    return builds.untouched(plan.benches[job.planned->bench].plugin);
   }
 
   // Each GPU has a thread. The CPU's cases follow, since the GPUs' workers keep its cores busy.
@@ -93,8 +97,10 @@ struct CaseLoop {
   void record(JobResult result) {
     const std::lock_guard lock(mutex);
     for (const std::string& warning : result.warnings) observer.warn(warning);
-    result.record.findings =
-        diagnoser.diagnose(result.record, targets.device(result.record.device));
+    if (!is_trial(result.record)) {
+      result.record.findings =
+          diagnoser.diagnose(result.record, targets.device(result.record.device));
+    }
     writer.write_case(result.record);
     source.tell(result.record);
     observer.add(std::move(result.record));
@@ -125,12 +131,23 @@ void begin_or_resume(RunFile& file, const RunRecord& run, CaseSource& source,
   observer.begin(file.path, std::move(so_far), resumed, source.cases_left());
 }
 
+// A file that was resumed may have some already.
+void write_winners(const CaseSource& source, results::ResultsWriter& writer) {
+  for (const BestRecord& best : source.winners()) {
+    const auto same_search = [&](const BestRecord& other) {
+      return other.id == best.id && other.device == best.device;
+    };
+    if (std::ranges::none_of(writer.earlier().winners, same_search)) writer.write_best(best);
+  }
+}
+
 }  // namespace
 
 void run(const scenario::Plan& plan, const Targets& targets, const RunOptions& options,
          CaseSource& source, WorkerPool& workers, RunObserver& observer) {
   PluginBuilds builds(plan);
-  RunRecord record = describe_run(options.record, plan, targets, total(source.cases_left()));
+  const std::size_t planned = options.record.search ? 0 : total(source.cases_left());
+  RunRecord record = describe_run(options.record, plan, targets, planned);
   record.plugins.insert(record.plugins.begin(), builds.records().begin(), builds.records().end());
   require_runnable(plan, targets, record);
   stop_on_signals();
@@ -139,10 +156,17 @@ void run(const scenario::Plan& plan, const Targets& targets, const RunOptions& o
   begin_or_resume(file, record, source, observer);
 
   CaseLoop loop{plan, targets, shared_request(options), builds, source, file.writer, observer};
-  record.together ? loop.run_together(workers) : loop.run(std::nullopt, workers);
+  try {
+    record.together ? loop.run_together(workers) : loop.run(std::nullopt, workers);
+  } catch (const Stopped& stop) {
+    observer.finish(stop.signal);
+    throw;
+  }
 
   workers.release();
+  write_winners(source, file.writer);
   file.writer.finish();
+  observer.finish(std::nullopt);
 }
 
 }  // namespace gpuhost::runner

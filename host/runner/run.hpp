@@ -27,6 +27,7 @@ class RunObserver {
   virtual void start(const Job& job) = 0;
   virtual void add(CaseRecord record) = 0;
   virtual void warn(const std::string& message) = 0;
+  virtual void finish(std::optional<int> stopped_by_signal) = 0;
 };
 
 // Throws InputError, and Stopped, which leaves the file ready to be resumed.

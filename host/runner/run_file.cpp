@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <map>
 
+#include "core/case_id.hpp"
 #include "core/hash.hpp"
 #include "core/input_error.hpp"
 #include "core/strings.hpp"
@@ -83,7 +84,8 @@ void refuse_inputs(const std::string& path, const RunRecord& run) {
 
 std::string plan_hash(const scenario::Plan& plan) {
   std::string ids;
-  for (const scenario::Case& planned : plan.cases) ids.append(planned.id).push_back('\n');
+  for (const scenario::Case& planned : plan.cases)
+    ids.append(planned.id).append(configuration_name(planned.tuning)).push_back('\n');
   return hash_text(ids);
 }
 

@@ -17,6 +17,7 @@ struct Draft {
   Position at;
   std::vector<std::uint32_t> variants;  // in the order to run
   Grid grid;
+  std::vector<std::string> swept_tunables;  // those that --set names
   Measure measure;
   Problems refused_settings;  // held back until it is known whether the filter keeps the bench
 };

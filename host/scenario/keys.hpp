@@ -10,9 +10,9 @@ inline constexpr int scenario_format = 1;
 
 inline constexpr auto scenario_keys = std::to_array<std::string_view>(
     {"format", "title", "plugin_dirs", "measure", "report", "bench"});
-inline constexpr auto bench_keys =
-    std::to_array<std::string_view>({"name", "note", "plugin", "variants", "baseline", "expect",
-                                     "params", "points", "measure", "bounds", "report"});
+inline constexpr auto bench_keys = std::to_array<std::string_view>(
+    {"name", "note", "plugin", "variants", "baseline", "expect", "params", "points", "tune",
+     "where", "measure", "bounds", "report"});
 inline constexpr auto measure_keys =
     std::to_array<std::string_view>({"cache", "timer", "inputs", "load", "timeout", "precision",
                                      "min_launches", "budget", "min_samples", "max_samples"});

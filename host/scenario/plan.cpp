@@ -10,6 +10,7 @@
 #include "scenario/baselines.hpp"
 #include "scenario/reader.hpp"
 #include "scenario/settings.hpp"
+#include "tuning/space.hpp"
 
 namespace gpuhost::scenario {
 namespace {
@@ -23,6 +24,33 @@ bool advance(std::vector<std::size_t>& indices, const std::vector<Axis>& axes) {
   return false;
 }
 
+std::vector<Axis> swept_axes(const Draft& draft, const plugins::VariantInfo& variant) {
+  std::vector<Axis> axes;
+  for (const Tunable& tunable : variant.tunables) {
+    if (std::ranges::count(draft.swept_tunables, tunable.name) != 0)
+      axes.push_back({tunable.name, tunable.values});
+  }
+  return axes;
+}
+
+// `planned` at its variant's first values; or at each combination of those that are swept.
+void expand_tunables(const Draft& draft, const Case& planned, Regex* filter,
+                     std::vector<Case>& cases) {
+  const plugins::VariantInfo& variant = draft.bench.plugin.variants[planned.variant];
+  const std::vector<Axis> axes = swept_axes(draft, variant);
+  std::vector<std::size_t> indices(axes.size());
+  do {
+    Case one = planned;
+    one.tuning = tuning::with_first_values({}, variant.tunables);
+    for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+      Param& param = *std::ranges::find(one.tuning, axes[axis].name, &Param::name);
+      param.value = axes[axis].values[indices[axis]];
+      one.id += id_part(param);
+    }
+    if (filter == nullptr || filter->search(one.id)) cases.push_back(std::move(one));
+  } while (advance(indices, axes));
+}
+
 // Appends the cases that pass `filter`, which may be null, as belonging to bench number `index`.
 void expand_combination(const Draft& draft, std::uint32_t index, const std::vector<Param>& params,
                         Regex* filter, std::vector<Case>& cases) {
@@ -32,8 +60,8 @@ void expand_combination(const Draft& draft, std::uint32_t index, const std::vect
       for (const std::uint32_t variant : draft.variants) {
         std::string id = draft.bench.record.name + '/';
         id.append(draft.bench.plugin.variants[variant].name).append(point);
-        if (filter != nullptr && !filter->search(id)) continue;
-        cases.push_back({std::move(id), index, variant, params, cache, timer});
+        expand_tunables(draft, {std::move(id), index, variant, params, cache, timer}, filter,
+                        cases);
       }
     }
   }
@@ -56,8 +84,12 @@ void expand(const Draft& draft, std::uint32_t index, Regex* filter, std::vector<
 // A real, since a mistaken scenario may ask for more than any integer holds.
 double count_cases(const Draft& draft) {
   const Measure& measure = draft.measure;
-  return count_combinations(draft.grid) *
-         static_cast<double>(draft.variants.size() * measure.caches.size() * measure.timers.size());
+  double variants = 0;
+  for (const std::uint32_t variant : draft.variants)
+    variants +=
+        count_combinations({.axes = swept_axes(draft, draft.bench.plugin.variants[variant])});
+  return count_combinations(draft.grid) * variants *
+         static_cast<double>(measure.caches.size() * measure.timers.size());
 }
 
 std::size_t count_within_limit(const std::vector<Draft>& drafts, Problems& problems) {
@@ -100,6 +132,7 @@ Plan make_plan(const PlanRequest& request, const PluginLookup& find_plugin) {
   for (Draft& draft : drafts) {
     set_params(settings, draft, request.filter ? draft.refused_settings : problems);
     set_measure(settings, draft, problems);
+    if (request.for_tuning) draft.swept_tunables.clear();
   }
   if (reader.knows_all_plugins()) check_settings_used(settings, drafts, problems);
 

@@ -24,8 +24,8 @@ struct Bounds {
 
 struct Bench {
   BenchRecord record;
-  plugins::PluginInfo plugin;
-  std::string folder;  // its scenario's
+  plugins::PluginInfo plugin;  // with its variants' spaces as the scenario narrows them
+  std::string folder;          // its scenario's
   Sampling sampling;
   double timeout_ns = default_timeout_ns;
   Bounds bounds;
@@ -39,6 +39,7 @@ struct Case {
   std::vector<Param> params;  // those that the scenario sets, in its order
   Cache cache = Cache::cold;
   Timer timer = Timer::trace;
+  std::vector<Param> tuning;  // a value for each of its variant's tunables
 };
 
 struct Plan {
@@ -53,6 +54,7 @@ struct PlanRequest {
   std::vector<std::string> settings;  // each KEY=VALUE of --set
   std::optional<std::string> filter;  // a regular expression, searched for in each id
   std::vector<std::string> finding_codes;
+  bool for_tuning = false;  // a --set of a tunable then only narrows it, and does not sweep it
 };
 
 // Finds the plugin that a bench names: a plugin's name, or the absolute path of its file.

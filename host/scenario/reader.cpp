@@ -8,6 +8,7 @@
 #include "scenario/fields.hpp"
 #include "scenario/keys.hpp"
 #include "scenario/source.hpp"
+#include "scenario/spaces.hpp"
 #include "scenario/variants.hpp"
 
 namespace gpuhost::scenario {
@@ -130,6 +131,7 @@ void Reader::read_bench(const Node& table, const Context& context) {
   } else {
     read_variant_keys(table, draft, drafts_, problems_);
     draft.grid = read_grid(table, bench.plugin, allowance_, problems_);
+    read_space_keys(table, draft, allowance_, problems_);
   }
   drafts_.push_back(std::move(draft));
 }
@@ -152,6 +154,8 @@ const plugins::PluginInfo& Reader::read_plugin(const Node& node, const Context& 
   const auto [entry, is_new] = plugins_.try_emplace(name);
   try {
     if (is_new) entry->second = find_plugin_(name, context.plugin_dirs);
+  } catch (const LocatedError&) {
+    throw;  // the mistakes are in a kernel file, and name their own places
   } catch (const InputError& error) {
     entry->second = std::string(error.what());
   }

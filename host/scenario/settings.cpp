@@ -8,6 +8,7 @@
 #include "core/strings.hpp"
 #include "scenario/fields.hpp"
 #include "scenario/keys.hpp"
+#include "scenario/spaces.hpp"
 
 namespace gpuhost::scenario {
 namespace {
@@ -43,6 +44,10 @@ void set_param(const Setting& setting, const plugins::ParamInfo& param, Grid& gr
   problems.attempt([&] { replace_values(grid, axis); });
 }
 
+bool is_tuned(const Draft& draft, const std::string& name) {
+  return std::ranges::count(tunable_names(draft), name) != 0;
+}
+
 }  // namespace
 
 std::vector<Setting> parse_settings(const std::vector<std::string>& words, Problems& problems) {
@@ -66,9 +71,14 @@ std::vector<Setting> parse_settings(const std::vector<std::string>& words, Probl
 void set_params(const std::vector<Setting>& settings, Draft& draft, Problems& problems) {
   for (const Setting& setting : settings) {
     const plugins::ParamInfo* param = find_param(draft.bench.plugin, setting.key);
-    if (param == nullptr) continue;
     problems.enter(setting.origin);
-    set_param(setting, *param, draft.grid, problems);
+    if (param != nullptr) {
+      set_param(setting, *param, draft.grid, problems);
+    } else if (is_tuned(draft, setting.key)) {
+      SweepAllowance none{0};
+      problems.attempt([&] { narrow_tunable(as_node(setting, false), draft, none, problems); });
+      draft.swept_tunables.push_back(setting.key);
+    }
   }
 }
 
@@ -77,7 +87,8 @@ void set_measure(const std::vector<Setting>& settings, Draft& draft, Problems& p
   Node measure{.kind = Node::Kind::table};
   for (const Setting& setting : settings) {
     const std::string_view key = without_prefix(setting.key);
-    if (!holds(measure_keys, key) || find_param(draft.bench.plugin, setting.key) != nullptr)
+    if (!holds(measure_keys, key) || find_param(draft.bench.plugin, setting.key) != nullptr ||
+        is_tuned(draft, setting.key))
       continue;
     if (measure.find(key) != nullptr) problems.add({}, in_quotes(key) + " is set twice");
     measure.children.push_back(as_node(setting, false));
@@ -91,6 +102,7 @@ void check_settings_used(const std::vector<Setting>& settings, const std::vector
   std::set<std::string> names(measure_keys.begin(), measure_keys.end());
   for (const Draft& draft : drafts) {
     for (const plugins::ParamInfo& param : draft.bench.plugin.params) names.insert(param.name);
+    for (const std::string& name : tunable_names(draft)) names.insert(name);
   }
   for (const Setting& setting : settings) {
     const std::string_view key = without_prefix(setting.key);

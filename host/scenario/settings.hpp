@@ -1,4 +1,4 @@
-// --set KEY=VALUE: parameters and [measure] keys, replaced from the command line.
+// --set KEY=VALUE: parameters, tunables and [measure] keys, replaced from the command line.
 #pragma once
 
 #include <string>

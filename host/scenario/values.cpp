@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <limits>
 #include <unordered_set>
 
 #include "core/units.hpp"
@@ -74,6 +75,12 @@ std::vector<Value> read_element(const Node& node, const plugins::ParamInfo& para
 }
 
 }  // namespace
+
+plugins::ParamInfo any_value_like(const std::string& name, const Value& example) {
+  constexpr double largest = std::numeric_limits<double>::max();
+  if (std::holds_alternative<double>(example)) return {name, "", example, -largest, largest};
+  return {name, "", example, INT64_MIN, INT64_MAX};
+}
 
 Value read_value(const Node& node, const plugins::ParamInfo& param) {
   Value value = read_typed(node, param);

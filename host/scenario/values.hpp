@@ -15,6 +15,9 @@ struct SweepAllowance {
   std::size_t values = 2 * max_cases;
 };
 
+// A parameter that takes any value of the type of `example`, which is its default.
+plugins::ParamInfo any_value_like(const std::string& name, const Value& example);
+
 // One value of the parameter's type, in its range. Throws ScenarioError.
 Value read_value(const Node& node, const plugins::ParamInfo& param);
 

@@ -29,10 +29,12 @@ namespace {
 }  // namespace
 
 Buffers::Buffers(device::Device& device, protocol::StatusPage& status_page,
-                 const protocol::Request& request, std::function<bool()> make_room)
+                 const protocol::Request& request, std::list<Buffer>& spares,
+                 std::function<bool()> make_room)
     : device_(device),
       status_page_(status_page),
       request_(request),
+      spares_(spares),
       make_room_(std::move(make_room)) {
   clear();
 }
@@ -43,6 +45,30 @@ void Buffers::clear() {
   files_.clear();
   host_bytes_ = device_bytes_ = 0;
   sealed_ = false;
+}
+
+// An interpreter's view may outlive its case, and must not come to see another's buffer.
+void Buffers::keep_as_spares() {
+  for (Buffer& buffer : buffers_) {
+    for (device::Allocation* storage : {&buffer.storage, &buffer.original}) {
+      if (storage->owner.use_count() == 1)
+        spares_.push_back({.memory = buffer.memory, .storage = std::move(*storage)});
+    }
+  }
+}
+
+// Nothing if none fits. What does not fit is then freed, to make room.
+device::Allocation Buffers::take_spare(const device::Memory& memory, std::uint64_t bytes) {
+  const auto spare = std::ranges::find_if(spares_, [&](const Buffer& one) {
+    return one.memory == &memory && one.region().bytes == bytes;
+  });
+  if (spare == spares_.end()) {
+    spares_.clear();
+    return {};
+  }
+  device::Allocation storage = std::move(spare->storage);
+  spares_.erase(spare);
+  return storage;
 }
 
 device::Allocation Buffers::allocate_apart(device::Memory& memory, std::uint64_t bytes,
@@ -56,7 +82,8 @@ device::Allocation Buffers::allocate_apart(device::Memory& memory, std::uint64_t
 
 device::Allocation Buffers::allocate(device::Memory& memory, std::uint64_t bytes,
                                      device::Placement placement) {
-  device::Allocation allocation = allocate_apart(memory, bytes, placement);
+  device::Allocation allocation = take_spare(memory, bytes);
+  if (!allocation.owner) allocation = allocate_apart(memory, bytes, placement);
   (memory.on_host() ? host_bytes_ : device_bytes_) += bytes;
   return allocation;
 }
@@ -160,6 +187,7 @@ void Buffers::seal(bool fresh) {
       buffer.memory->copy(buffer.original.region, buffer.region().data);
     }
   }
+  spares_.clear();
   sealed_ = true;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <list>
 #include <vector>
 
 #include "device/device.hpp"
@@ -14,9 +15,11 @@ namespace gpuhost::worker {
 // Failures are thrown as CaseFailure.
 class Buffers {
  public:
-  // `make_room` frees memory that is only cached, and says whether there was any.
+  // `make_room` frees memory that is only cached, and says whether there was any. The storage of
+  // `spares` is taken where it fits, and the rest is freed once setup ends.
   Buffers(device::Device& device, protocol::StatusPage& status_page,
-          const protocol::Request& request, std::function<bool()> make_room);
+          const protocol::Request& request, std::list<Buffer>& spares,
+          std::function<bool()> make_room);
 
   const gpuhost_buffer* lend(const gpuhost_buffer_spec& spec);
   // These two are for the buffers that the plugin draws itself. The second stops their redrawing.
@@ -28,6 +31,8 @@ class Buffers {
   bool sealed() const { return sealed_; }
   // Gives all back, for another setup.
   void clear();
+  // Gives their storage to the spares, since mapping it takes longer than a search's launches.
+  void keep_as_spares();
 
   // Restores in-outs, and poisons outputs and measurements. Without `poison`, only sparse outputs.
   void prepare(std::int64_t turn, bool poison);
@@ -57,6 +62,7 @@ class Buffers {
                                     device::Placement placement = device::Placement::guarded);
 
  private:
+  device::Allocation take_spare(const device::Memory& memory, std::uint64_t bytes);
   void fill_first(Buffer& buffer, const gpuhost_buffer_spec& spec);
   static void refill(Buffer& buffer, const device::Fill& fill);
   void publish(const Buffer& buffer);
@@ -64,6 +70,7 @@ class Buffers {
   device::Device& device_;
   protocol::StatusPage& status_page_;
   const protocol::Request& request_;
+  std::list<Buffer>& spares_;
   std::function<bool()> make_room_;
   std::deque<Buffer> buffers_;
   std::vector<FileRecord> files_;

@@ -7,6 +7,7 @@
 
 #include "core/hash.hpp"
 #include "core/units.hpp"
+#include "worker/configuration.hpp"
 #include "worker/work.hpp"
 
 namespace gpuhost::worker {
@@ -69,7 +70,8 @@ CaseRun::CaseRun(Session& session, const protocol::Request& request, device::Dev
       status_page_(status_page),
       variant_(variant_to_run(session.plugin, request.variant)),
       poisons_(request.task != protocol::Task::sanitize),
-      buffers_(device_, status_page_, request, [this] { return references_.make_room(); }),
+      buffers_(device_, status_page_, request, session.spare_buffers,
+               [this] { return references_.make_room(); }),
       reader_(device_, buffers_),
       references_(session, request, buffers_, std::move(launch_variant)),
       services_(session.pool, status_page_, request, buffers_, reader_, references_),
@@ -84,8 +86,11 @@ void CaseRun::settle(protocol::Phase phase, gpuhost_status status) {
   using enum protocol::Phase;
   if (status == GPUHOST_WRONG && (phase == verify || phase == collect)) throw wrong_result(reason);
   const bool first_launch = phase == launch && status_page_.launch == 1;
-  if (status == GPUHOST_SKIP && (phase == setup || phase == draw || first_launch))
+  if (status == GPUHOST_SKIP &&
+      (phase == protocol::Phase::compile || phase == setup || phase == draw || first_launch))
     throw device::CaseFailure(Status::skipped, reason);
+  if (status == GPUHOST_NOT_COMPILED) throw device::CaseFailure(Cause::compiler, reason);
+  if (status == GPUHOST_TOO_MUCH) throw device::CaseFailure(Cause::resources, reason);
   throw device::CaseFailure(Status::error, reason);
 }
 
@@ -122,6 +127,16 @@ void CaseRun::draw_first(bool fresh) {
   if (!fresh || buffers_.digest_of_plugins_draw() == other) buffers_.fix_plugins_draw();
 }
 
+std::uint64_t CaseRun::compile() {
+  status_page_.phase = protocol::Phase::setup;
+  require_rules_kept(request_);
+  std::uint64_t code = 0;
+  if (variant_.compile == nullptr) return code;
+  status_page_.phase = protocol::Phase::compile;
+  settle(protocol::Phase::compile, variant_.compile(services_.host(), variant_.data, &code));
+  return code;
+}
+
 void CaseRun::set_up() {
   status_page_.phase = protocol::Phase::setup;
   const gpuhost_status status = variant_.setup(services_.host(), variant_.data, &state_);
@@ -147,6 +162,7 @@ void CaseRun::tear_down() {
 }
 
 void CaseRun::begin() {
+  compile();
   set_up();
   if (poisons_) require_poison_rejected();
 }
@@ -223,6 +239,9 @@ void CaseRun::launch_variant(const std::string& name, const std::function<void(B
   protocol::Request request = request_;
   request.variant = name;
   request.sampling.inputs = Inputs::fixed;
+  request.tuning.clear();
+  request.rules.clear();
+  request = configured(request, session_.plugin.info);
   protocol::StatusPage page{};
   try {
     CaseRun(session_, request, cpu ? *cpu : device_, page, {}).launch_as_reference(buffers_, take);
@@ -235,6 +254,7 @@ void CaseRun::launch_variant(const std::string& name, const std::function<void(B
 
 void CaseRun::launch_as_reference(Buffers& inputs, const std::function<void(Buffers&)>& take) {
   try {
+    compile();
     set_up();
     buffers_.prepare(0, true);
     reset();
@@ -366,6 +386,7 @@ void CaseRun::end(Outcome& outcome) {
   }
   if (outcome.status != Status::crashed) tear_down();
   if (draws_.on_unseen()) references_.forget();
+  if (request_.task == protocol::Task::screen) buffers_.keep_as_spares();
 }
 
 }  // namespace gpuhost::worker

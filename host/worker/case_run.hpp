@@ -14,7 +14,9 @@ class CaseRun {
  public:
   CaseRun(Session& session, const protocol::Request& request);
 
-  // Calls setup, and then proves that verify can fail.
+  // Tests the variant's rules, and calls compile. Returns the number that it gave its code.
+  std::uint64_t compile();
+  // Calls those and setup, and then proves that verify can fail.
   void begin();
   // Calls teardown and setup, so that the next launch is a first one, with clean scratch.
   void begin_again();

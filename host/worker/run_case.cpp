@@ -1,6 +1,7 @@
 #include "worker/run_case.hpp"
 
 #include <fmt/core.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <iterator>
@@ -10,6 +11,7 @@
 #include "worker/checks/problem_test.hpp"
 #include "worker/checks/reuse_check.hpp"
 #include "worker/checks/verifier_test.hpp"
+#include "worker/configuration.hpp"
 #include "worker/process_state.hpp"
 #include "worker/sampling.hpp"
 #include "worker/save_wrong.hpp"
@@ -49,6 +51,11 @@ void run_timed(device::Device& device, device::Stopwatch& stopwatch,
                               "no graph can safely capture a launch that allocates its own arrays");
   }
   const Sampler sampler{device, stopwatch, steps};
+  if (request.task == protocol::Task::screen) {
+    ScreeningRule rule(request.sampling, request.pace_ns);
+    sampler.screen(rule, outcome);
+    return case_run.conclude();
+  }
   sampler.warm_up(outcome);
   // A sustained load's budget is for its windows. The samples before it are only there to be
   // checked.
@@ -66,7 +73,8 @@ void run_timed(device::Device& device, device::Stopwatch& stopwatch,
 // A sustained load is timed by events, since tracing would slow the host's pace.
 std::unique_ptr<device::Stopwatch> stopwatch_for(device::Device& device,
                                                  const protocol::Request& request) {
-  if (request.task != protocol::Task::time) return nullptr;
+  if (request.task != protocol::Task::time && request.task != protocol::Task::screen)
+    return nullptr;
   if (request.sampling.load != Load::sustained)
     return device.stopwatch(request.timer, request.cache);
   if (device.record().kind == DeviceKind::cpu) {
@@ -116,6 +124,7 @@ std::string locate(const device::CaseFailure& failure, const protocol::StatusPag
 void fail(Outcome& outcome, const device::CaseFailure& failure,
           const protocol::StatusPage& status_page) {
   outcome = protocol::failed_reply(failure.status(), locate(failure, status_page)).outcome;
+  if (const std::optional<Cause> cause = failure.cause()) outcome.cause = *cause;
 }
 
 // A fault in a kernel surfaces at whichever call comes next, and outranks what that call reported.
@@ -148,9 +157,24 @@ void trim_references(Session& session) {
   }
 }
 
+protocol::Reply compile_case(Session& session, const protocol::Request& request) {
+  constexpr int politeness = 10;  // to the worker that measures meanwhile
+  setpriority(PRIO_PROCESS, 0, politeness);
+  protocol::Reply reply;
+  try {
+    reply.code = CaseRun(session, request).compile();
+  } catch (const device::CaseFailure& failure) {
+    fail(reply.outcome, failure, session.status_page);
+  }
+  return reply;
+}
+
 }  // namespace
 
-protocol::Reply run_case(Session& session, const protocol::Request& request) {
+protocol::Reply run_case(Session& session, const protocol::Request& given) {
+  const protocol::Request request = configured(given, session.plugin.info);
+  if (request.task == protocol::Task::compile) return compile_case(session, request);
+  if (request.task != protocol::Task::screen) session.spare_buffers.clear();
   protocol::Reply reply;
   {
     CaseRun case_run(session, request);

@@ -101,6 +101,29 @@ void Sampler::take_samples(StoppingRule& rule, Outcome& outcome) const {
   }
 }
 
+void Sampler::screen(StoppingRule& rule, Outcome& outcome) const {
+  stopwatch.check_applicable(steps, warm_launch(stopwatch, steps));
+  outcome.time.emplace();
+  const std::function<const Timing&()> summary = [&]() -> const Timing& {
+    summarize(stopwatch, outcome);
+    return *outcome.time;
+  };
+  device.warm_up();
+  stopwatch.restart();
+  const double start = device::now_ns();
+  std::optional<Stop> stop;
+  for (std::int64_t taken = 0; !stop;) {
+    if (sample(stopwatch, steps)) {
+      stop = rule.stop({++taken, device::now_ns() - start}, summary);
+    } else {
+      stopwatch.restart();
+      taken = 0;
+    }
+  }
+  summarize(stopwatch, outcome);
+  outcome.time->stop = *stop;
+}
+
 device::SustainedLoad Sampler::sustain(const Sampling& limits, const Outcome& outcome) const {
   steps.prepare();
   device::SustainedLoad load =

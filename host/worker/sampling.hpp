@@ -11,6 +11,8 @@ struct Sampler {
   void warm_up(Outcome& outcome) const;
   // Takes samples until `rule` says to stop, and puts them in outcome.time in place of any others.
   void take_samples(StoppingRule& rule, Outcome& outcome) const;
+  // In place of both, for a search's trial: one untimed launch, and no watch on the clock.
+  void screen(StoppingRule& rule, Outcome& outcome) const;
   // After take_samples: launches back to back, and checks the last launch.
   device::SustainedLoad sustain(const Sampling& limits, const Outcome& outcome) const;
   // One ordinary launch, apart from the samples.

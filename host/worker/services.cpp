@@ -62,8 +62,12 @@ struct Entry {
       self.params_read_[i] = true;
       return params[i].value;
     }
+    const std::vector<Param>& tuning = self.request_.tuning;
+    const auto tuned = std::ranges::find(tuning, text_of(name), &Param::name);
+    if (tuned != tuning.end()) return tuned->value;
     std::vector<std::string> names(params.size());
     std::ranges::transform(params, names.begin(), &Param::name);
+    for (const Param& tunable : tuning) names.push_back(tunable.name);
     throw device::CaseFailure(
         Status::error, fmt::format("it asked for the parameter \"{}\", which it does not declare{}",
                                    text_of(name), suggestion(text_of(name), names)));
@@ -315,7 +319,7 @@ Services::Services(device::ThreadPool& pool, const protocol::StatusPage& status_
       buffers_(buffers),
       reader_(reader),
       references_(references),
-      device_(describe(buffers.device().record(), pool.size())),
+      device_(describe(request.target ? *request.target : buffers.device().record(), pool.size())),
       host_{.struct_size = sizeof host_,
             .abi_version = GPUHOST_ABI_VERSION,
             .host_data = this,

@@ -20,6 +20,7 @@ struct Session {
   std::unique_ptr<device::Device> device{};
   Remembered remembered{};
   ReferenceCache references{};
+  std::list<Buffer> spare_buffers{};  // of the last configuration that a search screened
   std::map<std::uint64_t, std::uint64_t> unseen_draws{};  // how many each case has had, by its hash
   // The plugin runs in an interpreter, whose libraries keep threads and processes for good.
   bool interpreted = false;

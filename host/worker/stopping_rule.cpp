@@ -32,4 +32,20 @@ std::optional<Stop> PrecisionRule::stop(Progress progress,
   return spent ? std::optional(Stop::budget) : std::nullopt;
 }
 
+// Noise only ever adds time, so a candidate is dropped by its quickest sample.
+std::optional<Stop> ScreeningRule::stop(Progress progress,
+                                        const std::function<const Timing&()>& summarize) {
+  constexpr double behind = 1.1, precision = 0.01, share_of_budget = 0.1;
+  constexpr std::int64_t first_look = 2, later_looks = Timing::fewest_for_an_interval, most = 30;
+  const std::int64_t taken = progress.samples;
+  if (taken >= std::min(most, limits_.max_samples)) return Stop::max_samples;
+  if (taken != first_look && taken % later_looks != 0) return std::nullopt;
+  const Timing& timing = summarize();
+  const double quickest = std::ranges::min(timing.samples_ns);
+  if (pace_ns_ > 0 && quickest > behind * pace_ns_ + timing.tick_ns) return Stop::outpaced;
+  if (is_precise(timing, precision)) return Stop::precision;
+  const bool spent = progress.elapsed_ns >= share_of_budget * limits_.budget_ns;
+  return spent && taken != first_look ? std::optional(Stop::budget) : std::nullopt;
+}
+
 }  // namespace gpuhost::worker

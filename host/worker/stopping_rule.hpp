@@ -37,6 +37,19 @@ class PrecisionRule : public StoppingRule {
   std::int64_t next_look_ = 0;
 };
 
+// For a search's trial: a few samples, and fewer of one that is well behind the best so far.
+class ScreeningRule : public StoppingRule {
+ public:
+  // `pace_ns` is the best so far, or 0.
+  ScreeningRule(const Sampling& limits, double pace_ns) : limits_(limits), pace_ns_(pace_ns) {}
+  std::optional<Stop> stop(Progress progress,
+                           const std::function<const Timing&()>& summarize) override;
+
+ private:
+  Sampling limits_;
+  double pace_ns_;
+};
+
 // Whether the median is known to `precision`, a share of it, or to one tick of a fine timer.
 bool is_precise(const Timing& timing, double precision);
 

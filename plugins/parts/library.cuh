@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "gpuhost/cuda_library.hpp"
-#include "gpuhost/plugin.hpp"
+#include "gpuhost/sdk/failure.hpp"
 
 namespace parts {
 

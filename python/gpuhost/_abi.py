@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 VERSION = 1
-OK, WRONG, SKIP, ERROR = 0, 1, 2, 3
+OK, WRONG, SKIP, ERROR, NOT_COMPILED, TOO_MUCH = 0, 1, 2, 3, 4, 5
 DEVICE_CPU, DEVICE_CUDA = 1, 2
 TF32 = 16
 INPUT, OUTPUT, IN_OUT = 1, 2, 3
@@ -133,6 +133,17 @@ class Param(Sized):
     ]
 
 
+class Tunable(Sized):
+    _fields_ = [
+        *each(u32, "struct_size type"),
+        ("name", text),
+        ("integers", POINTER(i64)),
+        ("reals", POINTER(f64)),
+        ("texts", POINTER(text)),
+        *each(u32, "count reserved"),
+    ]
+
+
 Setup = CFUNCTYPE(i32, pointer, pointer, pointer)
 Step = CFUNCTYPE(i32, pointer, pointer)
 Teardown = CFUNCTYPE(None, pointer, pointer)
@@ -152,6 +163,9 @@ class Variant(Sized):
         *each(u32, "flags reserved"),
         ("draw", Draw),
         ("collect", Step),
+        ("tunables", POINTER(POINTER(Tunable))),
+        ("rules", POINTER(text)),
+        *each(u32, "tunable_count rule_count"),
     ]
 
 

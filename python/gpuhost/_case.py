@@ -12,7 +12,16 @@ from ._arrays.library import Library
 from ._draws import Draw, Draws, seed_for
 from ._errors import Refused, Wrong
 from ._host import Buffer, Host
-from ._problem import Deferred, Function, Problem, Value, Variant, names_wanted, positional_names
+from ._problem import (
+    Deferred,
+    Function,
+    Parameter,
+    Problem,
+    Value,
+    Variant,
+    names_wanted,
+    positional_names,
+)
 from ._reference import Expected, Reference
 
 # What Reference.probe has found, by the values of the parameters. The variants share it.
@@ -80,7 +89,8 @@ class Case:
             for i, library in enumerate(self._draws.libraries)
         ]
         keywords: dict[str, Any] = self._params(function, count)
-        keywords |= {name: values[0] for name, values in variant.tune.items()}
+        for name, values in variant.tune.items():
+            keywords[name] = values[self.host.value(name, Parameter(next(iter(values))))]
         if variant.takes_out and (self._outputs or names_wanted(function, count, ["out"])):
             keywords["out"] = self._given_outputs(function, chosen)
         self._returns = "out" not in keywords and bool(self._outputs)

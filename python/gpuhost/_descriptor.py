@@ -38,8 +38,33 @@ def describe_param(name: str, parameter: Parameter) -> abi.Param:
         param.type, param.text_default = abi.PARAM_TEXT, abi.encode(default)
     else:
         param.type, param.choice_count = abi.PARAM_TEXT, len(default)
-        param.choices = (ctypes.c_char_p * len(default))(*map(abi.encode, default))
+        param.choices = texts(default)
     return param
+
+
+def texts(words: Sequence[str]) -> Any:
+    return (ctypes.c_char_p * len(words))(*map(abi.encode, words))
+
+
+def describe_tunable(name: str, keys: Sequence[Any]) -> abi.Tunable:
+    tunable = abi.Tunable(name=abi.encode(name), count=len(keys))
+    if isinstance(keys[0], str):
+        tunable.type, tunable.texts = abi.PARAM_TEXT, texts(keys)
+    elif isinstance(keys[0], float):
+        tunable.type, tunable.reals = abi.PARAM_REAL, (ctypes.c_double * len(keys))(*keys)
+    else:
+        tunable.type = abi.PARAM_BOOLEAN if isinstance(keys[0], bool) else abi.PARAM_INTEGER
+        tunable.integers = (ctypes.c_int64 * len(keys))(*keys)
+    return tunable
+
+
+def status_for(error: BaseException) -> int:
+    """Triton's and CuPy's errors go by name, since neither need be installed."""
+    names = {kind.__name__ for kind in type(error).__mro__}
+    if "OutOfResources" in names:
+        return abi.TOO_MUCH
+    refused = names & {"CompilationError", "PTXASError", "CompileException"}
+    return abi.NOT_COMPILED if refused else abi.ERROR
 
 
 class Descriptor:
@@ -96,7 +121,7 @@ class Descriptor:
             self._interrupted = self._problem.in_callers_process
         if not self._problem.in_callers_process:
             print_traceback(error)
-        return host.fail(abi.ERROR, describe(error))
+        return host.fail(status_for(error), describe(error))
 
     def _set_up(self, host: int, variant: Variant) -> int:
         self._case = Case(Host(host), self._problem, variant)
@@ -112,6 +137,7 @@ class Descriptor:
 
     def _describe(self, variant: Variant) -> abi.Variant:
         guard = self._guard
+        tunables = [describe_tunable(name, list(keys)) for name, keys in variant.tune.items()]
         described = abi.Variant(
             device=abi.DEVICE_CUDA if variant.on_gpu else abi.DEVICE_CPU,
             name=abi.encode(variant.name),
@@ -122,6 +148,10 @@ class Descriptor:
             launch=abi.Step(lambda _host, _state: guard(Case.launch)),
             verify=abi.Step(lambda _host, _state: guard(Case.verify)),
             teardown=abi.Teardown(lambda _host, _state: self._tear_down()),
+            tunables=pointers(abi.Tunable, tunables),
+            rules=texts(variant.where),
+            tunable_count=len(tunables),
+            rule_count=len(variant.where),
         )
         if not variant.takes_out:
             described.collect = abi.Step(lambda _host, _state: guard(Case.collect))

@@ -14,6 +14,7 @@ from ._problem import (
     parameters_of,
     summary_of,
 )
+from ._tunables import by_key
 
 F = TypeVar("F", bound=Function)
 
@@ -46,6 +47,7 @@ class VariantDecorator:
         name: str | None = None,
         faulty: bool = False,
         tune: Mapping[str, Iterable[Any]] | None = None,
+        where: str | Iterable[str] = (),
         in_place: str | Iterable[str] = (),
         library: str | None = None,
         tolerance: Tolerance | None = None,
@@ -53,12 +55,15 @@ class VariantDecorator:
         name = name or getattr(function, "__name__", None)
         if name is None or not callable(function):
             raise TypeError("a variant is a function; give name= for one that has no name")
-        space = {key: tuple(values) for key, values in (tune or {}).items()}
+        space = {key: by_key(values) for key, values in (tune or {}).items()}
         for key, values in space.items():
             if not values:
                 raise ValueError(f"{name} has no values to tune {key} over")
             if key in self._problem.parameters:
                 raise ValueError(f"{name} tunes {key}, which is a parameter of the plugin")
+        rules = (where,) if callable(where) else names_in(where)
+        if not all(isinstance(rule, str) for rule in rules):
+            raise TypeError(f'the rules of {name} must be text, such as "cols % block == 0"')
         out = parameters_of(function).get("out")
         variant = Variant(
             name,
@@ -67,6 +72,7 @@ class VariantDecorator:
             summary=summary_of(function) if inspect.isfunction(function) else "",
             faulty=faulty,
             tune=space,
+            where=rules,
             in_place=names_in(in_place),
             library=library,
             tolerance=tolerance,

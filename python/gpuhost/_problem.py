@@ -73,7 +73,8 @@ class Variant:
     on_gpu: bool
     summary: str = ""
     faulty: bool = False
-    tune: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+    tune: Mapping[str, Mapping[Value, Any]] = field(default_factory=dict)  # by the host's keys
+    where: tuple[str, ...] = ()
     in_place: tuple[str, ...] = ()
     library: str | None = None
     tolerance: Tolerance | None = None

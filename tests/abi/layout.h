@@ -133,6 +133,20 @@ FIELD(gpuhost_variant, flags, 80, 4);
 FIELD(gpuhost_variant, reserved, 84, 4);
 FIELD(gpuhost_variant, draw, 88, 8);
 FIELD(gpuhost_variant, collect, 96, 8);
+FIELD(gpuhost_variant, tunables, 104, 8);
+FIELD(gpuhost_variant, rules, 112, 8);
+FIELD(gpuhost_variant, tunable_count, 120, 4);
+FIELD(gpuhost_variant, rule_count, 124, 4);
+FIELD(gpuhost_variant, compile, 128, 8);
+
+FIELD(gpuhost_tunable, struct_size, 0, 4);
+FIELD(gpuhost_tunable, type, 4, 4);
+FIELD(gpuhost_tunable, name, 8, 8);
+FIELD(gpuhost_tunable, integers, 16, 8);
+FIELD(gpuhost_tunable, reals, 24, 8);
+FIELD(gpuhost_tunable, texts, 32, 8);
+FIELD(gpuhost_tunable, count, 40, 4);
+FIELD(gpuhost_tunable, reserved, 44, 4);
 
 FIELD(gpuhost_array, struct_size, 0, 4);
 FIELD(gpuhost_array, flags, 4, 4);
@@ -148,11 +162,16 @@ FIELD(gpuhost_plugin, variants, 32, 8);
 FIELD(gpuhost_plugin, params, 40, 8);
 FIELD(gpuhost_plugin, variant_count, 48, 4);
 FIELD(gpuhost_plugin, param_count, 52, 4);
+FIELD(gpuhost_plugin, sources, 56, 8);
+FIELD(gpuhost_plugin, source_count, 64, 4);
+FIELD(gpuhost_plugin, reserved, 68, 4);
 
 CONSTANT(GPUHOST_OK, 0);
 CONSTANT(GPUHOST_WRONG, 1);
 CONSTANT(GPUHOST_SKIP, 2);
 CONSTANT(GPUHOST_ERROR, 3);
+CONSTANT(GPUHOST_NOT_COMPILED, 4);
+CONSTANT(GPUHOST_TOO_MUCH, 5);
 CONSTANT(GPUHOST_DEVICE_CPU, 1);
 CONSTANT(GPUHOST_DEVICE_CUDA, 2);
 CONSTANT(GPUHOST_I8, 1);

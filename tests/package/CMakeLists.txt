@@ -10,6 +10,7 @@ set(CMAKE_CXX_STANDARD 17)
 file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*/*.c)
 if(GPUHOST_HAS_CUDA)
   file(GLOB cuda_examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*/*.cu)
+  list(FILTER cuda_examples EXCLUDE REGEX "/kernels\\.cu$")  # those of kernel files
   list(APPEND examples ${cuda_examples})
 endif()
 foreach(source IN LISTS examples)

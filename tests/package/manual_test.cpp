@@ -120,6 +120,7 @@ TEST_CASE("each example passes check, and its scenario runs") {
   for (const auto& entry : fs::recursive_directory_iterator(source_dir() / "examples")) {
     const fs::path& source = entry.path();
     if (source.extension() != ".c" && !(source.extension() == ".cu" && has_nvcc())) continue;
+    if (source.filename() == "kernels.cu") continue;  // of a kernel file
     CAPTURE(source);
     const fs::path plugins = build_dir() / "tests/package/examples";
     const Ran ran =

@@ -19,6 +19,7 @@ struct Bystander : RunObserver {
   void start(const Job&) override {}
   void add(CaseRecord) override {}
   void warn(const std::string&) override {}
+  void finish(std::optional<int>) override {}
 };
 
 // Like a search, it picks each case by the results so far, and ends before the plan does.

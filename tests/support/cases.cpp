@@ -82,18 +82,28 @@ ResultLines read_result_lines(const std::filesystem::path& path) {
     const std::string kind = line.text("/kind");
     if (kind == "run") lines.runs.push_back(line);
     if (kind == "case") lines.cases.emplace_back(line);
+    if (kind == "best") lines.winners.push_back(line);
     lines.ended = kind == "end";
   }
   return lines;
 }
 
-Ran run_cases(const std::vector<std::string>& words, const Surroundings& surroundings) {
+static Ran cases_of(const char* verb, const std::vector<std::string>& words,
+                    const Surroundings& surroundings) {
   const TempDir folder;
   const std::filesystem::path out = folder.path() / "results.jsonl";
-  std::vector<std::string> command{"run", "--out", out};
+  std::vector<std::string> command{verb, "--out", out};
   command.insert(command.end(), words.begin(), words.end());
   const Finished finished = run_gpuhost(command, surroundings);
   return {finished, std::filesystem::exists(out) ? read_result_lines(out) : ResultLines{}};
+}
+
+Ran run_cases(const std::vector<std::string>& words, const Surroundings& surroundings) {
+  return cases_of("run", words, surroundings);
+}
+
+Ran tune_cases(const std::vector<std::string>& words, const Surroundings& surroundings) {
+  return cases_of("tune", words, surroundings);
 }
 
 Ran run_scenario(const std::string& toml, const std::vector<std::string>& options,

@@ -47,6 +47,7 @@ struct CaseLine : Line {
 struct ResultLines {
   std::vector<Line> runs;
   std::vector<CaseLine> cases;
+  std::vector<Line> winners;
   bool ended = false;  // the last line is the end line
 
   // The first case with this id. Throws if there is none, and lists those that there are.
@@ -62,6 +63,9 @@ struct Ran : Finished, ResultLines {};
 
 // `gpuhost run --out TEMPORARY WORDS...`
 Ran run_cases(const std::vector<std::string>& words, const Surroundings& surroundings = {});
+
+// The same for `gpuhost tune`.
+Ran tune_cases(const std::vector<std::string>& words, const Surroundings& surroundings = {});
 
 // The same for a scenario given as text.
 Ran run_scenario(const std::string& toml, const std::vector<std::string>& options = {},

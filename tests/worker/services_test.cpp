@@ -40,7 +40,7 @@ TEST_CASE("a service that runs out of memory throws nothing into the plugin, and
   Session session{page};
   session.device = device::open_device("cpu", session.pool);
   const protocol::Request request;
-  Buffers buffers(*session.device, page, request, [] { return false; });
+  Buffers buffers(*session.device, page, request, session.spare_buffers, [] { return false; });
   BufferReader reader(*session.device, buffers);
   CaseReferences references(session, request, buffers, {});
   Services services(session.pool, page, request, buffers, reader, references);

@@ -28,29 +28,6 @@ Verdict verdict_of(Shift shift) {
   return shift == Shift::same ? Verdict::same : Verdict::inconclusive;
 }
 
-// The standard error of a median is from its 95% interval, or from rounding to the timer's tick,
-// which is uniform and so has a deviation of tick / sqrt(12) (JCGM 100:2008, F.2.2.1).
-Repeats timed_repeats(const CaseSummary& summary) {
-  constexpr double errors_in_reach = 1.96;
-  Repeats repeats;
-  std::vector<double> below, above;
-  for (const CaseRecord* record : summary.repeats) {
-    if (!was_ok(record) || !record->time || !(record->time->median_ns > 0)) continue;
-    const Timing& time = *record->time;
-    const auto error = [&](double reach_ns) {
-      const double within = std::max(0.0, std::min(reach_ns, time.ci95_ns[1] - time.ci95_ns[0]));
-      return std::max(std::log1p(within / time.median_ns) / errors_in_reach,
-                      time.tick_ns / std::sqrt(12.0) / time.median_ns);
-    };
-    repeats.medians_ns.push_back(time.median_ns);
-    below.push_back(error(time.ci95_ns[0] > 0 ? time.median_ns - time.ci95_ns[0] : 0));
-    above.push_back(error(time.ci95_ns[1] - time.median_ns));
-  }
-  repeats.error_below = median(std::move(below));
-  repeats.error_above = median(std::move(above));
-  return repeats;
-}
-
 // Whether the two are one measurement, as when a file is compared with a copy of itself.
 bool is_one_measurement(const Results& before, const Results& after, const Pair& pair) {
   return std::ranges::equal(
@@ -77,6 +54,29 @@ void sort_by_importance(Comparison& comparison) {
 }
 
 }  // namespace
+
+// The standard error of a median is from its 95% interval, or from rounding to the timer's tick,
+// which is uniform and so has a deviation of tick / sqrt(12) (JCGM 100:2008, F.2.2.1).
+Repeats timed_repeats(const Records& records) {
+  constexpr double errors_in_reach = 1.96;
+  Repeats repeats;
+  std::vector<double> below, above;
+  for (const CaseRecord* record : records) {
+    if (!was_ok(record) || !record->time || !(record->time->median_ns > 0)) continue;
+    const Timing& time = *record->time;
+    const auto error = [&](double reach_ns) {
+      const double within = std::max(0.0, std::min(reach_ns, time.ci95_ns[1] - time.ci95_ns[0]));
+      return std::max(std::log1p(within / time.median_ns) / errors_in_reach,
+                      time.tick_ns / std::sqrt(12.0) / time.median_ns);
+    };
+    repeats.medians_ns.push_back(time.median_ns);
+    below.push_back(error(time.ci95_ns[0] > 0 ? time.median_ns - time.ci95_ns[0] : 0));
+    above.push_back(error(time.ci95_ns[1] - time.median_ns));
+  }
+  repeats.error_below = median(std::move(below));
+  repeats.error_above = median(std::move(above));
+  return repeats;
+}
 
 std::size_t Comparison::count(Verdict verdict) const {
   return static_cast<std::size_t>(std::ranges::count(cases, verdict, &ComparedCase::verdict));
@@ -109,7 +109,7 @@ Comparison compare(const Results& before, const Results& after, double threshold
     ComparedCase compared{pair};
     compared.verdict = verdict_of_statuses(compared);
     if (pair.before && pair.after && pair.after->is_timed()) {
-      Medians medians{timed_repeats(*pair.before), timed_repeats(*pair.after),
+      Medians medians{timed_repeats(pair.before->repeats), timed_repeats(pair.after->repeats),
                       pair.after->record->device == "cpu" ? DeviceKind::cpu : DeviceKind::cuda};
       if (!medians.before.medians_ns.empty()) {
         timed.push_back(std::move(medians));

@@ -48,6 +48,9 @@ struct Comparison {
   bool may_be_slower(const ComparedCase& compared) const;
 };
 
+// Of those that are ok and timed.
+Repeats timed_repeats(const Records& records);
+
 // `threshold` is the least change that matters: 0.02 for 2%.
 Comparison compare(const Results& before, const Results& after, double threshold);
 

@@ -33,15 +33,6 @@ std::string settings_of(const Side& side, const Side& /*other*/) {
                      side.device.ecc ? "on" : "off", side.device.mps ? ", under MPS" : "");
 }
 
-std::string defaults_of(const Side& side, const Side& /*other*/) {
-  std::vector<std::string> settings;
-  settings.reserve(side.record.defaults.size());
-  for (const Param& param : side.record.defaults) {
-    settings.push_back(param.name + '=' + show_value(param.value));
-  }
-  return join(settings, " ");
-}
-
 // A line that does not give its settings differs from none.
 std::string sampling_of(const Side& side, const Side& other) {
   if (!side.record.sampling || !other.record.sampling) return "";
@@ -103,7 +94,10 @@ constexpr auto aspects = std::to_array<Aspect>({
      [](const Side& s, const Side&) { return name_of(s.record.load.value_or(Load::burst)); }},
     {"the measured clock differs", clock_of},
     {"the data files differ", files_of},
-    {"the default parameters differ", defaults_of},
+    {"the default parameters differ",
+     [](const Side& s, const Side&) { return show_values(s.record.defaults); }},
+    {"the tuned values differ",
+     [](const Side& s, const Side&) { return show_values(s.record.tuning); }},
     {"the declared work differs",
      [](const Side& s, const Side&) {
        return fmt::format("{} bytes, {} FLOPs, {} items", s.record.bytes, s.record.flops,

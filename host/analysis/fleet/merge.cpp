@@ -9,6 +9,7 @@
 #include "analysis/fleet/merge_coverage.hpp"
 #include "analysis/fleet/merge_differences.hpp"
 #include "analysis/identity.hpp"
+#include "analysis/searches.hpp"
 #include "core/strings.hpp"
 #include "core/unicode.hpp"
 #include "results/reader.hpp"
@@ -39,6 +40,7 @@ class Merger {
   }
 
   MergeSummary finish() {
+    for (const BestRecord& best : winners_of(candidates_)) write(results::best_line(best));
     const std::vector<std::string> gaps = coverage_.gaps();
     write(gaps.empty() ? results::end_line : results::end_line_with_gaps);
     output_.close();
@@ -66,12 +68,17 @@ class Merger {
     if (const auto* run = std::get_if<RunRecord>(&line)) {
       end_run();
       run_ = *run;
+      candidates_.runs.push_back(*run);
       unwritten_run_ = text;
       run_has_cases_ = false;
       hosts_.insert(run->host);
     } else if (const auto* record = std::get_if<CaseRecord>(&line)) {
       run_has_cases_ = true;
-      if (is_new(*record)) copy(text);
+      if (!is_new(*record)) return;
+      copy(text);
+      if (!record->candidate) return;
+      candidates_.cases.push_back(*record);
+      candidates_.cases.back().run = candidates_.runs.size() - 1;
     } else if (std::holds_alternative<results::UnknownLine>(line)) {
       if (unknown_lines_.insert(fmt::format("{}\n{}\n{}", run_.host, run_.started, text)).second)
         copy(text);
@@ -130,6 +137,7 @@ class Merger {
   std::set<std::string> hosts_;
   std::unordered_map<std::string, Kept> kept_;
   std::unordered_set<std::string> unknown_lines_;
+  Results candidates_;  // whose winners are chosen again, since a search may span shards
   std::size_t runs_written_ = 0;
 
   // Of the file and the run being read.

@@ -41,10 +41,11 @@ void Coverage::add(const std::string& file, const Results& results) {
     // A requeued job may resume on any host, so only the counts tell it from another node's run.
     const bool resumes = i > 0 && attempts_.back().plan == run.plan &&
                          attempts_.back().shard == run.shard &&
-                         attempts_.back().found + counts[i] <= run.planned_cases;
+                         (run.search || attempts_.back().found + counts[i] <= run.planned_cases);
     if (!resumes) attempts_.push_back({file, run.host, run.plan, run.shard});
     attempts_.back().planned = run.planned_cases;
     attempts_.back().found += counts[i];
+    attempts_.back().cut_short = run.search && !results.complete && !results.merged_with_gaps;
   }
 }
 
@@ -53,7 +54,7 @@ std::vector<std::string> Coverage::gaps() const {
   for (const Attempt& attempt : attempts_) {
     Split& split = splits[{attempt.plan, attempt.shard.count}];
     if (split.file.empty()) split.file = attempt.file;
-    split.finished[attempt.shard.index] |= attempt.found >= attempt.planned;
+    split.finished[attempt.shard.index] |= attempt.finished();
   }
 
   std::vector<std::string> gaps;
@@ -69,11 +70,11 @@ std::vector<std::string> Coverage::gaps() const {
     const auto [index, count] = attempt.shard;
     // A shard that was run again in full is not lacking. Each node's run of the whole counts alone.
     const bool redone = count > 1 && splits.at({attempt.plan, count}).finished.at(index);
-    if (attempt.found >= attempt.planned || redone) continue;
+    if (attempt.finished() || redone) continue;
     gaps.push_back(fmt::format(
-        "{}: {} is incomplete, with {} of its {} cases; run it again with --resume", attempt.file,
+        "{}: {} is incomplete, with {}{} cases; run it again with --resume", attempt.file,
         count > 1 ? fmt::format("shard {}/{}", index, count) : "the run on " + attempt.host,
-        attempt.found, attempt.planned));
+        attempt.found, attempt.cut_short ? "" : fmt::format(" of its {}", attempt.planned)));
   }
   return gaps;
 }

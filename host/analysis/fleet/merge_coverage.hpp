@@ -25,6 +25,9 @@ class Coverage {
     Shard shard;
     std::int64_t planned = 0;
     std::int64_t found = 0;
+    bool cut_short = false;  // a tuning, whose cases are not planned, that did not reach its end
+
+    bool finished() const { return found >= planned && !cut_short; }
   };
 
   std::vector<Attempt> attempts_;

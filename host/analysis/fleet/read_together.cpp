@@ -36,6 +36,7 @@ Results read_together(const std::vector<std::string>& paths, results::Samples sa
     all.merged_with_gaps = all.merged_with_gaps || one.merged_with_gaps;
     move_to_end(std::move(one.runs), all.runs);
     move_to_end(std::move(one.cases), all.cases);
+    move_to_end(std::move(one.winners), all.winners);
     move_to_end(std::move(one.warnings), all.warnings);
   }
   const auto other_shard = [&](const RunRecord& run) { return run.shard != all.runs[0].shard; };

@@ -14,4 +14,8 @@ std::string junit_report(const Results& results);
 std::string gbench_report(const Results& results);
 std::string html_report(const Results& results);
 
+// A tuning's winners alone. Both throw InputError if there are none.
+std::string winners_json(const Results& results);
+std::string winners_header(const Results& results);
+
 }  // namespace gpuhost::report

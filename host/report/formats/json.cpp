@@ -1,4 +1,5 @@
 #include "analysis/fleet/outliers.hpp"
+#include "analysis/searches.hpp"
 #include "core/parallel.hpp"
 #include "report/formats/formats.hpp"
 #include "report/model/listing.hpp"
@@ -68,7 +69,10 @@ std::string json_report(const Results& results) {
   const char* separator = "";
   for (std::string& one : cases)
     text.append(std::exchange(separator, ",")).append(std::exchange(one, {}));
-  text += fmt::format("],\"fleets\":{}}}\n", one_line(fleets));
+  text += "],";
+  if (const std::vector<BestRecord> winners = analysis::winners_of(results); !winners.empty())
+    text += fmt::format(R"("winners":{},)", one_line(encode(winners)));
+  text += fmt::format("\"fleets\":{}}}\n", one_line(fleets));
   return text;
 }
 

@@ -45,11 +45,15 @@ std::string text_summary(const Results& results, TextStyle style, bool with_mess
   return summary_text(results, rows_by_bench(results), style, with_messages);
 }
 
-std::string text_report(const Results& results, TextStyle style) {
+std::string text_body(const Results& results, TextStyle style) {
   const std::vector<BenchRows> benches = rows_by_bench(results);
-  std::string out = text_heading(results, style);
+  std::string out;
   for (const BenchRows& bench : benches) out += bench_text(results, bench, style);
   return out + summary_text(results, benches, style);
+}
+
+std::string text_report(const Results& results, TextStyle style) {
+  return text_heading(results, style) + text_body(results, style);
 }
 
 }  // namespace gpuhost::report

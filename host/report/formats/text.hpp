@@ -25,7 +25,8 @@ std::string text_bench(const Results& results, const std::string& bench, TextSty
 // messages of failures are for a reader who has not had the tables.
 std::string text_summary(const Results& results, TextStyle style, bool with_messages = false);
 
-// The heading, every bench and the summary.
+// Every bench and the summary; and those after the heading.
+std::string text_body(const Results& results, TextStyle style);
 std::string text_report(const Results& results, TextStyle style);
 
 }  // namespace gpuhost::report

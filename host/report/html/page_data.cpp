@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <set>
 #include <unordered_map>
 
 #include "analysis/findings/findings.hpp"
@@ -13,6 +14,7 @@
 #include "report/html/histogram.hpp"
 #include "report/model/columns.hpp"
 #include "report/model/contents.hpp"
+#include "report/model/search_section.hpp"
 
 namespace gpuhost::report {
 namespace {
@@ -67,12 +69,18 @@ class PageWriter {
 
   std::string write(const std::vector<BenchRows>& benches) {
     constexpr std::size_t most_listed = 1000;
-    Json data = json_object(7);
+    Json data = json_object(8);
     data["heading"] = sections_json({heading_section(results_)});
     data["verdict"] = index_of(verdict(results_, benches));
     data["benches"] = Json::array();
     for (const BenchRows& bench : benches) data["benches"].push_back(bench_json(bench));
-    data["summary"] = sections_json(summary_sections(results_, benches, {most_listed, true}));
+    for (const analysis::SearchSummary& search : shown_searches(results_)) {
+      Json& json =
+          data["searches"].emplace_back(section_json(search_section(results_, benches, search)));
+      add_trials(json, search);
+    }
+    data["summary"] =
+        sections_json(summary_sections(results_, benches, {most_listed, true, false}));
     data["machine"] = sections_json(machine_sections(results_));
     data["models"] = std::move(models_);
     data["texts"] = std::move(texts_);
@@ -181,6 +189,25 @@ class PageWriter {
       json["bins"] = {json_number(histogram.start), json_number(histogram.step), histogram.heights,
                       index_of({counted(values.size(), row.devices > 1 ? "median" : "sample")})};
     }
+  }
+
+  // One that failed a final has no time, as one that failed its trial has none.
+  void add_trials(Json& json, const analysis::SearchSummary& search) {
+    std::set<std::string_view> disqualified;
+    for (const analysis::Finalist& finalist : search.finalists) {
+      if (finalist.disqualified()) disqualified.insert(finalist.record->id);
+    }
+    Json names = Json::array(), trials = Json::array();
+    for (const Param& tunable : search.first().tuning) names.push_back(printable(tunable.name));
+    for (const CaseRecord* trial : search.trials) {
+      const bool timed = analysis::has_fair_time(*trial) && !disqualified.contains(trial->id);
+      Json& row =
+          trials.emplace_back(Json::array({timed ? json_number(trial->time->median_ns) : Json()}));
+      for (const Param& tunable : trial->tuning)
+        row.push_back(index_of({show_value(tunable.value)}));
+    }
+    json["tunables"] = std::move(names);
+    json["trials"] = std::move(trials);
   }
 
   std::size_t model_index(const Row& row) {

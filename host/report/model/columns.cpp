@@ -7,6 +7,7 @@
 #include <functional>
 
 #include "analysis/group_by.hpp"
+#include "analysis/identity.hpp"
 #include "core/strings.hpp"
 #include "core/units.hpp"
 #include "report/model/labels.hpp"
@@ -35,6 +36,16 @@ std::vector<std::string> parameter_names(const Rows& rows) {
     }
   }
   return names;
+}
+
+// Where a variant is swept over its tunables, they tell its rows apart.
+void add_tuning_column(Table& table, const Rows& rows, Role role) {
+  const bool swept = std::ranges::any_of(rows, [](const Row& row) {
+    return !row.record->tuning.empty() && row.record->id != analysis::untuned_id(*row.record);
+  });
+  if (swept != (role == Role::key)) return;
+  table.add({"tuning", role, false},
+            cells_of(rows, [](const Row& row) { return show_values(row.record->tuning); }));
 }
 
 std::string device_cell(const Row& row, bool with_host) {
@@ -192,6 +203,7 @@ std::vector<std::string> add_key_columns(Table& table, const Rows& rows, bool wi
              cells_of(rows, [](const Row& row) { return name_of(row.record->timer_asked); }));
   table.add({"variant", Role::key, false},
             cells_of(rows, [](const Row& row) { return row.record->variant; }));
+  add_tuning_column(table, rows, Role::key);
   add_device_column(table, rows, with_host, constants);
   return constants;
 }
@@ -249,6 +261,7 @@ void add_figure_columns(Table& table, const Rows& rows) {
   if (lessons) add_enqueue({"1st enq.", Role::spare}, &Timing::first_enqueue_ns);
   add_metric_columns(table, rows, &Outcome::metrics);
   add_metric_columns(table, rows, &Outcome::counters);
+  add_tuning_column(table, rows, Role::figure);
 }
 
 }  // namespace gpuhost::report

@@ -17,10 +17,11 @@ Section bench_section(const Results& results, const BenchRows& bench, const std:
 struct SummaryOptions {
   std::size_t most_listed = 10;
   bool with_messages = false;  // of failures, for where their rows are not in sight
+  bool with_searches = true;   // unless the caller shows them itself
 };
 
-// Findings, the spread between devices, outliers, what was not as expected, and what was skipped:
-// those of them that have something to say.
+// Findings, searches, the spread between devices, outliers, what was not as expected, and what was
+// skipped: those of them that have something to say.
 std::vector<Section> summary_sections(const Results& results, const std::vector<BenchRows>& benches,
                                       SummaryOptions options = {});
 

@@ -75,17 +75,24 @@ constexpr OptionalColumn optional_columns[] = {
        return given(one.load.has_value(), name_of(one.load.value_or(Load::burst)));
      }},
     {"joules", [](const CaseRecord& one) { return known(one.energy.value_or(Energy{}).joules); }},
-    {"watts", [](const CaseRecord& one) { return known(one.energy.value_or(Energy{}).watts); }}};
+    {"watts", [](const CaseRecord& one) { return known(one.energy.value_or(Energy{}).watts); }},
+    {"stage",
+     [](const CaseRecord& one) {
+       return one.candidate ? FlatCell(name_of(one.candidate->stage)) : FlatCell();
+     }},
+    {"cause",
+     [](const CaseRecord& one) { return one.cause ? FlatCell(name_of(*one.cause)) : FlatCell(); }}};
 
 // The columns that depend on the results.
 struct OwnColumns {
-  std::vector<std::string> params, metrics, counters;
+  std::vector<std::string> params, tunables, metrics, counters;
   std::vector<OptionalColumn> optional;
 
   explicit OwnColumns(const Results& results) {
     for (const CaseRecord& record : results.cases) {
       for (const Param& param : record.params) add_once(params, param.name);
       for (const Param& param : record.defaults) add_once(params, param.name);
+      for (const Param& tunable : record.tuning) add_once(tunables, tunable.name);
       for (const Metric& metric : record.metrics) add_once(metrics, metric.name);
       for (const Metric& counter : record.counters) add_once(counters, counter.name);
     }
@@ -97,6 +104,7 @@ struct OwnColumns {
 
   void add_titles(std::vector<std::string>& titles) const {
     for (const std::string& name : params) titles.push_back("param." + name);
+    for (const std::string& name : tunables) titles.push_back("tuning." + name);
     for (const std::string& name : metrics) titles.push_back("metric." + name);
     for (const std::string& name : counters) titles.push_back("counter." + name);
     for (const OptionalColumn& column : optional) titles.emplace_back(column.title);
@@ -106,6 +114,10 @@ struct OwnColumns {
     for (const std::string& name : params) {
       const Value* value = value_of(record, name);
       row.push_back(value != nullptr ? *value : FlatCell());
+    }
+    for (const std::string& name : tunables) {
+      const auto found = std::ranges::find(record.tuning, name, &Param::name);
+      row.push_back(found != record.tuning.end() ? found->value : FlatCell());
     }
     const auto add = [&](const std::vector<std::string>& names, const std::vector<Metric>& list) {
       for (const std::string& name : names) {

@@ -10,6 +10,7 @@
 #include "core/units.hpp"
 #include "report/model/contents.hpp"
 #include "report/model/labels.hpp"
+#include "report/model/search_section.hpp"
 
 namespace gpuhost::report {
 namespace {
@@ -205,6 +206,10 @@ std::vector<Section> summary_sections(const Results& results, const Benches& ben
   const CaseNamer name(results);
   const std::size_t most_listed = options.most_listed;
   std::vector<Section> sections = {findings_section(benches, name)};
+  if (options.with_searches) {
+    for (const analysis::SearchSummary& search : shown_searches(results))
+      sections.push_back(search_section(results, benches, search));
+  }
   for (const analysis::Fleet& fleet : analysis::compare_devices(results)) {
     sections.push_back(spread_section(fleet, most_listed));
     sections.push_back(outliers_section(fleet, most_listed));

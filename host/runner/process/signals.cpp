@@ -3,11 +3,13 @@
 #include <atomic>
 #include <csignal>
 #include <initializer_list>
+#include <utility>
 
 namespace gpuhost::runner {
 namespace {
 
 std::atomic<int> received = 0;
+thread_local std::stop_token thread_stop;
 
 }  // namespace
 
@@ -22,8 +24,10 @@ void stop_on_signals() {
   }
 }
 
+void stop_thread_on(std::stop_token token) { thread_stop = std::move(token); }
+
 void throw_if_stopped() {
-  if (received != 0) throw Stopped{received};
+  if (received != 0 || thread_stop.stop_requested()) throw Stopped{received};
 }
 
 }  // namespace gpuhost::runner

@@ -1,6 +1,8 @@
 // Stopping on request, in good order.
 #pragma once
 
+#include <stop_token>
+
 namespace gpuhost::runner {
 
 // Thrown wherever the host waits for a worker, once a signal has asked it to stop.
@@ -11,6 +13,9 @@ struct Stopped {
 // From now on SIGINT, SIGTERM and SIGHUP (but not under nohup) cause Stopped. A
 // second one ends the process at once.
 void stop_on_signals();
+
+// From now on a stop that is asked of `token` causes Stopped too, in the calling thread alone.
+void stop_thread_on(std::stop_token token);
 
 void throw_if_stopped();
 

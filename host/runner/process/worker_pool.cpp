@@ -93,9 +93,11 @@ protocol::Reply WorkerPool::run(const protocol::Request& request, const DeviceRe
     return retry_alone(request, device, predecessor, reply.outcome.message);
   }
   // A wrong result on a GPU cannot have harmed the process; on the CPU it can.
-  const bool sound =
-      opened && !reply.left_state &&
-      (status == Status::ok || status == Status::skipped || (status == Status::wrong && !on_cpu));
+  // Nor can code that was refused, of which a search meets much.
+  const bool refused = status == Status::error && reply.outcome.cause;
+  const bool sound = opened && !reply.left_state &&
+                     (status == Status::ok || status == Status::skipped || refused ||
+                      (status == Status::wrong && !on_cpu));
   const bool crashed_exact = status == Status::crashed && request.task == protocol::Task::sanitize;
   const std::optional<CrashReport>& crash = slot.worker->crash();
   if (crashed_exact && crash && crash->hit_guard_page()) status = Status::wrong;  // as on a GPU

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/case_id.hpp"
 #include "core/units.hpp"
 #include "device/failure.hpp"
 
@@ -55,6 +56,7 @@ CaseReferences::CaseReferences(Session& session, const protocol::Request& reques
       request_(request),
       buffers_(buffers),
       launch_variant_(std::move(launch_variant)),
+      maker_(request.variant + configuration_name(request.tuning)),
       point_(point_of(request)) {
   session_.references.remove_if([this](const Reference& one) { return one.point != point_; });
 }
@@ -76,7 +78,7 @@ bool CaseReferences::make_room() {
 
 bool CaseReferences::forget_borrowed() {
   return session_.references.remove_if([this](const Reference& one) {
-    return one.scope == scope_ && one.variant != request_.variant;
+    return one.scope == scope_ && one.variant != maker_;
   }) != 0;
 }
 
@@ -127,7 +129,7 @@ Reference& CaseReferences::add(const Buffer& result, const std::string& key,
       point_,
       scope_,
       key,
-      request_.variant,
+      maker_,
       {.name = result.name, .type = type, .shape = result.shape, .memory = result.memory}});
   added.buffer.hold(std::move(storage));
   return added;

@@ -30,7 +30,8 @@ class CaseReferences {
   void forget();
   // Drops those of other inputs. False if there were none.
   bool make_room();
-  // Drops those that another variant computed for the present inputs. False if there were none.
+  // Drops those that another variant or configuration computed for the present inputs. False if
+  // there were none.
   bool forget_borrowed();
   // After each call to verify. If it failed, it may have left a reference unfilled.
   void end_verify(bool completed);
@@ -59,7 +60,7 @@ class CaseReferences {
   const protocol::Request& request_;
   Buffers& buffers_;
   VariantLauncher launch_variant_;
-  std::string point_, scope_;
+  std::string maker_, point_, scope_;
   std::vector<device::Allocation> temporaries_;
   bool is_own_reference_ = false;
 };

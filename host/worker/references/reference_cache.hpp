@@ -14,7 +14,7 @@ struct Reference {
   std::string point;  // the parameters
   std::string scope;  // those, and the inputs
   std::string key;
-  std::string variant;  // whose verify computed it
+  std::string variant;  // whose verify computed it, and its configuration
   Buffer buffer;        // named as its result is
   bool filled = false;  // that verify has returned
   // Found at first need: its RMS; and as a yardstick, its error against the truth at that address.

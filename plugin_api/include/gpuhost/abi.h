@@ -34,7 +34,10 @@ enum {
   GPUHOST_OK = 0,
   GPUHOST_WRONG = 1, /* from verify or collect: the result is not right */
   GPUHOST_SKIP = 2,  /* from setup or a first launch: the case makes no sense; see reset and draw */
-  GPUHOST_ERROR = 3  /* from any: the callback could not do its work */
+  GPUHOST_ERROR = 3, /* from any: the callback could not do its work */
+  /* Errors that a search counts by their cause. */
+  GPUHOST_NOT_COMPILED = 4,
+  GPUHOST_TOO_MUCH = 5 /* more threads, registers or shared memory than the device has */
 };
 
 enum { GPUHOST_DEVICE_CPU = 1, GPUHOST_DEVICE_CUDA = 2 };
@@ -228,8 +231,9 @@ struct gpuhost_host {
    * for GPUHOST_WRONG may end with "; " and how much is wrong; the launch is named before that. */
   gpuhost_status (*fail)(const gpuhost_host* host, gpuhost_status status, const char* reason);
 
-  /* A parameter's value, or its default. Booleans read as integers, choices as text. A name or
-   * type that the descriptor does not declare makes the case an error. */
+  /* The value of a parameter, or of one of the variant's tunables. Booleans read as integers,
+   * choices as text. A name or type that the descriptor does not declare makes the case an error.
+   */
   int64_t (*integer)(const gpuhost_host* host, const char* name);
   double (*real)(const gpuhost_host* host, const char* name);
   const char* (*text)(const gpuhost_host* host, const char* name);
@@ -337,6 +341,19 @@ typedef struct gpuhost_param {
   uint32_t flags; /* GPUHOST_PARAM_SIZE */
 } gpuhost_param;
 
+/* A value of a variant's own, for `gpuhost tune` to choose. It must not change the problem. */
+typedef struct gpuhost_tunable {
+  uint32_t struct_size;
+  uint32_t type;    /* GPUHOST_PARAM_INTEGER, ... */
+  const char* name; /* that of no parameter */
+  /* The list for its type, of `count` different values; the first is the default. */
+  const int64_t* integers; /* booleans too */
+  const double* reals;
+  const char* const* texts;
+  uint32_t count;
+  uint32_t reserved; /* 0 */
+} gpuhost_tunable;
+
 enum {
   GPUHOST_VARIANT_FAULTY = 1, /* wrong on purpose: runs only when a scenario names it */
   /* Declared, but compiled out: needs no callbacks, and is skipped. */
@@ -388,6 +405,17 @@ typedef struct gpuhost_variant {
   /* Optional and untimed, as soon as a launch has ended: stores the results that it left in the
    * plugin's own memory in the outputs that were lent for them. */
   gpuhost_status (*collect)(const gpuhost_host* host, void* state);
+
+  const gpuhost_tunable* const* tunables;
+  /* Expressions of the tunables and the parameters. A case for which one is 0 is not set up. */
+  const char* const* rules;
+  uint32_t tunable_count;
+  uint32_t rule_count;
+
+  /* Optional, before setup: compiles the case's code into a cache on disk. A search also calls it
+   * ahead, in other processes, which have no CUDA context: use only host->device, fail and the
+   * values. Cases that set *code to the same number but 0 are taken to launch the same work. */
+  gpuhost_status (*compile)(const gpuhost_host* host, const void* data, uint64_t* code);
 } gpuhost_variant;
 
 /* This and all that it points to must live as long as the library. */
@@ -401,6 +429,12 @@ typedef struct gpuhost_plugin {
   const gpuhost_param* const* params;
   uint32_t variant_count;
   uint32_t param_count;
+
+  /* The files that it compiles, from its own folder. A run records them, and stops if one changes.
+   */
+  const char* const* sources;
+  uint32_t source_count;
+  uint32_t reserved; /* 0 */
 } gpuhost_plugin;
 
 /* The one export. It must work with no GPU. */

@@ -1,17 +1,17 @@
 "use strict";
 // What page_data.cpp wrote, and how its numbers are shown.
 //
-//   report:  {heading: [section], verdict, benches: [section], summary: [section],
-//             machine: [section], models: [{name, gbps, f32?, bf16?, ...}], texts}
+//   report:  {heading: [section], verdict, benches: [section], searches?: [section],
+//             summary: [section], machine: [section], models: [{name, gbps, f32?, ...}], texts}
 //   section: {title, facts, note, items?, links?, footnotes, columns: [{title, key, right}], rows};
-//             a bench also {plugin, units?}
+//             a bench also {plugin, units?}; a search also {tunables, trials: [[time?, ...values]]}
 //   link:    for each item, null, {case} or {finding}
 //   row:     {cells, remarks?, starts?}; in a bench also {id, variant, unexpected?, failed?,
 //             findings?, items?}; if timed also {time: [median, low, high], numbers, metrics?, bytes?,
 //             flops?, flopType?, model?, bins?: [start, step, heights, caption]}
 //
-// Each cell, remark, footnote, finding's code and line of an item is an index into `texts`, whose
-// strings begin with a digit for their tone. Times are in nanoseconds.
+// Each cell, remark, footnote, finding's code, tuned value and line of an item is an index into
+// `texts`, whose strings begin with a digit for their tone. Times are in nanoseconds.
 const report = JSON.parse(document.getElementById("data").textContent);
 
 const TONES = ["plain", "faint", "strong", "good", "warning", "bad"];

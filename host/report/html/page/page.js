@@ -116,6 +116,7 @@ function showPage() {
     ...table(section.columns, section.rows),
   ];
   const [before, after] = [summary(true), summary(false)];
+  after.unshift(...(report.searches ?? []).map((search) => [search.title, searchCard(search)]));
   const rooflines = rooflineFigures();
   if (rooflines.length > 0) after.push(card("Roofline", rooflines));
   after.push(card("Machine", report.machine.flatMap(listing)));

@@ -13,19 +13,9 @@
 
 #include "gpuhost/abi.h"
 #include "gpuhost/sdk/experiment.hpp"
+#include "gpuhost/sdk/variant.hpp"
 
 namespace gpuhost {
-
-// A row of the table, to be marked further.
-class Variant {
- public:
-  explicit Variant(gpuhost_variant& row) : row_(&row) {}
-  // Wrong on purpose: it runs only when a scenario names it.
-  void faulty() const { row_->flags |= GPUHOST_VARIANT_FAULTY; }
-
- private:
-  gpuhost_variant* row_;
-};
 
 class Plugin {
  public:
@@ -36,8 +26,8 @@ class Plugin {
     abi_.summary = summary;
     fill(*this);
     for (auto& variant : variants_) {
-      if (fresh_inputs_) variant.flags |= GPUHOST_VARIANT_FRESH_INPUTS;
-      variant_list_.push_back(&variant);
+      if (fresh_inputs_) variant.abi.flags |= GPUHOST_VARIANT_FRESH_INPUTS;
+      variant_list_.push_back(variant.finish());
     }
     for (const auto& param : params_) param_list_.push_back(&param);
     abi_.variants = variant_list_.data();
@@ -126,7 +116,7 @@ class Plugin {
 
   Variant add_variant(uint32_t device, const std::string& name, const std::string& summary,
                       Factory factory) {
-    gpuhost_variant& row = variants_.emplace_back();
+    gpuhost_variant& row = variants_.emplace_back().abi;
     row.struct_size = sizeof row;
     row.device = device;
     row.name = keep(name);
@@ -139,14 +129,14 @@ class Plugin {
     row.teardown = detail::Callbacks::teardown;
     row.reset = detail::Callbacks::reset;
     row.observe = detail::Callbacks::observe;
-    return Variant(row);
+    return Variant(variants_.back());
   }
 
   // Deques, since the descriptor points into them while they grow.
   std::deque<std::string> texts_;
   std::deque<std::vector<const char*>> choices_;
   std::deque<Factory> factories_;
-  std::deque<gpuhost_variant> variants_;
+  std::deque<detail::Row> variants_;
   std::deque<gpuhost_param> params_;
   std::vector<const gpuhost_variant*> variant_list_;
   std::vector<const gpuhost_param*> param_list_;

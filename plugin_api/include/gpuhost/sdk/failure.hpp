@@ -49,7 +49,9 @@ inline void require(cudaError_t result, const char* what = "a CUDA call") {
   if (result == cudaErrorNoKernelImageForDevice || result == cudaErrorUnsupportedPtxVersion) {
     reason += "; the plugin was built for other GPUs, so build it again here, or with --portable";
   }
-  throw Failure(GPUHOST_ERROR, reason);
+  const bool too_much =
+      result == cudaErrorLaunchOutOfResources || result == cudaErrorInvalidConfiguration;
+  throw Failure(too_much ? GPUHOST_TOO_MUCH : GPUHOST_ERROR, reason);
 }
 #endif
 

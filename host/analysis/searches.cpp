@@ -1,0 +1,169 @@
+#include "analysis/searches.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <map>
+
+#include "analysis/compare/comparison.hpp"
+#include "analysis/group_by.hpp"
+#include "analysis/identity.hpp"
+#include "core/statistics.hpp"
+
+namespace gpuhost::analysis {
+namespace {
+
+Finalist fold_finals(const Records& repeats) {
+  const auto unfair =
+      std::ranges::find_if(repeats, [](const CaseRecord* one) { return !has_fair_time(*one); });
+  Finalist finalist{repeats, unfair == repeats.end() ? repeats.front() : *unfair};
+  if (finalist.disqualified() || std::ssize(repeats) < final_repeats) return finalist;
+  for (const CaseRecord* record : repeats) finalist.medians_ns.push_back(record->time->median_ns);
+  finalist.median_ns = median(finalist.medians_ns);
+  return finalist;
+}
+
+// By the test that `compare` makes.
+void mark_ties(std::vector<Finalist>& finalists) {
+  std::vector<Medians> pairs;
+  for (std::size_t i = 1; i < finalists.size() && finalists[i].qualified(); ++i) {
+    pairs.push_back({timed_repeats(finalists[0].repeats), timed_repeats(finalists[i].repeats),
+                     finalists[0].record->device == "cpu" ? DeviceKind::cpu : DeviceKind::cuda});
+  }
+  const std::vector<Ratio> ratios = estimate_ratios(pairs, 0);
+  for (std::size_t i = 0; i < ratios.size(); ++i)
+    finalists[i + 1].tied = ratios[i].low <= 1 && ratios[i].shift != Shift::slower;
+}
+
+// The case that stands for a search with no winner.
+CaseRecord without_winner(const SearchSummary& search, bool ended) {
+  const auto failure =
+      std::ranges::find_if(search.trials, [](const CaseRecord* one) { return failed(*one); });
+  CaseRecord record = !search.finalists.empty()        ? *search.finalists[0].record
+                      : failure != search.trials.end() ? **failure
+                                                       : search.first();
+  record.time.reset();
+  record.findings.clear();
+  record.tuning.clear();
+  if (search.skipped()) return record;
+  if (!ended) {
+    record.status = Status::skipped;
+    record.message = "its search has not ended";
+    return record;
+  }
+  if (!failed(record)) record.status = Status::wrong;
+  record.message =
+      "no configuration passed" + (record.message.empty() ? "" : "; one: " + record.message);
+  record.as_expected = false;
+  return record;
+}
+
+std::vector<CaseRecord> cases_for(const SearchSummary& search, bool ended) {
+  std::vector<CaseRecord> cases;
+  if (const Finalist* winner = search.winner()) {
+    for (const CaseRecord* record : winner->repeats) cases.push_back(*record);
+  } else {
+    cases.push_back(without_winner(search, ended));
+  }
+  for (CaseRecord& record : cases) {
+    record.id = search.id;
+    record.candidate.reset();
+  }
+  return cases;
+}
+
+}  // namespace
+
+bool has_fair_time(const CaseRecord& record) {
+  return record.status == Status::ok && record.time && record.time->median_ns > 0 &&
+         !record.time->reuse;
+}
+
+const Finalist* SearchSummary::winner() const {
+  return !finalists.empty() && finalists[0].qualified() ? finalists.data() : nullptr;
+}
+
+const Finalist* SearchSummary::default_finalist() const {
+  const auto found = std::ranges::find_if(finalists, [](const Finalist& one) {
+    return one.qualified() && one.record->candidate->is_default;
+  });
+  return found == finalists.end() ? nullptr : &*found;
+}
+
+bool SearchSummary::skipped() const {
+  return finalists.empty() &&
+         std::ranges::count(trials, Status::skipped, &CaseRecord::status) == std::ssize(trials);
+}
+
+SearchSummary summarize_search(const Records& candidates) {
+  SearchSummary search{untuned_id(*candidates.front())};
+  Records finals;
+  for (const CaseRecord* record : candidates)
+    (record->candidate->stage == Stage::final ? finals : search.trials).push_back(record);
+  for (const Records& repeats : group_by(finals, std::mem_fn(&CaseRecord::id)))
+    search.finalists.push_back(fold_finals(repeats));
+  std::ranges::stable_sort(search.finalists, {}, [](const Finalist& one) {
+    return std::pair(!one.qualified(), one.median_ns);
+  });
+  mark_ties(search.finalists);
+  return search;
+}
+
+std::vector<SearchSummary> summarize_searches(const Results& results) {
+  Records candidates = addresses(results.candidates.empty() ? results.cases : results.candidates);
+  std::erase_if(candidates, [](const CaseRecord* record) { return !record->candidate; });
+  const auto search_of = [&](const CaseRecord& record) {
+    const bool sharded = results.runs.at(record.run).shard.count > 1;
+    return untuned_id(record) + '\n' + model_identity(results, record) + '\n' +
+           (sharded ? "" : record.device);
+  };
+  std::vector<SearchSummary> searches;
+  for (const Records& records : group_by(candidates, search_of))
+    searches.push_back(summarize_search(records));
+  return searches;
+}
+
+std::optional<BestRecord> best_of(const SearchSummary& search, const DeviceRecord* device) {
+  const Finalist* winner = search.winner();
+  if (winner == nullptr) return std::nullopt;
+  const CaseRecord& record = *winner->record;
+  BestRecord best{.id = search.id,
+                  .bench = record.bench,
+                  .plugin = record.plugin,
+                  .variant = record.variant,
+                  .params = record.params,
+                  .defaults = record.defaults,
+                  .device = record.device,
+                  .device_name = device != nullptr ? device->name : "",
+                  .tuning = record.tuning,
+                  .time = {winner->median_ns, winner->medians_ns},
+                  .tried = std::ssize(search.trials)};
+  for (const Finalist& finalist : search.finalists) {
+    if (finalist.tied) best.ties.push_back(finalist.record->tuning);
+  }
+  return best;
+}
+
+std::vector<BestRecord> winners_of(const Results& results) {
+  std::vector<BestRecord> winners;
+  for (const SearchSummary& search : summarize_searches(results)) {
+    if (auto best = best_of(search, device_of(results, search.first())))
+      winners.push_back(std::move(*best));
+  }
+  return winners;
+}
+
+void fold_searches(Results& results) {
+  std::map<const CaseRecord*, std::vector<CaseRecord>> stand_ins;
+  for (const SearchSummary& search : summarize_searches(results))
+    stand_ins[&search.first()] = cases_for(search, results.complete);
+  if (stand_ins.empty()) return;
+  std::vector<CaseRecord> cases;
+  for (CaseRecord& record : results.cases) {
+    if (const auto found = stand_ins.find(&record); found != stand_ins.end())
+      std::ranges::move(found->second, std::back_inserter(cases));
+    (record.candidate ? results.candidates : cases).push_back(std::move(record));
+  }
+  results.cases = std::move(cases);
+}
+
+}  // namespace gpuhost::analysis

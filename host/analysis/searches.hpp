@@ -1,0 +1,55 @@
+// What a tuning's records say. The runner, merges and reports all take their winners from here, so
+// they agree.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/case_summary.hpp"
+
+namespace gpuhost::analysis {
+
+// The fresh processes in which a finalist is measured.
+inline constexpr int final_repeats = 3;
+
+// Whether the record has a time that a search may go by.
+bool has_fair_time(const CaseRecord& record);
+
+struct Finalist {
+  Records repeats;
+  const CaseRecord* record = nullptr;  // one with no fair time, if there is one; or else the first
+  std::vector<double> medians_ns;      // none unless every repeat was made, and has a fair time
+  double median_ns = 0;
+  bool tied = false;  // it cannot be told from the winner
+
+  bool qualified() const { return !medians_ns.empty(); }
+  bool disqualified() const { return !has_fair_time(*record); }
+};
+
+// One variant at one point, on one device. It points into the records that it was made from.
+struct SearchSummary {
+  std::string id;                   // that of its case in a run
+  Records trials;                   // in the order made
+  std::vector<Finalist> finalists;  // those that qualified come first, by time
+
+  const CaseRecord& first() const { return trials.empty() ? *finalists[0].record : *trials[0]; }
+  const Finalist* winner() const;
+  // The finalist that has the first value of each tunable, if it qualified.
+  const Finalist* default_finalist() const;
+  bool skipped() const;
+};
+
+// `candidates` are those of one search, and there is at least one.
+SearchSummary summarize_search(const Records& candidates);
+// The shards of one search are joined.
+std::vector<SearchSummary> summarize_searches(const Results& results);
+
+std::optional<BestRecord> best_of(const SearchSummary& search, const DeviceRecord* device);
+std::vector<BestRecord> winners_of(const Results& results);
+
+// Makes a tuning read as a run of its winners: each search's candidates move to
+// Results::candidates, and one case takes their place.
+void fold_searches(Results& results);
+
+}  // namespace gpuhost::analysis

@@ -1,0 +1,103 @@
+#include "cli/tuned.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/output.hpp"
+#include "core/strings.hpp"
+#include "core/units.hpp"
+#include "results/fields.hpp"
+#include "results/reader.hpp"
+#include "runner/job.hpp"
+
+namespace gpuhost::cli {
+namespace {
+
+std::vector<BestRecord> read_winners(const std::string& path) {
+  if (holds_results(path)) return results::read_results(path, results::Samples::drop).winners;
+  const std::string text = read_file(path);
+  try {
+    const Json file = parse_json(text);
+    if (!file.is_object() || !file.contains("winners")) throw InputError("\"winners\" is missing");
+    return decode<std::vector<BestRecord>>(file["winners"], "winners");
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("--tuned {}: it is neither a tuning's results nor its JSON: {}",
+                                 path, error.what()));
+  }
+}
+
+// JSON does not tell 2.0 from 2, so values are matched as they are shown.
+std::string sorted_values(std::vector<Param> params, const std::vector<Param>& more = {}) {
+  params.insert(params.end(), more.begin(), more.end());
+  std::ranges::sort(params, {}, &Param::name);
+  return show_values(params);
+}
+
+// Of those for the same variant and parameters: first one from this model, then one of this case.
+const BestRecord* winner_for(const std::vector<BestRecord>& winners, const scenario::Plan& plan,
+                             const scenario::Case& planned, const std::string& model) {
+  const plugins::PluginInfo& plugin = plan.benches[planned.bench].plugin;
+  const std::string point = sorted_values(with_defaults(plugin, planned.params));
+  const auto fit = [&](const BestRecord& best) {
+    return std::pair(best.device_name == model, best.id == planned.id);
+  };
+  const BestRecord* chosen = nullptr;
+  for (const BestRecord& best : winners) {
+    const bool applies = best.plugin == plugin.name &&
+                         best.variant == plugin.variants[planned.variant].name &&
+                         sorted_values(best.params, best.defaults) == point;
+    if (applies && (chosen == nullptr || fit(best) > fit(*chosen))) chosen = &best;
+  }
+  return chosen;
+}
+
+Value declared_value(const Tunable& tunable, const BestRecord& best, const std::string& path) {
+  const auto won = std::ranges::find(best.tuning, tunable.name, &Param::name);
+  if (won == best.tuning.end()) return tunable.values[0];
+  const auto declared = std::ranges::find(tunable.values, show_value(won->value), show_value);
+  if (declared != tunable.values.end()) return *declared;
+  throw InputError(
+      fmt::format("--tuned {}: the winner of {} has {}={}, which is not among the "
+                  "variant's values now; tune it again",
+                  path, best.id, tunable.name, show_value(won->value)));
+}
+
+void warn_of(const std::vector<std::string>& ids, const std::string& what) {
+  if (ids.empty()) return;
+  warn(fmt::format("{}: {}{}", what, ids[0],
+                   ids.size() > 1 ? fmt::format(" and {} more", ids.size() - 1) : ""));
+}
+
+}  // namespace
+
+void apply_winners(scenario::Plan& plan, const std::string& path, const runner::Targets& targets,
+                   const std::vector<std::string>& settings) {
+  const std::vector<BestRecord> winners = read_winners(path);
+  if (winners.empty()) throw InputError(fmt::format("--tuned {}: it holds no winner", path));
+  const auto is_set = [&](const std::string& name) {
+    return std::ranges::any_of(settings,
+                               [&](const std::string& one) { return one.starts_with(name + '='); });
+  };
+  std::vector<std::string> unmatched, foreign;
+  for (scenario::Case& planned : plan.cases) {
+    const plugins::VariantInfo& variant = runner::variant_of(plan, planned);
+    if (variant.tunables.empty()) continue;
+    const DeviceRecord& device = targets.device(runner::devices_for(variant, targets)[0]);
+    const BestRecord* best = winner_for(winners, plan, planned, device.name);
+    if (best == nullptr) {
+      unmatched.push_back(planned.id);
+      continue;
+    }
+    if (device.kind == variant.device && !device.name.empty() && best->device_name != device.name)
+      foreign.push_back(planned.id);
+    for (std::size_t i = 0; i < variant.tunables.size(); ++i) {
+      if (!is_set(variant.tunables[i].name))
+        planned.tuning[i].value = declared_value(variant.tunables[i], *best, path);
+    }
+  }
+  warn_of(unmatched, path + " has no winner for these, which run at their first values");
+  warn_of(foreign, "the winner was found on another model of device");
+}
+
+}  // namespace gpuhost::cli

@@ -1,0 +1,86 @@
+#include "runner/search/proposals.hpp"
+
+#include <fmt/core.h>
+
+#include "core/input_error.hpp"
+#include "runner/job.hpp"
+#include "scenario/limits.hpp"
+
+namespace gpuhost::runner {
+
+tuning::Space space_of(const scenario::Plan& plan, const scenario::Case& planned) {
+  const plugins::VariantInfo& variant = variant_of(plan, planned);
+  return {variant.tunables, variant.rules,
+          with_defaults(plan.benches[planned.bench].plugin, planned.params)};
+}
+
+std::vector<tuning::Configuration> list_space(const tuning::Space& space, const std::string& id,
+                                              Shard shard) {
+  std::optional<std::vector<tuning::Configuration>> all = space.list(scenario::max_cases);
+  if (!all) {
+    throw InputError(fmt::format(
+        "{} has {:.3g} combinations, which are too many to list; narrow them with --set, or search "
+        "them with neither --exhaustive nor --dry-run",
+        id, space.combinations()));
+  }
+  std::vector<tuning::Configuration> ours;
+  for (std::size_t i = shard.index; i < all->size(); i += shard.count)
+    ours.push_back(std::move((*all)[i]));
+  return ours;
+}
+
+Proposals::Proposals(const tuning::Space& space, const std::string& id, const RunRecord& run,
+                     bool compiled)
+    : most_ahead_(compiled ? tuning::compiled_ahead : 1),
+      patient_(run.search.value().budget_ns > 0) {
+  if (!run.search->exhaustive) {
+    search_ = std::make_unique<tuning::Search>(space, run.seed);
+    return;
+  }
+  // No result changes the order, so there may be enough ahead to cover a slow compilation.
+  constexpr std::size_t listed_ahead = 256;
+  most_ahead_ = listed_ahead;
+  std::ranges::move(list_space(space, id, run.shard), std::back_inserter(listed_));
+}
+
+std::optional<tuning::Configuration> Proposals::propose() {
+  std::optional<tuning::Configuration> next;
+  if (!listed_.empty()) {
+    next = std::move(listed_.front());
+    listed_.pop_front();
+  } else if (search_ && (patient_ || search_->patience_left() > 0)) {
+    next = search_->propose();
+    if (!next) search_.reset();
+  }
+  return next;
+}
+
+const std::deque<tuning::Configuration>& Proposals::ahead() {
+  while (ahead_.size() < most_ahead_) {
+    std::optional<tuning::Configuration> next = propose();
+    if (!next) break;
+    if (!told_.contains(*next)) ahead_.push_back(std::move(*next));
+  }
+  return ahead_;
+}
+
+void Proposals::tell(const tuning::Configuration& configuration, std::optional<double> time) {
+  ahead();  // as it was when this was tried, if this is a replay
+  std::erase(ahead_, configuration);
+  told_.insert(configuration);
+  if (search_) search_->tell(configuration, time);
+  if (ahead().empty()) end();
+}
+
+void Proposals::end() {
+  search_.reset();
+  listed_.clear();
+  ahead_.clear();
+}
+
+std::size_t Proposals::left() const {
+  return listed_.size() + ahead_.size() +
+         (search_ ? std::max<std::size_t>(search_->patience_left(), 1) : 0);
+}
+
+}  // namespace gpuhost::runner

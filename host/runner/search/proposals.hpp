@@ -1,0 +1,45 @@
+// The configurations of one search, in the order to try them. Some are chosen ahead of their turn,
+// so that they can be compiled meanwhile.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <set>
+
+#include "scenario/plan.hpp"
+#include "tuning/search.hpp"
+
+namespace gpuhost::runner {
+
+tuning::Space space_of(const scenario::Plan& plan, const scenario::Case& planned);
+
+// One shard's part of them all. Throws InputError if they are too many to list.
+std::vector<tuning::Configuration> list_space(const tuning::Space& space, const std::string& id,
+                                              Shard shard);
+
+class Proposals {
+ public:
+  // `run` is a tuning's. The space must outlive this. Throws InputError.
+  Proposals(const tuning::Space& space, const std::string& id, const RunRecord& run, bool compiled);
+
+  // The next to try is the first. It is empty once the search is over.
+  const std::deque<tuning::Configuration>& ahead();
+  // The time of one that was tried; nothing if it failed.
+  void tell(const tuning::Configuration& configuration, std::optional<double> time);
+  void end();
+
+  // An estimate, which is 0 only if the search is over.
+  std::size_t left() const;
+
+ private:
+  std::optional<tuning::Configuration> propose();
+
+  std::size_t most_ahead_;
+  bool patient_;                            // it goes on until it is ended
+  std::unique_ptr<tuning::Search> search_;  // null if they are listed, or it has no more
+  std::deque<tuning::Configuration> listed_, ahead_;
+  std::set<tuning::Configuration> told_;
+};
+
+}  // namespace gpuhost::runner

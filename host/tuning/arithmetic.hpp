@@ -1,0 +1,85 @@
+// The operators and functions of expressions. Each gives the exact result, or throws
+// ExpressionError.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+
+#include "tuning/expression.hpp"
+
+namespace gpuhost::tuning::arithmetic {
+
+using Integer = std::int64_t;
+
+inline void refuse_overflow(bool overflows) {
+  if (overflows) throw ExpressionError("overflows 64 bits");
+}
+
+inline Integer add(Integer a, Integer b) {
+  refuse_overflow(__builtin_add_overflow(a, b, &a));
+  return a;
+}
+
+inline Integer subtract(Integer a, Integer b) {
+  refuse_overflow(__builtin_sub_overflow(a, b, &a));
+  return a;
+}
+
+inline Integer multiply(Integer a, Integer b) {
+  refuse_overflow(__builtin_mul_overflow(a, b, &a));
+  return a;
+}
+
+inline Integer divide(Integer a, Integer b) {
+  if (b == 0) throw ExpressionError("divides by zero");
+  return b == -1 ? subtract(0, a) : a / b;
+}
+
+inline Integer remainder(Integer a, Integer b) { return b == -1 ? 0 : a - divide(a, b) * b; }
+
+inline Integer ceil_div(Integer a, Integer b) {
+  return divide(a, b) + (remainder(a, b) != 0 && (a < 0) == (b < 0) ? 1 : 0);
+}
+
+inline Integer shift_count(Integer count) {
+  if (count < 0 || count > 62) throw ExpressionError("shifts by less than 0 or more than 62");
+  return count;
+}
+
+inline Integer equal(Integer a, Integer b) { return a == b ? 1 : 0; }
+inline Integer less(Integer a, Integer b) { return a < b ? 1 : 0; }
+
+struct Operation {
+  std::string_view name;
+  Integer (*apply)(Integer, Integer);
+  int precedence = 0;
+};
+
+inline constexpr int comparison = 1, tightest = 6;
+
+// As in Python, & and | bind more tightly than a comparison.
+inline constexpr Operation operators[] = {
+    {"==", equal, comparison},
+    {"!=", [](Integer a, Integer b) { return 1 - equal(a, b); }, comparison},
+    {"<", less, comparison},
+    {">", [](Integer a, Integer b) { return less(b, a); }, comparison},
+    {"<=", [](Integer a, Integer b) { return 1 - less(b, a); }, comparison},
+    {">=", [](Integer a, Integer b) { return 1 - less(a, b); }, comparison},
+    {"|", [](Integer a, Integer b) { return a | b; }, 2},
+    {"&", [](Integer a, Integer b) { return a & b; }, 3},
+    {"<<", [](Integer a, Integer b) { return multiply(a, Integer{1} << shift_count(b)); }, 4},
+    {">>", [](Integer a, Integer b) { return a >> shift_count(b); }, 4},
+    {"+", add, 5},
+    {"-", subtract, 5},
+    {"*", multiply, tightest},
+    {"/", divide, tightest},
+    {"%", remainder, tightest}};
+
+inline constexpr Operation functions[] = {
+    {"ceil_div", ceil_div},
+    {"round_up", [](Integer a, Integer b) { return multiply(ceil_div(a, b), b); }},
+    {"min", [](Integer a, Integer b) { return std::min(a, b); }},
+    {"max", [](Integer a, Integer b) { return std::max(a, b); }}};
+
+}  // namespace gpuhost::tuning::arithmetic

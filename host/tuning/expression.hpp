@@ -1,0 +1,54 @@
+// The 64-bit integer expressions of `where` rules and kernel files. docs/tuning.md has the grammar.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/enums.hpp"
+#include "core/input_error.hpp"
+
+namespace gpuhost::tuning {
+
+inline constexpr std::size_t max_expression_bytes = 1000, max_expression_depth = 32;
+
+// Its message is worded to follow the expression: "divides by zero".
+class ExpressionError : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+class Expression {
+ public:
+  // `scope` has each name that it may use, with a value of that name's type. Throws
+  // ExpressionError.
+  Expression(std::string_view text, const std::vector<Param>& scope);
+
+  // `scope` has the same names, in the same order. Throws ExpressionError on overflow, and on
+  // division by zero.
+  std::int64_t evaluate(std::span<const Param> scope) const;
+
+  const std::string& text() const { return text_; }
+  // The places in the scope of the names that it uses.
+  std::vector<std::size_t> places() const;
+
+ private:
+  friend class ExpressionParser;
+  enum class Kind { number, name, text_equals, conjunction, disjunction, choice, arithmetic };
+  struct Term {
+    Kind kind = Kind::number;
+    std::int64_t number = 0;  // or a name's place
+    std::string text;
+    std::int64_t (*apply)(std::int64_t, std::int64_t) = nullptr;
+    std::vector<std::size_t> operands;  // in terms_
+  };
+
+  std::int64_t value_of(const Term& term, std::span<const Param> scope) const;
+
+  std::string text_;
+  std::vector<Term> terms_;  // the whole is the last
+};
+
+}  // namespace gpuhost::tuning

@@ -1,0 +1,53 @@
+// Chooses the configurations to measure. What it proposes is a function of its seed and of what it
+// has been told, in order, so a search is resumed by telling it all again.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "tuning/space.hpp"
+#include "tuning/surrogate.hpp"
+
+namespace gpuhost::tuning {
+
+// How many are proposed before the first of them is told, when they are compiled ahead. It does not
+// follow the machine, on which a replay would then depend.
+inline constexpr std::size_t compiled_ahead = 16;
+
+class Search {
+ public:
+  // The space must outlive it.
+  Search(const Space& space, std::uint64_t seed);
+
+  // One that it has not proposed before, the default first. Nothing once it can find no more.
+  std::optional<Configuration> propose();
+  // The time of one that was proposed; nothing if it failed.
+  void tell(const Configuration& configuration, std::optional<double> time);
+  // How many more results it is worth waiting for, unless one is a gain.
+  std::size_t patience_left() const;
+
+ private:
+  std::optional<Configuration> draw_unseen(std::int64_t effort);
+  void consider(const Configuration& configuration);
+  void consider_neighbours(const Configuration& centre);
+  Configuration breed();
+  void add_candidates();
+  void fit();
+  void forget_worst();
+  std::optional<Surrogate::Query> take_most_promising();
+
+  const Space& space_;
+  Random random_;
+  Surrogate surrogate_;
+  std::vector<Configuration> modelled_;  // the surrogate's points
+  std::vector<Surrogate::Query> candidates_;
+  std::set<Configuration> proposed_, considered_, explored_;
+  std::map<Configuration, std::optional<double>> times_;
+  std::multimap<double, Configuration> ranking_;
+  double time_at_gain_ = 0;
+  std::size_t told_at_gain_ = 0;
+};
+
+}  // namespace gpuhost::tuning

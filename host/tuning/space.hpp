@@ -1,0 +1,61 @@
+// The configurations of a variant at one point: its tunables' values, crossed, less what its rules
+// exclude. Nothing here lists them unless it is asked to.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "core/enums.hpp"
+
+namespace gpuhost::tuning {
+
+inline constexpr std::size_t max_tunables = 64, max_tunable_values = 4096;
+
+// For each tunable, the place of its value. The default is all zeros.
+using Configuration = std::vector<std::uint16_t>;
+// The standard fixes its sequence, so a search replays on any machine.
+using Random = std::mt19937_64;
+
+// `params`, and then each tunable with its first value: the names that a rule may use.
+std::vector<Param> with_first_values(std::vector<Param> params,
+                                     const std::vector<Tunable>& tunables);
+
+class Space {
+ public:
+  // Whether a configuration may start with its first `length` values, if it may with one less.
+  using Test = std::function<bool(const Configuration&, std::size_t length)>;
+  using Wanted = std::function<bool(const Configuration&)>;
+
+  Space(std::vector<Tunable> tunables, Test admits)
+      : tunables_(std::move(tunables)), admits_(std::move(admits)) {}
+  // A rule that cannot be evaluated excludes nothing, so that its fault is seen when it is run.
+  Space(std::vector<Tunable> tunables, const std::vector<std::string>& rules,
+        const std::vector<Param>& params);
+
+  const std::vector<Tunable>& tunables() const { return tunables_; }
+  double combinations() const;  // before the rules
+  bool contains(const Configuration& configuration) const;
+
+  std::vector<Param> values_of(const Configuration& configuration) const;
+  std::optional<Configuration> find(const std::vector<Param>& values) const;
+
+  // In order. Nothing if there are over `most`, or if they would take too long to find.
+  std::optional<std::vector<Configuration>> list(std::size_t most) const;
+  // One that is `wanted`, at random. Nothing if there is none, or if `effort` steps find none.
+  std::optional<Configuration> draw(Random& random, const Wanted& wanted,
+                                    std::int64_t effort) const;
+
+ private:
+  // Depth first, each tunable starting from its value in `start`, until `stop` is true of one.
+  // Returns whether it came to the end within `steps`.
+  bool walk(const Configuration& start, std::int64_t steps, const Wanted& stop) const;
+
+  std::vector<Tunable> tunables_;
+  Test admits_;
+};
+
+}  // namespace gpuhost::tuning

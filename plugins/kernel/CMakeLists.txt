@@ -1,0 +1,26 @@
+# The library that serves kernel files. It reads them with the host's own readers.
+add_library(kernel_loader MODULE descriptor.cpp includes.cpp read_arguments.cpp read_kernel_file.cpp
+                                 signature.cpp)
+target_link_libraries(kernel_loader PRIVATE gpuhost_scenario ${CMAKE_DL_LIBS})
+target_include_directories(kernel_loader PRIVATE ..)
+target_link_options(kernel_loader PRIVATE LINKER:--gc-sections LINKER:-z,defs
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(kernel_loader PROPERTIES
+  PREFIX "" OUTPUT_NAME kernel.loader LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/plugins
+  CXX_STANDARD 20 CXX_VISIBILITY_PRESET hidden UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_compile_options(kernel_loader PRIVATE $<$<CONFIG:Release>:-O2> -ffunction-sections)
+set_property(GLOBAL APPEND PROPERTY GPUHOST_BUNDLED_PLUGINS kernel_loader)
+
+if(GPUHOST_HAS_CUDA)
+  find_path(nvrtc_folder nvrtc.h NO_CACHE HINTS ${GPUHOST_CUDA_INCLUDE_DIRS})
+endif()
+if(nvrtc_folder)
+  target_sources(kernel_loader PRIVATE binary_cache.cpp configured_kernel.cpp experiment.cpp module.cpp
+                                       nvrtc.cpp program.cpp)
+  target_include_directories(kernel_loader SYSTEM PRIVATE ${GPUHOST_CUDA_INCLUDE_DIRS} ${nvrtc_folder})
+  target_compile_definitions(kernel_loader PRIVATE GPUHOST_WITH_NVRTC
+                             GPUHOST_TOOLKIT_ROOT="${GPUHOST_CUDA_ROOT}")
+elseif(GPUHOST_HAS_CUDA)
+  message(NOTICE "The toolkit has no nvrtc.h (on conda-forge it is in cuda-nvrtc-dev): "
+                 "the variants of kernel files will be skipped as not built")
+endif()

@@ -1,0 +1,68 @@
+#include "kernel/binary_cache.hpp"
+
+#include <fmt/core.h>
+
+#include <optional>
+
+#include "core/hash.hpp"
+#include "core/open_file.hpp"
+#include "core/strings.hpp"
+
+namespace gpuhost::kernel {
+namespace {
+
+std::uint64_t key_of(const Program& program) {
+  std::vector<std::string> parts{nvrtc_identity(), program.path, program.text, program.included};
+  parts.insert(parts.end(), program.options.begin(), program.options.end());
+  parts.insert(parts.end(), program.names.begin(), program.names.end());
+  for (const auto& [name, text] : program.headers) parts.insert(parts.end(), {name, text});
+  return hash_bytes(join(parts, std::string(1, '\0')));
+}
+
+// A file is a line with the hash of the rest, a line of the lowered names, and the cubin.
+std::optional<Binary> read_cached(const std::filesystem::path& path) {
+  std::error_code absent;
+  if (!std::filesystem::is_regular_file(path, absent)) return std::nullopt;
+  const std::string bytes = read_file(path);
+  const std::size_t names = bytes.find('\n') + 1, cubin = bytes.find('\n', names) + 1;
+  if (!bytes.starts_with(hash_text(std::string_view(bytes).substr(names)) + '\n'))
+    return std::nullopt;
+  return Binary{bytes.substr(cubin), split(bytes.substr(names, cubin - names - 1), ' ')};
+}
+
+void write_cached(const std::filesystem::path& path, const Binary& binary) {
+  const std::string rest = join(binary.lowered, " ") + '\n' + binary.cubin;
+  make_folders_above(path);
+  Replacement replacement(path);
+  OpenFile file = replacement.open_draft();
+  file.write(hash_text(rest) + '\n' + rest);
+  file.close();
+  replacement.commit();
+}
+
+Binary read_or_compile(const Program& program, std::uint64_t key) {
+  std::optional<Binary> binary;
+  try {
+    const std::filesystem::path path = cache_folder() / fmt::format("kernels/{:016x}", key);
+    binary = read_cached(path);
+    if (!binary) write_cached(path, binary.emplace(compile_program(program)));
+  } catch (const InputError&) {
+    if (!binary) binary = compile_program(program);
+  }
+  return std::move(*binary);
+}
+
+}  // namespace
+
+// A case asks for its own and its reference's several times.
+std::shared_ptr<const Binary> binary_of(const Program& program) {
+  constexpr std::size_t most_held = 64;
+  static std::map<std::uint64_t, std::shared_ptr<const Binary>> held;
+  const std::uint64_t key = key_of(program);
+  if (const auto found = held.find(key); found != held.end()) return found->second;
+  if (held.size() == most_held) held.clear();
+  const auto binary = std::make_shared<const Binary>(read_or_compile(program, key));
+  return held[key] = binary;
+}
+
+}  // namespace gpuhost::kernel

@@ -1,0 +1,154 @@
+#include "kernel/nvrtc.hpp"
+
+#include <cuda.h>
+#include <fmt/core.h>
+#include <nvrtc.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "core/regex.hpp"
+#include "core/strings.hpp"
+#include "parts/library.cuh"
+
+namespace gpuhost::kernel {
+namespace {
+namespace fs = std::filesystem;
+
+struct Nvrtc {
+  parts::Library library{"NVRTC", fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000)};
+  PARTS_IMPORT(nvrtcVersion);
+  PARTS_IMPORT(nvrtcGetErrorString);
+  PARTS_IMPORT(nvrtcCreateProgram);
+  PARTS_IMPORT(nvrtcDestroyProgram);
+  PARTS_IMPORT(nvrtcAddNameExpression);
+  PARTS_IMPORT(nvrtcCompileProgram);
+  PARTS_IMPORT(nvrtcGetProgramLogSize);
+  PARTS_IMPORT(nvrtcGetProgramLog);
+  PARTS_IMPORT(nvrtcGetCUBINSize);
+  PARTS_IMPORT(nvrtcGetCUBIN);
+  PARTS_IMPORT(nvrtcGetLoweredName);
+};
+
+const Nvrtc& nvrtc() {
+  static const Nvrtc opened;
+  return opened;
+}
+
+fs::path nvrtc_file() {
+  Dl_info info{};
+  dladdr(reinterpret_cast<void*>(nvrtc().nvrtcVersion), &info);
+  return fs::weakly_canonical(text_of(info.dli_fname));
+}
+
+void require_nvrtc(nvrtcResult result) {
+  if (result == NVRTC_SUCCESS) return;
+  throw Failure(GPUHOST_ERROR, std::string("NVRTC failed: ") + nvrtc().nvrtcGetErrorString(result));
+}
+
+template <class GetSize, class Get>
+std::string bytes_of(nvrtcProgram program, GetSize get_size, Get get) {
+  std::size_t size = 0;
+  require_nvrtc(get_size(program, &size));
+  std::string bytes(size, '\0');
+  if (size > 0) require_nvrtc(get(program, bytes.data()));
+  return bytes;
+}
+
+// The message has the first error, and the case's output has the whole log.
+[[noreturn]] void refuse_program(const std::string& log, nvrtcResult result) {
+  std::fputs(log.c_str(), stderr);
+  std::vector<std::string> errors = split(log.c_str(), '\n');
+  Regex is_error(R"(\b(error|fatal)( #[\w-]+)?\s*:)");
+  std::erase_if(errors, [&](const std::string& line) { return !is_error.search(line); });
+  if (errors.empty()) errors.emplace_back(nvrtc().nvrtcGetErrorString(result));
+  const bool too_much =
+      Regex("uses too much|Insufficient registers|allocation failed").search(log).has_value();
+  throw Failure(too_much ? GPUHOST_TOO_MUCH : GPUHOST_NOT_COMPILED,
+                errors[0] + (errors.size() > 1 ? fmt::format(" (and {})", counted(errors.size() - 1,
+                                                                                  "more error"))
+                                               : ""));
+}
+
+std::vector<const char*> c_strings(const std::vector<std::string>& texts) {
+  std::vector<const char*> pointers(texts.size());
+  std::ranges::transform(texts, pointers.begin(), &std::string::c_str);
+  return pointers;
+}
+
+// NVRTC's own toolkit comes first. pip's CUDA 12 has a folder for each part.
+std::vector<fs::path> find_include_dirs() {
+  const fs::path root = nvrtc_file().parent_path().parent_path();
+  std::vector<fs::path> roots{root, root / "../cuda_runtime", root / "../cuda_cccl",
+                              root / "../cuda_nvcc"};
+  for (const std::string& prefix : detail::cuda_prefixes()) {
+    if (!prefix.empty()) roots.emplace_back(prefix);
+  }
+  std::vector<fs::path> folders;
+  for (const char* header : {"cuda_fp16.h", "crt/mma.h", "cuda/std/cstdint"}) {
+    const auto holds_header = [&](const fs::path& folder) {
+      std::error_code absent;
+      if (!fs::exists(folder / header, absent)) return false;
+      const fs::path tidy = fs::weakly_canonical(folder);
+      if (std::ranges::count(folders, tidy) == 0) folders.push_back(tidy);
+      return true;
+    };
+    for (const fs::path& one : roots) {
+      if (holds_header(one / "include") || holds_header(one / "include/cccl")) break;
+    }
+  }
+  return folders;
+}
+
+}  // namespace
+
+Binary compile_program(const Program& program) {
+  std::vector<const char*> header_names, header_texts;
+  for (const auto& [name, text] : program.headers) {
+    header_names.push_back(name.c_str());
+    header_texts.push_back(text.c_str());
+  }
+  nvrtcProgram handle = nullptr;
+  require_nvrtc(nvrtc().nvrtcCreateProgram(&handle, program.text.c_str(), program.path.c_str(),
+                                           static_cast<int>(header_names.size()),
+                                           header_texts.data(), header_names.data()));
+  const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(
+      &handle, nvrtc().nvrtcDestroyProgram);
+  for (const std::string& name : program.names)
+    require_nvrtc(nvrtc().nvrtcAddNameExpression(handle, name.c_str()));
+  const nvrtcResult result = nvrtc().nvrtcCompileProgram(
+      handle, static_cast<int>(program.options.size()), c_strings(program.options).data());
+  if (result != NVRTC_SUCCESS)
+    refuse_program(bytes_of(handle, nvrtc().nvrtcGetProgramLogSize, nvrtc().nvrtcGetProgramLog),
+                   result);
+
+  Binary binary{bytes_of(handle, nvrtc().nvrtcGetCUBINSize, nvrtc().nvrtcGetCUBIN)};
+  if (binary.cubin.empty())
+    throw Failure(GPUHOST_NOT_COMPILED,
+                  "its options give no machine code; name an sm_ architecture");
+  for (const std::string& name : program.names) {
+    const char* lowered = nullptr;
+    require_nvrtc(nvrtc().nvrtcGetLoweredName(handle, name.c_str(), &lowered));
+    binary.lowered.emplace_back(lowered);
+  }
+  return binary;
+}
+
+std::string nvrtc_version() {
+  int major = 0, minor = 0;
+  require_nvrtc(nvrtc().nvrtcVersion(&major, &minor));
+  return fmt::format("{}.{}", major, minor);
+}
+
+std::string nvrtc_identity() {
+  static const std::string identity =
+      fmt::format("{} {}", nvrtc_file().string(), fs::file_size(nvrtc_file()));
+  return identity;
+}
+
+const std::vector<fs::path>& toolkit_include_dirs() {
+  static const std::vector<fs::path> folders = find_include_dirs();
+  return folders;
+}
+
+}  // namespace gpuhost::kernel

@@ -1,0 +1,211 @@
+#include "kernel/read_arguments.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/regex.hpp"
+#include "core/strings.hpp"
+#include "core/units.hpp"
+#include "scenario/spaces.hpp"
+
+namespace gpuhost::kernel {
+namespace {
+
+using scenario::in_quotes, scenario::read_key, scenario::refuse, scenario::ScenarioError;
+
+struct Kind {
+  const char* key;
+  std::uint32_t role;
+  const char* other_keys;
+};
+
+constexpr const char* filled_keys = "shape fill file tensor fixed any_value non_finite";
+constexpr Kind kinds[] = {{"input", GPUHOST_INPUT, filled_keys},
+                          {"output", GPUHOST_OUTPUT, "shape sparse non_finite"},
+                          {"in_out", GPUHOST_IN_OUT, filled_keys},
+                          {"scratch", GPUHOST_SCRATCH, "shape"},
+                          {"value", 0, "type"}};
+
+const Kind& kind_of(const Node& table) {
+  const auto is_given = [&](const Kind& kind) { return table.find(kind.key) != nullptr; };
+  if (table.kind == Node::Kind::table && std::ranges::count_if(kinds, is_given) == 1)
+    return *std::ranges::find_if(kinds, is_given);
+  throw ScenarioError(table.at,
+                      "an argument is a table with one of the keys input, output, in_out, scratch "
+                      "and value");
+}
+
+Number read_number(const Node& node, bool real_allowed, const Scope& scope) {
+  if (real_allowed && node.get<double>() != nullptr) return scenario::read_real(node);
+  if (const bool* flag = node.get<bool>()) return tuning::Expression(*flag ? "1" : "0", {});
+  const auto named = std::ranges::find(scope, show_value(node.value), &Param::name);
+  if (real_allowed && named != scope.end() && std::holds_alternative<double>(named->value))
+    return static_cast<std::size_t>(named - scope.begin());
+  return scenario::read_expression(node, scope);
+}
+
+void read_fill(const Node& node, Argument& argument, const Scope& scope) {
+  constexpr std::pair<const char*, std::uint32_t> fills[] = {{"uniform", GPUHOST_FILL_UNIFORM},
+                                                             {"normal", GPUHOST_FILL_NORMAL},
+                                                             {"integers", GPUHOST_FILL_INTEGERS},
+                                                             {"nonzero", GPUHOST_FILL_NONZERO},
+                                                             {"ramp", GPUHOST_FILL_RAMP}};
+  if (node.get<std::string>() != nullptr && scenario::read_text(node) == "bits") {
+    argument.fill = GPUHOST_FILL_BITS;
+    return;
+  }
+  if (node.get<double>() != nullptr || node.get<std::int64_t>() != nullptr) {
+    argument.fill = GPUHOST_FILL_RAMP;
+    argument.fill_a = read_number(node, true, scope);
+    return;
+  }
+  for (const auto& [key, fill] : fills) {
+    const Node* pair = node.kind == Node::Kind::table ? node.find(key) : nullptr;
+    if (pair == nullptr || node.children.size() != 1) continue;
+    if (pair->kind != Node::Kind::list || pair->children.size() != 2)
+      refuse(*pair, "takes a list of two numbers");
+    argument.fill = fill;
+    argument.fill_a = read_number(pair->children[0], true, scope);
+    argument.fill_b = read_number(pair->children[1], true, scope);
+    return;
+  }
+  refuse(node,
+         "must be a number, \"bits\", or a table such as { uniform = [0, 1] } with one of uniform, "
+         "normal, integers, nonzero and ramp");
+}
+
+void read_buffer(const Node& table, Argument& argument, const KernelFile& file, const Scope& scope,
+                 Problems& problems) {
+  read_key(table, "shape", problems,
+           [&](const Node& node) { argument.shape = read_extents(node, GPUHOST_MAX_RANK, scope); });
+  read_key(table, "fill", problems, [&](const Node& node) { read_fill(node, argument, scope); });
+  read_key(table, "file", problems, [&](const Node& node) {
+    if (table.find("fill") != nullptr) refuse(node, "and fill cannot both be given");
+    argument.fill = GPUHOST_FILL_FILE;
+    argument.file = file.folder / scenario::read_text(node);
+    std::error_code absent;
+    if (!std::filesystem::is_regular_file(argument.file, absent))
+      refuse(node, "names no file in " + printable(file.folder.string()));
+  });
+  read_key(table, "tensor", problems, [&](const Node& node) {
+    if (table.find("file") == nullptr) refuse(node, "needs a file to be in");
+    argument.tensor = scenario::read_text(node);
+  });
+  for (const auto& [key, flag] : {std::pair("fixed", GPUHOST_BUFFER_FIXED),
+                                  {"sparse", GPUHOST_BUFFER_SPARSE},
+                                  {"any_value", GPUHOST_BUFFER_ANY_VALUE},
+                                  {"non_finite", GPUHOST_BUFFER_NON_FINITE}}) {
+    const std::uint32_t bit = flag;
+    read_key(table, key, problems,
+             [&](const Node& node) { argument.flags |= scenario::read_boolean(node) ? bit : 0; });
+  }
+}
+
+Argument read_argument(const Node& table, const KernelFile& file, const Scope& scope,
+                       Problems& problems) {
+  const Kind& kind = kind_of(table);
+  const Node& subject = *table.find(kind.key);
+  Argument argument{.name = show_value(subject.value), .role = kind.role};
+  const bool needs_shape = !argument.is_value() && table.find("file") == nullptr;
+  require_keys(
+      table, fmt::format("the {} {}", kind.key, in_quotes(argument.name)),
+      fmt::format("{} {}{}", kind.key, argument.is_value() ? "" : "type ", kind.other_keys),
+      needs_shape ? "type shape" : "type", problems);
+  read_key(table, "type", problems, [&](const Node& node) { argument.type = &read_type(node); });
+  problems.attempt([&] {
+    if (!argument.is_value()) return require_name(scenario::read_text(subject), subject.at);
+    argument.value =
+        read_number(subject, argument.type == nullptr || argument.type->is_float, scope);
+  });
+  if (!argument.is_value()) read_buffer(table, argument, file, scope, problems);
+  return argument;
+}
+
+const Argument& shared_argument(const Node& node, const KernelFile& file) {
+  const std::string& name = scenario::read_text(node);
+  std::vector<std::string> names;
+  for (const std::vector<Argument>* list : {&file.arguments, &file.constants}) {
+    for (const Argument& argument : *list) {
+      if (argument.name == name) return argument;
+      names.push_back(argument.name);
+    }
+  }
+  refuse(node, "names none of the file's arguments" + suggestion(name, names));
+}
+
+// The problem is the same for every kernel, so one may add nothing that is checked.
+void check_place(const Argument& argument, const Node& node, ArgumentList kind,
+                 const std::vector<Argument>& earlier, const KernelFile& file) {
+  if (kind == ArgumentList::constants && argument.role != GPUHOST_INPUT)
+    throw ScenarioError(node.at, "a constant must be an input");
+  if (kind == ArgumentList::own && !argument.is_value() && argument.role != GPUHOST_SCRATCH) {
+    throw ScenarioError(node.at,
+                        "a kernel can add only values and scratch; declare this buffer among the "
+                        "file's arguments, and give its name here");
+  }
+  const auto same_buffer = [&](const Argument& other) {
+    return !other.is_value() && !argument.is_value() && other.name == argument.name;
+  };
+  for (const std::vector<Argument>* list : {&earlier, &file.arguments, &file.constants}) {
+    if (std::ranges::any_of(*list, same_buffer))
+      throw ScenarioError(node.at, "two buffers are named " + in_quotes(argument.name));
+  }
+}
+
+}  // namespace
+
+void require_keys(const Node& table, const std::string& owner, std::string_view keys,
+                  std::string_view needed, Problems& problems) {
+  const std::vector<std::string> known = split(keys, ' ');
+  for (const Node& entry : scenario::read_table(table)) {
+    if (std::ranges::count(known, entry.key) != 0) continue;
+    problems.add(entry.key_at, fmt::format("{} has no key {}{}", owner, in_quotes(entry.key),
+                                           suggestion(entry.key, known)));
+  }
+  for (const std::string& key : split(needed, ' ')) {
+    if (key.empty() || table.find(key) != nullptr) continue;
+    problems.add(table.at, fmt::format("{} needs the key {}", owner, in_quotes(key)));
+  }
+}
+
+void require_name(const std::string& name, scenario::Position at, bool dashes) {
+  if (Regex(dashes ? R"(^[\w-]{1,64}\z)" : R"(^[A-Za-z_]\w{0,63}\z)").search(name)) return;
+  throw ScenarioError(
+      at, fmt::format("{} cannot be a name: use up to 64 letters, digits{}", in_quotes(name),
+                      dashes ? ", '_' and '-'" : " and '_', with no digit first"));
+}
+
+const ElementType& read_type(const Node& node) {
+  std::vector<std::string> names;
+  for (const ElementType& type : element_types) names.emplace_back(type.name);
+  return element_types[scenario::read_choice(node, names)];
+}
+
+std::vector<tuning::Expression> read_extents(const Node& node, std::size_t most,
+                                             const Scope& scope) {
+  std::vector<tuning::Expression> extents;
+  for (const Node& extent : scenario::read_list(node))
+    extents.push_back(scenario::read_expression(extent, scope));
+  if (extents.size() > most) refuse(node, fmt::format("has more than {} extents", most));
+  return extents;
+}
+
+std::vector<Argument> read_arguments(const Node& list, ArgumentList kind, const KernelFile& file,
+                                     const Scope& scope, Problems& problems) {
+  std::vector<Argument> arguments;
+  for (const Node& node : scenario::read_list(list)) {
+    problems.attempt([&] {
+      if (kind == ArgumentList::own && node.kind == Node::Kind::scalar)
+        return arguments.push_back(shared_argument(node, file));
+      Argument argument = read_argument(node, file, scope, problems);
+      check_place(argument, node, kind, arguments, file);
+      // It is copied to its symbol once, in setup.
+      if (kind == ArgumentList::constants) argument.flags |= GPUHOST_BUFFER_FIXED;
+      arguments.push_back(std::move(argument));
+    });
+  }
+  return arguments;
+}
+
+}  // namespace gpuhost::kernel

@@ -1,0 +1,283 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/strings.hpp"
+#include "kernel/includes.hpp"
+#include "kernel/read_arguments.hpp"
+#include "scenario/source.hpp"
+#include "scenario/spaces.hpp"
+#include "scenario/values.hpp"
+#include "tuning/space.hpp"
+
+namespace gpuhost::kernel {
+namespace {
+namespace fs = std::filesystem;
+
+using scenario::read_key, scenario::read_list, scenario::read_table, scenario::read_text,
+    scenario::refuse, scenario::ScenarioError;
+
+constexpr std::int64_t kernel_file_format = 1;
+constexpr const char* file_keys =
+    "format name summary version params flops bytes items flop_type arguments constants tolerance "
+    "options include_dirs reference variants";
+constexpr const char* kernel_keys =
+    "source kernel block grid cluster shared_bytes cooperative arguments options include_dirs";
+
+// A value of the type that a parameter or a tunable has, going by how its values are written.
+Value example_of(const Node& node) {
+  const std::span<const Node> values = read_list(node);
+  const auto is_real = [](const Node& one) { return one.get<double>() != nullptr; };
+  if (std::ranges::any_of(values, is_real)) return 0.0;
+  if (values[0].get<bool>() != nullptr) return false;
+  const auto* text = values[0].get<std::string>();
+  const bool is_word = text != nullptr && text->find_first_of("0123456789") != 0;
+  return is_word ? Value(std::string()) : Value(std::int64_t{0});
+}
+
+void require_free_name(const Node& entry, const Scope& scope) {
+  require_name(entry.key, entry.key_at);
+  if (entry.key == "cache" || entry.key == "timer")
+    throw ScenarioError(entry.key_at, entry.key + " is a name that case ids use; choose another");
+  if (std::ranges::count(scope, entry.key, &Param::name) != 0)
+    throw ScenarioError(entry.key_at, entry.key + " is a parameter, so it cannot be tuned");
+}
+
+class KernelFileReader {
+ public:
+  KernelFile read(const std::string& path) {
+    problems_.enter(path);
+    file_.name = replace_all(fs::path(path).filename(), ".kernel.toml", "");
+    problems_.attempt([&] {
+      const scenario::Source source = scenario::read_source(path);
+      file_.folder = source.folder;
+      read_root(scenario::parse_document(source.text));
+    });
+    problems_.throw_if_any();
+    mark_sizes();
+    return std::move(file_);
+  }
+
+ private:
+  void read_root(const Node& root) {
+    // The rest of a newer file is not judged, since its keys may be right.
+    if (const Node* format = root.find("format");
+        format != nullptr && scenario::read_integer(*format, 1, INT64_MAX) > kernel_file_format) {
+      refuse(*format,
+             fmt::format("needs a newer gpuhost; this one reads format {}", kernel_file_format));
+    }
+    require_keys(root, "a kernel file", file_keys, "arguments reference variants", problems_);
+    read_string(root, "name", file_.name);
+    read_string(root, "summary", file_.summary);
+    read_string(root, "version", file_.version);
+    const Node* name = root.find("name");
+    problems_.attempt([&] { require_name(file_.name, (name != nullptr ? *name : root).at, true); });
+    read_entries(root, "params", [&](const Node& entry) { read_param(entry); });
+    read_work(root);
+    read_problem(root);
+    read_compiler_keys(root, common_);
+    read_key(root, "reference", problems_, [&](const Node& table) { read_reference(table); });
+    read_entries(root, "variants", [&](const Node& table) { read_variant(table); });
+    read_key(root, "variants", problems_, [&](const Node& node) {
+      if (node.kind == Node::Kind::table && node.children.empty()) refuse(node, "has no kernel");
+    });
+  }
+
+  void read_string(const Node& table, const char* key, std::string& text) {
+    read_key(table, key, problems_, [&](const Node& node) { text = read_text(node); });
+  }
+
+  void read_flag(const Node& table, const char* key, bool& flag) {
+    read_key(table, key, problems_, [&](const Node& node) { flag = scenario::read_boolean(node); });
+  }
+
+  // Each entry of a table, or each element of a list; a mistake in one does not hide the next's.
+  void read_entries(const Node& table, const char* key,
+                    const std::function<void(const Node&)>& read) {
+    read_key(table, key, problems_, [&](const Node& node) {
+      for (const Node& entry : read_table(node)) problems_.attempt([&] { read(entry); });
+    });
+  }
+  void read_elements(const Node& table, const char* key,
+                     const std::function<void(const Node&)>& read) {
+    read_key(table, key, problems_, [&](const Node& node) {
+      if (node.kind == Node::Kind::list && node.children.empty()) return;
+      for (const Node& element : read_list(node)) problems_.attempt([&] { read(element); });
+    });
+  }
+
+  void read_param(const Node& entry) {
+    require_free_name(entry, {});
+    scope_.push_back({entry.key, std::int64_t{0}});  // even if it is bad, to spare more mistakes
+    if (entry.kind != Node::Kind::scalar)
+      refuse(entry, "takes one default; sweep it with --set or in a scenario");
+    const Value example = example_of(entry);
+    if (std::holds_alternative<std::string>(example))
+      refuse(entry, "must be a number, true or false");
+    plugins::ParamInfo param = scenario::any_value_like(entry.key, example);
+    scope_.back().value = param.fallback = scenario::read_value(entry, param);
+    file_.params.push_back(std::move(param));
+  }
+
+  void read_work(const Node& root) {
+    const auto read_count = [&](const char* key, std::optional<tuning::Expression>& count) {
+      read_key(root, key, problems_,
+               [&](const Node& node) { count = scenario::read_expression(node, scope_); });
+    };
+    read_count("flops", file_.flops);
+    read_count("bytes", file_.bytes);
+    read_count("items", file_.items);
+    read_key(root, "flop_type", problems_, [&](const Node& node) {
+      file_.flop_type =
+          read_text(node) == "tf32" ? std::uint32_t{GPUHOST_TF32} : read_type(node).code;
+    });
+  }
+
+  void read_problem(const Node& root) {
+    read_key(root, "arguments", problems_, [&](const Node& list) {
+      file_.arguments = read_arguments(list, ArgumentList::shared, file_, scope_, problems_);
+      if (file_.arguments.size() == read_list(list).size() &&
+          std::ranges::none_of(file_.arguments, &Argument::is_result))
+        refuse(list, "has no output or in_out, so there would be nothing to check");
+    });
+    read_key(root, "constants", problems_, [&](const Node& list) {
+      file_.constants = read_arguments(list, ArgumentList::constants, file_, scope_, problems_);
+    });
+    read_key(root, "tolerance", problems_, [&](const Node& table) { read_tolerance(table); });
+  }
+
+  void read_tolerance(const Node& table) {
+    require_keys(table, "the tolerance", "relative absolute ulps multiple", "", problems_);
+    const auto read_allowance = [&](const char* key, double& allowance) {
+      read_key(table, key, problems_, [&](const Node& node) {
+        allowance = scenario::read_real(node);
+        if (allowance < 0) refuse(node, "is out of range; it cannot be negative");
+      });
+    };
+    gpuhost_comparison& allowed = file_.tolerance;
+    read_allowance("relative", allowed.relative);
+    read_allowance("absolute", allowed.absolute);
+    read_allowance("ulps", allowed.ulps);
+    read_allowance("multiple", allowed.multiple);
+    const Node* multiple = table.find("multiple");
+    if (multiple == nullptr) allowed.flags = GPUHOST_COMPARE_STATED;
+    if (multiple != nullptr && (table.children.size() > 1 || allowed.multiple == 0))
+      refuse(*multiple, "must be more than zero, and the tolerance's only key");
+  }
+
+  void add_include_dir(const Node& node, const std::string& name, Kernel& kernel) const {
+    std::error_code absent;
+    if (!fs::is_directory(file_.folder / name, absent))
+      refuse(node, "names no folder in " + printable(file_.folder.string()));
+    kernel.include_dirs.push_back(fs::weakly_canonical(file_.folder / name));
+  }
+
+  // The cache must know every file that the compiler reads.
+  void read_compiler_keys(const Node& table, Kernel& kernel) {
+    read_elements(table, "include_dirs",
+                  [&](const Node& node) { add_include_dir(node, read_text(node), kernel); });
+    read_elements(table, "options", [&](const Node& node) {
+      const std::string& option = read_text(node);
+      if (option.starts_with("-I")) return add_include_dir(node, option.substr(2), kernel);
+      if (option.starts_with("--include-path")) refuse(node, "belongs in include_dirs");
+      if (option.starts_with("-include") || option.starts_with("--pre-include"))
+        refuse(node, "cannot be followed; write an #include in the source");
+      kernel.options.push_back(option);
+    });
+  }
+
+  Kernel read_kernel(const Node& table, Kernel kernel) {
+    const Scope scope = tuning::with_first_values(scope_, kernel.tunables);
+    kernel.place = problems_.place(table.key_at);
+    read_compiler_keys(table, kernel);
+    read_string(table, "kernel", kernel.function);
+    read_key(table, "source", problems_, [&](const Node& node) {
+      try {
+        kernel.sources = read_sources(file_.folder / read_text(node), kernel.include_dirs);
+      } catch (const InputError& error) {
+        throw ScenarioError(node.at, error.what());
+      }
+    });
+    const auto read_size = [&](const char* key, std::vector<tuning::Expression>& size) {
+      read_key(table, key, problems_,
+               [&](const Node& node) { size = read_extents(node, 3, scope); });
+    };
+    read_size("block", kernel.block);
+    read_size("grid", kernel.grid);
+    read_size("cluster", kernel.cluster);
+    read_key(table, "shared_bytes", problems_, [&](const Node& node) {
+      kernel.shared_bytes = scenario::read_expression(node, scope);
+    });
+    read_flag(table, "cooperative", kernel.cooperative);
+    kernel.arguments = file_.arguments;
+    read_key(table, "arguments", problems_, [&](const Node& list) {
+      kernel.arguments = read_arguments(list, ArgumentList::own, file_, scope, problems_);
+    });
+    read_elements(table, "where", [&](const Node& rule) {
+      kernel.rules.push_back(scenario::read_expression(rule, scope).text());
+    });
+    return kernel;
+  }
+
+  void read_reference(const Node& table) {
+    require_keys(table, "[reference]", std::string(kernel_keys) + " type",
+                 "source kernel block grid", problems_);
+    file_.reference = read_kernel(table, common_);
+    read_key(table, "type", problems_, [&](const Node& node) {
+      file_.reference_type = scenario::read_choice(node, {"f32", "f64"}) == 0
+                                 ? find_element_type(GPUHOST_F32)
+                                 : find_element_type(GPUHOST_F64);
+    });
+  }
+
+  void read_tunable(const Node& entry, Kernel& kernel) {
+    require_free_name(entry, scope_);
+    Tunable& tunable = kernel.tunables.emplace_back(Tunable{entry.key, {std::int64_t{0}}});
+    if (kernel.tunables.size() > tuning::max_tunables)
+      refuse(entry, fmt::format("is over the limit of {} tunables", tuning::max_tunables));
+    scenario::SweepAllowance allowance;
+    std::vector<Value> values = scenario::read_values(
+        entry, scenario::any_value_like(entry.key, example_of(entry)), allowance, problems_);
+    if (values.size() > tuning::max_tunable_values)
+      refuse(entry, fmt::format("is over the limit of {} values", tuning::max_tunable_values));
+    if (!values.empty()) tunable.values = std::move(values);
+  }
+
+  void read_variant(const Node& table) {
+    require_name(table.key, table.key_at, true);
+    require_keys(table, "[variants." + table.key + "]",
+                 std::string(kernel_keys) + " summary tune where faulty",
+                 "source kernel block grid", problems_);
+    Kernel kernel = common_;
+    kernel.name = table.key;
+    read_string(table, "summary", kernel.summary);
+    read_flag(table, "faulty", kernel.faulty);
+    read_entries(table, "tune", [&](const Node& entry) { read_tunable(entry, kernel); });
+    file_.variants.push_back(read_kernel(table, std::move(kernel)));
+  }
+
+  void mark_sizes() {
+    for (const Argument& argument : file_.arguments) {
+      for (const tuning::Expression& extent : argument.shape) {
+        for (const std::size_t place : extent.places()) {
+          plugins::ParamInfo& param = file_.params[place];
+          const auto* size = std::get_if<std::int64_t>(&param.fallback);
+          if (size == nullptr || *size < 1) continue;
+          param.is_size = true;
+          param.min = std::int64_t{0};
+        }
+      }
+    }
+  }
+
+  Problems problems_;
+  KernelFile file_;
+  Scope scope_;
+  Kernel common_;  // the options and folders of them all
+};
+
+}  // namespace
+
+KernelFile read_kernel_file(const std::string& path) { return KernelFileReader().read(path); }
+
+}  // namespace gpuhost::kernel

@@ -1,0 +1,43 @@
+"""Searches over a Python variant's values."""
+
+from support import QUICK, ROOT, ROW_SUMS, gpuhost, lines_of, needs, write
+
+TUNED = """
+import time
+@plugin.cpu(
+    tune={"pause": [0.002, 0.0, 0.001], "add": [np.sum, lambda x, axis: x[:, 0]], "tile": [(1, 2)], "step": [3, 2]},
+    where="n % step == 0",
+)
+def tuned(x, pause, add, tile, step):
+    assert tile == (1, 2) and step == 3
+    time.sleep(pause)
+    return add(x, 1)
+"""
+
+
+def tune(*words):
+    done = gpuhost("tune", *words, "--out", "-")
+    assert done.returncode == 0, done.stderr
+    return lines_of(done.stdout), lines_of(done.stdout, "best")
+
+
+def test_values_of_any_kind_are_tuned_and_a_wrong_one_never_wins():
+    cases, (best,) = tune(write("sums.py", ROW_SUMS, TUNED), *QUICK)
+    assert best["tuning"] == {"pause": 0, "add": "sum", "tile": "(1, 2)", "step": 3}
+    assert best["tried"] == 6
+    assert {case["status"] for case in cases if case["tuning"]["add"] == "<lambda>"} == {"wrong"}
+
+
+def test_a_rule_is_text_and_is_read_when_the_file_is():
+    for where, words in [("lambda step: True", "must be text"), ("'n % stepp'", "stepp")]:
+        variant = f"@plugin.cpu(tune={{'step': [1]}}, where={where})\ndef f(x, step):\n    pass\n"
+        done = gpuhost("tune", write("sums.py", ROW_SUMS, variant))
+        assert (done.returncode, words in done.stderr) == (2, True), done.stderr
+
+
+@needs("torch", "triton", gpu=True)
+def test_the_triton_example():
+    scenario = ROOT / "examples/triton_matmul/triton_matmul.toml"
+    cases, (best,) = tune(scenario, "--set", "rows=128", "--set", "cols=256", "--set", "stages=3")
+    assert (best["tried"], best["tuning"]["depth"]) == (2, 64)
+    assert [case["cause"] for case in cases if case["status"] != "ok"] == ["resources"]

@@ -1,0 +1,148 @@
+// Kernel files that the tests both compile with no GPU, and run on one.
+#pragma once
+
+#include <string>
+
+#include "support/places.hpp"
+#include "support/tensor_files.hpp"
+
+namespace testing {
+
+// Up to its variants.
+inline const std::string scale_problem = R"toml(name = "scale"
+params = { n = 4096, a = 1.5 }
+arguments = [
+  { value = "a", type = "f32" },
+  { input = "x", type = "f32", shape = ["n"] },
+  { output = "y", type = "f32", shape = ["n"] },
+  { value = "n", type = "i32" },
+]
+[reference]
+source = "plain.cu"
+kernel = "plain"
+block = 128
+grid = "ceil_div(n, 128)"
+)toml";
+
+// `variant` has the keys of [variants.v], less its source, which is `source`.
+inline std::string write_scale(const TempDir& folder, const std::string& variant,
+                               const std::string& source) {
+  folder.write("plain.cu",
+               R"(extern "C" __global__ void plain(float a, const float* x, float* y, int n) {
+    const int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) y[i] = a * x[i];
+  })");
+  folder.write("v.cu", source);
+  return folder.write("scale.kernel.toml",
+                      scale_problem + "[variants.v]\nsource = 'v.cu'\n" + variant);
+}
+
+// FAULT chooses how a configuration fails. Those that pass are slowed, but for 9.
+inline std::string write_hazards(const TempDir& folder) {
+  return write_scale(folder, R"toml(kernel = "scale"
+block = "FAULT == 5 ? 2048 : 128"
+grid = "ceil_div(n, 128)"
+shared_bytes = "FAULT == 7 ? 1 << 20 : 0"
+tune.FAULT = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
+)toml",
+                     R"(__global__ void scale(float a, const float* x, float* y, int n) {
+    const int i = blockIdx.x * blockDim.x + threadIdx.x;
+    static_assert(FAULT != 1, "not this one");
+    const long long cycles = FAULT == 4 ? 9000000000 : FAULT == 9 ? 50000 : FAULT == 2 ? 0 : 100000;
+    for (const long long start = clock64(); clock64() - start < cycles;) {}
+  #if FAULT == 6
+    __shared__ volatile float large[1 << 20];
+    large[i] = a;
+  #endif
+    if (i < n) y[FAULT == 3 ? i + (1LL << 36) : i] = a * x[i] + (FAULT == 2);
+  })");
+}
+
+// Each row's weighted sum is added to an in-out, in every way that a kernel file can describe.
+inline std::string write_row_sums(const TempDir& folder) {
+  folder.write("scales.npy", npy_file("<f4", "(4,)", bytes_of<float>({1, 2, 3, 4})));
+  folder.write("headers/term.cuh", R"(#pragma once
+    #include <cuda_fp16.h>
+    #include <stdint.h>
+    #include <cmath>
+    __constant__ float scales[4];
+    inline float term(const __half* x, const int32_t* order, int row, int cols, int col) {
+      return std::fabs(scales[col % 4]) * __half2float(x[order[row] * cols + col]);
+    })");
+  folder.write("plain.cu",
+               "\xef\xbb\xbf#include <term.cuh>\r\n"
+               R"(
+    __global__ void plain(const __half* x, const int* order, double* sums, int cols, double bias) {
+      for (int col = 0; col < cols; ++col) sums[blockIdx.x] += term(x, order, blockIdx.x, cols, col);
+      sums[blockIdx.x] += bias;
+    })");
+  folder.write("cub.cu", R"(#include <cub/block/block_reduce.cuh>
+    #include "term.cuh"
+    namespace mine {
+    template <class T, int ITEMS>
+    __global__ void sums(const __half* x, const int* order, float* sums, int cols, double bias) {
+      using Reduce = cub::BlockReduce<T, BLOCK_DIM_X>;
+      __shared__ typename Reduce::TempStorage storage;
+      T own = 0;
+    #pragma unroll ITEMS
+      for (int col = threadIdx.x; col < cols; col += BLOCK_DIM_X) own += term(x, order, blockIdx.x, cols, col);
+      const T total = Reduce(storage).Sum(own);
+      if (threadIdx.x == 0 && total < INFINITY) sums[blockIdx.x] += total + bias * FROM_OPTIONS;
+    }
+    })");
+  folder.write("cluster.cu", R"(#include <cooperative_groups.h>
+    #include "term.cuh"
+    __global__ void sums(float* sums, float* partial, const __half* x, const int* order, int cols, float bias) {
+      extern __shared__ float terms[];
+      const auto cluster = cooperative_groups::this_cluster();
+      const int row = blockIdx.x / 2;
+      terms[20000] = 0;
+      for (int col = cluster.block_rank(); col < cols; col += 2) terms[20000] += term(x, order, row, cols, col);
+      cluster.sync();
+      partial[blockIdx.x] = cluster.map_shared_rank(terms, 1)[20000];
+      if (cluster.block_rank() == 0) sums[row] += terms[20000] + partial[blockIdx.x] + bias;
+      cluster.sync();
+    })");
+  return folder.write("sums.kernel.toml", R"toml(
+params = { rows = 64, cols = "1Ki", bias = 0.25 }
+include_dirs = ["headers"]
+tolerance = { relative = 1e-4, absolute = 1e-3 }
+arguments = [
+  { input = "x", type = "f16", shape = ["rows", "cols"], fill = { normal = [0, 0.5] } },
+  { input = "order", type = "i32", shape = "rows", fill = { integers = [0, "rows - 1"] } },
+  { in_out = "sums", type = "f32", shape = "rows", fill = 1 },
+  { value = "cols", type = "i32" },
+  { value = "bias", type = "f64" },
+]
+constants = [{ input = "scales", type = "f32", file = "scales.npy" }]
+
+[reference]
+source = "plain.cu"
+kernel = "plain"
+type = "f64"
+block = 1
+grid = "rows"
+
+[variants.cub]
+source = "cub.cu"
+kernel = "mine::sums<TOTAL, ITEMS>"
+options = ["-DFROM_OPTIONS=1", "--use_fast_math"]
+block = "BLOCK_DIM_X"
+grid = "rows"
+tune = { BLOCK_DIM_X = [128, 64], TOTAL = ["float", "double"], ITEMS = { from = 1, to = 2, step = 1 } }
+
+[variants.cluster]
+source = "cluster.cu"
+kernel = "sums"
+block = 1
+grid = "2 * rows"
+cluster = 2
+shared_bytes = 81000
+arguments = [
+  "sums", { scratch = "partial", type = "f32", shape = "2 * rows" }, "x", "order", "cols",
+  { value = "bias", type = "f32" },
+]
+)toml");
+}
+
+}  // namespace testing

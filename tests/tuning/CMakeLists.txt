@@ -1,0 +1,2 @@
+gpuhost_test(tuning HAS_OPTIONAL gpuhost_tuning)
+add_dependencies(tuning_tests gpuhost kernel_loader fixture_tuned)

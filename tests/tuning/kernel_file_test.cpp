@@ -1,0 +1,170 @@
+// Reading and compiling kernel files, neither of which needs a GPU.
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <map>
+
+#include "support/cases.hpp"
+#include "support/kernel_files.hpp"
+#include "support/needs.hpp"
+
+using namespace testing;
+
+namespace {
+namespace fs = std::filesystem;
+
+const std::string simple_launch = "kernel = 'scale'\nblock = 128\ngrid = 'n / 128'\n";
+
+// With no GPU, `check` only compiles.
+Finished compile_only(const TempDir& folder, const std::string& file) {
+  return run_gpuhost({"check", file, "--device", "cpu"},
+                     {.environment = {"XDG_CACHE_HOME=" + (folder.path() / "cache").string()}});
+}
+
+Finished compile_taking(const std::string& parameters, const std::string& body = "") {
+  const TempDir folder;
+  return compile_only(
+      folder, write_scale(folder, simple_launch,
+                          "#include <cuda_fp16.h>\nenum Count : int {};\n__global__ void scale(" +
+                              parameters + ") {" + body + "}"));
+}
+
+bool has_nvrtc() {
+  static const std::string said = compile_taking("float, const float*, float*, int").out;
+  return !contains(said, "not built") && !contains(said, "NVRTC could not be loaded");
+}
+
+}  // namespace
+
+TEST_CASE("each mistake in a kernel file is located, and all are told at once") {
+  const TempDir folder;
+  folder.write("k.cu", "");
+  const std::string file = folder.write("bad.kernel.toml", R"(params = { n = 8, m = [1, 2] }
+arguments = [
+  { input = "x", type = "f33", shape = ["n"] },
+  { output = "y", type = "f32", shape = ["nn"], fill = 1 },
+  { input = "x", type = "f32", shape = "n", file = "absent.npy" },
+  { value = 1.5, type = "i32" },
+  { type = "i32" },
+]
+[reference]
+source = "absent.cu"
+kernel = "k"
+blocks = 1
+grid = [1, 1, 1, 1]
+[variants.v]
+source = "k.cu"
+kernel = "k"
+block = "B +"
+grid = 1
+arguments = ["z", { output = "w", type = "f32", shape = 1 }]
+tune = { B = [1, 1], n = [1], "a-b" = [1] }
+)");
+  const Finished ran = run_gpuhost({"run", file});
+  CHECK(ran.code == 2);
+  const std::pair<int, const char*> mistakes[] = {{1, "takes one default"},
+                                                  {3, "f32"},
+                                                  {4, "nn"},
+                                                  {4, "no key \"fill\""},
+                                                  {5, "names no file"},
+                                                  {5, "two buffers"},
+                                                  {6, "1.5"},
+                                                  {7, "one of the keys"},
+                                                  {9, "needs the key \"block\""},
+                                                  {10, "absent.cu"},
+                                                  {12, "did you mean \"block\""},
+                                                  {13, "more than 3"},
+                                                  {17, "B +"},
+                                                  {19, "names none"},
+                                                  {19, "only values and scratch"},
+                                                  {20, "twice"},
+                                                  {20, "is a parameter"},
+                                                  {20, "cannot be a name"}};
+  const std::vector<std::string> lines = lines_of(ran.err);
+  for (const auto& mistake : mistakes) {
+    const auto tells = [&](const std::string& line) {
+      return line.starts_with(file + ':' + std::to_string(mistake.first) + ':') &&
+             contains(line, mistake.second);
+    };
+    CHECK_MESSAGE(std::ranges::any_of(lines, tells), std::string(mistake.second), "\n", ran.err);
+  }
+}
+
+TEST_CASE("a kernel file in a plugins folder is found by its name, and lists its space") {
+  const TempDir folder;
+  write_row_sums(folder);
+  const Finished listed = run_gpuhost({"list", "sums", "--plugin-dir", folder.path()});
+  CHECK_MESSAGE(contains(listed.out, "tunes TOTAL: float, double"), listed.out, listed.err);
+  CHECK(
+      lines_of(run_gpuhost({"tune", folder.path() / "sums.kernel.toml", "--dry-run"}).out).size() ==
+      8);
+}
+
+TEST_CASE("CUB, templates, clusters, the example and the template compile" *
+          NEEDS("NVRTC", has_nvrtc())) {
+  const TempDir folder;
+  REQUIRE(run_gpuhost({"new", folder.path() / "saxpy", "--kernel"}).code == 0);
+  for (const fs::path& file :
+       {fs::path(write_row_sums(folder)), folder.path() / "saxpy/saxpy.kernel.toml",
+        source_dir() / "examples/stencil/stencil.kernel.toml"}) {
+    const Finished checked = compile_only(folder, file);
+    CHECK_MESSAGE(contains(checked.out, "it compiles"), checked.out, checked.err);
+    CHECK_MESSAGE(contains(checked.out, "0 failed"), checked.out);
+  }
+}
+
+TEST_CASE("arguments that do not match the kernel are refused" * NEEDS("NVRTC", has_nvrtc())) {
+  const std::pair<const char*, const char*> examples[] = {
+      {"float, const float* __restrict__, float4*, unsigned", "it compiles"},
+      {"const float, const void*, volatile float*, Count", "it compiles"},
+      {"float, const float*, float*",
+       "takes 3 arguments (float, float const*, float*), and is given 4"},
+      {"", "takes 0 arguments"},
+      {"double, const float*, float*, int",
+       "takes double as argument 1, and is given the f32 value \"a\""},
+      {"int, const float*, float*, int", "takes int as argument 1"},
+      {"float, const __half*, float*, int", "as argument 2, and is given the f32 input \"x\""},
+      {"float, float*, const float*, int", "takes float const* as argument 3"},
+      {"float, const float*, long, float*", "takes long as argument 3"},
+      {"float, const float*, float*, size_t", "takes unsigned long as argument 4"}};
+  for (const auto& example : examples) {
+    const Finished checked = compile_taking(example.first);
+    CHECK_MESSAGE(contains(checked.out, example.second), checked.out);
+  }
+}
+
+TEST_CASE("a compiler's error names its line" * NEEDS("NVRTC", has_nvrtc())) {
+  const Finished checked = compile_taking("float, const float*, float*, int", "\n\nmissing();");
+  CHECK(checked.code == 1);
+  CHECK_MESSAGE(contains(checked.out, "v.cu(5): error: identifier \"missing\""), checked.out);
+}
+
+TEST_CASE("the cache goes by content, and survives damage" * NEEDS("NVRTC", has_nvrtc())) {
+  const TempDir folder;
+  folder.write("outer.cuh", "#define INNER \"inner.cuh\"\n#include INNER\n");
+  folder.write("inner.cuh", "using Count = int;\n");
+  const std::string file = write_scale(
+      folder, simple_launch,
+      "#include \"outer.cuh\"\n__global__ void scale(float, const float*, float*, Count) {}");
+  const auto entries = [&] {
+    std::map<fs::path, fs::file_time_type> found;
+    for (const auto& entry : fs::directory_iterator(folder.path() / "cache/gpuhost/kernels"))
+      found[entry.path()] = entry.last_write_time();
+    return found;
+  };
+  CHECK(compile_only(folder, file).code == 3);
+  const auto first = entries();
+  CHECK(first.size() == 2);
+  CHECK(compile_only(folder, file).code == 3);
+  CHECK(entries() == first);
+
+  for (const auto& entry : first) fs::resize_file(entry.first, 100);
+  CHECK(compile_only(folder, file).code == 3);
+  for (const auto& entry : first) CHECK(fs::file_size(entry.first) > 100);
+
+  folder.write("inner.cuh", "using Count = float;\n");
+  CHECK(contains(compile_only(folder, file).out, "takes float as argument 4"));
+  fs::remove_all(folder.path() / "cache");
+  folder.write("cache", "a file, so that nothing can be kept");
+  CHECK(contains(compile_only(folder, file).out, "takes float as argument 4"));
+}

@@ -1,0 +1,235 @@
+// Whole searches on the CPU, through the real executable.
+#include <doctest/doctest.h>
+
+#include <set>
+
+#include "support/cases.hpp"
+#include "support/needs.hpp"
+
+using namespace testing;
+
+namespace {
+
+using Words = std::vector<std::string>;
+
+std::string tuned_plugin() { return fixtures_dir() / "tuned.so"; }
+
+Words on_variant(const std::string& variant, Words more = {}) {
+  more.insert(more.begin(),
+              {tuned_plugin(), "--filter", variant, "--set", "cache=warm", "--set", "budget=10ms"});
+  return more;
+}
+
+Finished tune_into(const std::string& out, Words words) {
+  words.insert(words.begin(), {"tune", "--out", out});
+  return run_gpuhost(words);
+}
+
+std::string scenario_with(const TempDir& folder, const std::string& keys) {
+  return folder.write("s.toml", "[[bench]]\nplugin = '" + tuned_plugin() +
+                                    "'\nmeasure = { cache = 'warm' }\n" + keys);
+}
+
+Words trial_ids(const ResultLines& lines) {
+  Words ids;
+  for (const CaseLine& line : lines.cases) {
+    if (line.has("/candidate") && line.text("/candidate/stage") == "trial") ids.push_back(line.id);
+  }
+  return ids;
+}
+
+constexpr const char* bottom_of_bowl = R"({"x":7,"y":2})";
+
+}  // namespace
+
+TEST_CASE("a search finds each point's winner, and says what it gains") {
+  const TempDir folder;
+  const Ran ran = tune_cases(
+      {scenario_with(folder,
+                     "variants = ['bowl', 'fixed']\nbaseline = 'fixed'\nparams.n = [16, 17]\n"),
+       "--set", "budget=10ms"});
+  CHECK_MESSAGE(ran.code == 0, ran.out, ran.err);
+  REQUIRE(ran.winners.size() == 2);
+  CHECK(ran.winners[0].text("/tuning") == bottom_of_bowl);
+  CHECK(ran.winners[0].text("/params/n") == "16");
+  CHECK(ran.winners[0].count("/time/medians_ns") == 3);
+  CHECK(ran.winners[0].number("/tried") < 94);
+  CHECK(ran.winners[1].text("/tuning") != bottom_of_bowl);
+  for (const char* part :
+       {"Winner: x=7 y=2", "as fast as the default", "as fast as the baseline, fixed", "runner-up"})
+    CHECK_MESSAGE(contains(ran.out, part), ran.out);
+  CHECK(ran.ended);
+}
+
+TEST_CASE("no candidate ends a search, and no wrong one wins") {
+  const TempDir folder;
+  const Ran ran = tune_cases({scenario_with(folder, "variants = 'hazards'\n")},
+                             {.environment = {"GPUHOST_COMPILE_TIMEOUT=2"}});
+  CHECK_MESSAGE(ran.code == 0, ran.out, ran.err);
+  REQUIRE(ran.winners.size() == 1);
+  CHECK(ran.winners[0].text("/tuning/fault") == "good");
+  CHECK(ran.winners[0].number("/tried") == 12);
+  CHECK(ran["tuned/hazards/cache=warm/fault=wrong_late"].status == "ok");  // in its trial
+  for (const char* part : {"2 gave a wrong result", "1 crashed\n", "1 hung\n", "1 asked too much",
+                           "1 did not apply", "1 did not compile", "1 hung the compiler",
+                           "1 crashed the compiler", "1 had the same code"})
+    CHECK_MESSAGE(contains(ran.out, part), ran.out);
+}
+
+TEST_CASE("a search with no winner exits with 1") {
+  const TempDir folder;
+  for (const char* keys :
+       {"variants = 'hazards'\ntune.fault = ['wrong', 'crashes', 'wrong_late']\n",
+        "variants = 'bowl'\nwhere = 'x > 20'\n",
+        "variants = 'bowl'\nwhere = '1 / (x - x)'\ntune.y = 1\n"}) {
+    const Ran ran = tune_cases({scenario_with(folder, keys)});
+    CHECK_MESSAGE(ran.code == 1, ran.out, ran.err);
+    CHECK(ran.winners.empty());
+    CHECK(contains(ran.out, "No winner"));
+  }
+}
+
+TEST_CASE("finalists that cannot be told apart are a tie, and are measured in turn") {
+  const Ran ran = tune_cases(on_variant("flat"));
+  REQUIRE(ran.winners.size() == 1);
+  CHECK(ran.winners[0].count("/ties") >= 1);
+  CHECK_FALSE(contains(ran.winners[0].text("/ties"), R"("x":0)"));
+  CHECK(contains(ran.out, "a tie"));
+  std::string repeats;
+  for (const CaseLine& line : ran.cases) repeats += line.text("/repeat");
+  CHECK(repeats == "0000111122223333");
+}
+
+TEST_CASE("a billion combinations are searched within a budget, and never listed") {
+  const Ran ran = tune_cases(on_variant("huge", {"--budget", "300ms"}));
+  CHECK_MESSAGE(ran.code == 0, ran.out, ran.err);
+  CHECK(ran.winners.size() == 1);
+  const Ran refused = tune_cases(on_variant("huge", {"--exhaustive"}));
+  CHECK(refused.code == 2);
+  CHECK(contains(refused.err, "too many to list"));
+}
+
+TEST_CASE("a scenario and --set narrow a space, and run takes its first values") {
+  const TempDir folder;
+  const std::string scenario =
+      scenario_with(folder, "variants = 'bowl'\ntune.x = [4, 3]\nwhere = 'y < 3'\n");
+  CHECK(run_gpuhost({"tune", scenario, "--dry-run", "--set", "y=1,2,9"}).out ==
+        "tuned/bowl/cache=warm/x=4/y=2\ntuned/bowl/cache=warm/x=3/y=1\n");
+  CHECK(run_cases({scenario}).cases.at(0).text("/tuning") == R"({"x":4,"y":0})");
+  const Ran swept = run_cases({scenario, "--set", "y=1,2"});
+  CHECK(swept["tuned/bowl/cache=warm/y=1"].status == "skipped");
+  CHECK(swept["tuned/bowl/cache=warm/y=2"].status == "ok");
+}
+
+TEST_CASE("what cannot be tuned is refused") {
+  const std::pair<Words, const char*> refusals[] = {
+      {on_variant("fixed"), "nothing to tune"},
+      {on_variant("bowl", {"--set", "x=10"}), "can only be narrowed"},
+      {on_variant("bowl", {"--budget", "10"}), "--budget"},
+      {on_variant("bowl", {"--budget", "0s"}), "more than 0"},
+      {on_variant("bowl", {"--export", "best.txt"}), "name a .json"},
+      {on_variant("bowl", {"--export", "best.h", "--shard", "0/2"}), "merge the shards"}};
+  for (const auto& refusal : refusals) {
+    const Ran ran = tune_cases(refusal.first);
+    CHECK(ran.code == 2);
+    CHECK_MESSAGE(contains(ran.err, refusal.second), ran.err);
+  }
+}
+
+TEST_CASE("a tuning that is cut off anywhere resumes, and repeats nothing") {
+  const TempDir folder;
+  const std::string whole = folder.path() / "whole.jsonl";
+  REQUIRE(tune_into(whole, on_variant("bowl")).code == 0);
+  const Words lines = lines_of(read_file(whole)), trials = trial_ids(read_result_lines(whole));
+  for (const std::size_t kept :
+       {std::size_t{4}, trials.size() / 2, trials.size() + 3, lines.size() - 1, lines.size()}) {
+    INFO(kept);
+    std::string start;
+    for (std::size_t i = 0; i < kept; ++i) start += lines[i] + '\n';
+    const std::string part = folder.write("part.jsonl", start);
+    const Finished resumed = tune_into(part, on_variant("bowl", {"--resume"}));
+    CHECK_MESSAGE(resumed.code == 0, resumed.err);
+    const ResultLines after = read_result_lines(part);
+    const Words again = trial_ids(after);
+    CHECK(std::set(again.begin(), again.end()).size() == again.size());
+    // The next proposal depends on nothing that was measured anew.
+    if (kept <= trials.size()) CHECK(again.at(kept - 1) == trials[kept - 1]);
+    if (kept > trials.size()) CHECK(again == trials);
+    REQUIRE(after.winners.size() == 1);
+    CHECK(after.winners[0].text("/tuning") == bottom_of_bowl);
+  }
+  CHECK(contains(tune_into(whole, on_variant("bowl", {"--resume", "--set", "x=0,1"})).err,
+                 "cannot resume"));
+  CHECK(contains(tune_into(whole, on_variant("bowl", {"--resume", "--exhaustive"})).err,
+                 "cannot resume"));
+}
+
+TEST_CASE("shards merge into one winner, which compare, report and run all take") {
+  const TempDir folder;
+  const auto path = [&](const std::string& name) { return (folder.path() / name).string(); };
+  for (const std::string shard : {"0/2", "1/2"})
+    REQUIRE(tune_into(path("{shard}.jsonl"), on_variant("bowl", {"--exhaustive", "--shard", shard}))
+                .code == 0);
+  CHECK(run_gpuhost({"merge", "--strict", path("0.jsonl"), "-o", path("half.jsonl")}).code == 1);
+  REQUIRE(
+      run_gpuhost({"merge", "--strict", path("0.jsonl"), path("1.jsonl"), "-o", path("all.jsonl")})
+          .code == 0);
+  const ResultLines merged = read_result_lines(path("all.jsonl"));
+  REQUIRE(merged.winners.size() == 1);
+  CHECK(merged.winners[0].text("/tuning") == bottom_of_bowl);
+  CHECK(merged.winners[0].number("/tried") == 94);
+
+  REQUIRE(tune_into(path("worse.jsonl"),
+                    on_variant("bowl", {"--set", "x=0,1", "--export", path("worse.json")}))
+              .code == 0);
+  const Finished compared =
+      run_gpuhost({"compare", path("all.jsonl"), path("worse.jsonl"), "--format", "json"});
+  CHECK(compared.code == 1);
+  CHECK(contains(compared.err, "the tuned values differ"));
+  CHECK(Line(compared.out).count("/cases") == 1);
+
+  const auto run_tuned = [&](const std::string& file, const Words& more = {}) {
+    Words words = on_variant("bowl", more);
+    words.insert(words.end(), {"--tuned", path(file)});
+    return run_cases(words);
+  };
+  CHECK(run_tuned("all.jsonl").cases.at(0).text("/tuning") == bottom_of_bowl);
+  CHECK(run_tuned("worse.json").cases.at(0).text("/tuning") == R"({"x":1,"y":2})");
+  CHECK(run_tuned("all.jsonl", {"--set", "y=9"}).cases.at(0).text("/tuning") == R"({"x":7,"y":9})");
+  CHECK(contains(run_tuned("all.jsonl", {"--set", "n=3"}).err, "has no winner for these"));
+
+  CHECK(contains(run_gpuhost({"report", path("all.jsonl"), "--format", "csv"}).out,
+                 "tuning.x,tuning.y"));
+  CHECK(
+      Line(run_gpuhost({"report", path("all.jsonl"), "--format", "json"}).out).count("/winners") ==
+      1);
+  CHECK(
+      contains(run_gpuhost({"report", path("all.jsonl"), "--format", "junit"}).out, "tests=\"1\""));
+}
+
+TEST_CASE("an exported header compiles, and has the winners" * NEEDS_PROGRAM("cc")) {
+  const TempDir folder;
+  REQUIRE(
+      tune_cases(on_variant("bowl", {"--set", "y=2", "--export", folder.path() / "best.h"})).code ==
+      0);
+  const std::string source = folder.write("use.c", R"(#include "best.h"
+    #define CHECK(n, first, second) _Static_assert(n == 16 && first == 7 && second == 2, "");
+    TUNED_BOWL_WINNERS(CHECK)
+    _Static_assert(x == 7 && y == 2, "");)");
+  CHECK(succeeds("cc -fsyntax-only " + source));
+}
+
+TEST_CASE("the page draws a search's convergence and each tunable's effect" *
+          NEEDS_PROGRAM("chromium")) {
+  const TempDir folder;
+  const std::string results = folder.path() / "r.jsonl", page = folder.path() / "r.html";
+  REQUIRE(tune_into(results, on_variant("bowl")).code == 0);
+  REQUIRE(run_gpuhost({"report", results, "-o", page}).code == 0);
+  const Finished drawn = Program({"/usr/bin/env", "chromium", "--headless", "--no-sandbox",
+                                  "--user-data-dir=" + (folder.path() / "profile").string(),
+                                  "--dump-dom", "file://" + page})
+                             .wait();
+  for (const char* part :
+       {"<figure class=\"convergence\">", "<figcaption>Effect of x", "<figcaption>Effect of y"})
+    CHECK(contains(drawn.out, part));
+}
