@@ -27,7 +27,7 @@ std::vector<BestRecord> read_winners(const std::string& path) {
   }
 }
 
-// JSON does not tell 2.0 from 2, so values are matched as they are shown.
+// Other JSON tools turn 2.0 into 2, so values are matched as they are shown.
 std::string sorted_values(std::vector<Param> params, const std::vector<Param>& more = {}) {
   params.insert(params.end(), more.begin(), more.end());
   std::ranges::sort(params, {}, &Param::name);

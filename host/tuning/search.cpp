@@ -15,7 +15,7 @@ constexpr std::size_t leaders = 5, strangers = 2, children = 4, parents = 10;
 constexpr double sharpness = 3;
 constexpr double optimism = 2.2;  // the deviations that a prediction is given the benefit of
 constexpr std::int64_t brief_effort = 2000, full_effort = 100'000'000;
-constexpr double least_gain = 0.01;
+constexpr double least_gain = 0.02;
 
 }  // namespace
 

@@ -187,3 +187,24 @@ def test_a_library_that_inputs_imports_is_seeded_too():
     plugin = problem("__import__('torch').randn(5)", "lambda x: x + 1", "lambda x: x + 2")
     first, second = (cases("run", plugin)["it"] for _ in range(2))
     assert_case(first, "wrong", second["message"])
+
+
+def test_parameters_in_another_order_share_no_reference():
+    source = """
+    import gpuhost
+    import numpy as np
+    plugin = gpuhost.Plugin("line", a=1, b=1)
+    @plugin.inputs
+    def inputs():
+        return np.random.randn(64).astype(np.float32)
+    @plugin.reference
+    def reference(x, a, b):
+        return a * x + b
+    plugin.cpu(reference, name="same")
+    """
+    benches = [
+        f"[[bench]]\nname = '{name}'\nplugin = 'line.py'\nparams = {{ {params} }}\n"
+        for name, params in [("first", "a = 2, b = 3"), ("second", "b = 2, a = 3")]
+    ]
+    write("line.py", source)
+    assert_case(cases("run", write("both.toml", *benches), *QUICK)["same"], "ok")

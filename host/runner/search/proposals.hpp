@@ -23,7 +23,7 @@ class Proposals {
   // `run` is a tuning's. The space must outlive this. Throws InputError.
   Proposals(const tuning::Space& space, const std::string& id, const RunRecord& run, bool compiled);
 
-  // The next to try is the first. It is empty once the search is over.
+  // Any may be tried next. It is empty once the search is over.
   const std::deque<tuning::Configuration>& ahead();
   // The time of one that was tried; nothing if it failed.
   void tell(const tuning::Configuration& configuration, std::optional<double> time);

@@ -53,6 +53,21 @@ void VariantSearch::compile_ahead(CompilerPool& compilers) {
   }
 }
 
+// One slow compilation would otherwise leave the device and the other cores idle. The default goes
+// first, so that it is never skipped as another's twin.
+tuning::Configuration VariantSearch::first_compiled() {
+  using namespace std::chrono_literals;
+  const std::deque<tuning::Configuration>& ahead = proposals_.ahead();
+  while (tried_ > 0) {
+    for (const tuning::Configuration& configuration : ahead) {
+      if (compiling_.at(configuration).wait_for(0s) == std::future_status::ready)
+        return configuration;
+    }
+    std::this_thread::sleep_for(1ms);
+  }
+  return ahead.front();
+}
+
 void VariantSearch::await_code(const tuning::Configuration& configuration, SearchStep& step) {
   protocol::Reply reply = compiling_.extract(configuration).mapped().get();
   if (reply.outcome.status != Status::ok) {
@@ -76,12 +91,12 @@ std::optional<Job> VariantSearch::next_trial(CompilerPool& compilers) {
     step.settled = protocol::failed_reply(Status::error, "its rules exclude every configuration");
     return job_for(std::move(step), 0);
   }
-  const tuning::Configuration configuration = proposals_.ahead().front();
+  const bool compiles = variant_of(plan_, planned_).compiles;
+  if (compiles) compile_ahead(compilers);
+  const tuning::Configuration configuration =
+      compiles ? first_compiled() : proposals_.ahead().front();
   SearchStep step = step_for(configuration, Stage::trial);
-  if (variant_of(plan_, planned_).compiles) {
-    compile_ahead(compilers);
-    await_code(configuration, step);
-  }
+  if (compiles) await_code(configuration, step);
   if (const CaseRecord* best = leader()) step.pace_ns = best->time->median_ns;
   if (longest_trial_ns_ > 0) {
     // One that takes so much longer than all before it cannot win, and has probably hung.
@@ -125,7 +140,7 @@ void VariantSearch::tell(const CaseRecord& record) {
 
 // A trial's few samples may misjudge by a few percent. The default is there to be compared with.
 analysis::Records VariantSearch::finalists() const {
-  constexpr double within_reach = 1.05;
+  constexpr double within_reach = 1.03;
   analysis::Records chosen;
   for (const auto& [time, trial] : ranking_) {
     const bool contends =

@@ -42,6 +42,7 @@ class VariantSearch {
   SearchStep step_for(const tuning::Configuration& configuration, Stage stage) const;
   Job job_for(SearchStep step, int repeat) const;
   void compile_ahead(CompilerPool& compilers);
+  tuning::Configuration first_compiled();
   void await_code(const tuning::Configuration& configuration, SearchStep& step);
   void tell_trial(const CaseRecord& record);
   analysis::Records finalists() const;

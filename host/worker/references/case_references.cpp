@@ -11,9 +11,12 @@
 namespace gpuhost::worker {
 namespace {
 
+// A request lists its parameters in any order.
 std::string point_of(const protocol::Request& request) {
+  std::vector<Param> params = request.params;
+  std::ranges::sort(params, {}, &Param::name);
   std::string point = fmt::format("{} ", request.seed);
-  for (const Param& param : request.params) {
+  for (const Param& param : params) {
     const std::string value = show_value(param.value);
     point += fmt::format("{}:{} ", value.size(), value);
   }
