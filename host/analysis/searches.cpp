@@ -149,6 +149,12 @@ std::vector<BestRecord> winners_of(const Results& results) {
     if (auto best = best_of(search, device_of(results, search.first())))
       winners.push_back(std::move(*best));
   }
+  for (const BestRecord& stored : results.winners) {
+    const auto same_search = [&](const BestRecord& best) {
+      return best.id == stored.id && best.device_name == stored.device_name;
+    };
+    if (std::ranges::none_of(winners, same_search)) winners.push_back(stored);
+  }
   return winners;
 }
 

@@ -46,6 +46,7 @@ SearchSummary summarize_search(const Records& candidates);
 std::vector<SearchSummary> summarize_searches(const Results& results);
 
 std::optional<BestRecord> best_of(const SearchSummary& search, const DeviceRecord* device);
+// By the candidates; or as it is stored, for a search whose candidates were taken out of the file.
 std::vector<BestRecord> winners_of(const Results& results);
 
 // Makes a tuning read as a run of its winners: each search's candidates move to

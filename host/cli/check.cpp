@@ -4,6 +4,7 @@
 #include "cli/output.hpp"
 #include "core/input_error.hpp"
 #include "core/strings.hpp"
+#include "core/units.hpp"
 #include "plugins/elf.hpp"
 #include "runner/catalog.hpp"
 #include "runner/conformance.hpp"
@@ -40,6 +41,14 @@ std::string why_unchecked(const plugins::VariantInfo& variant, const runner::Tar
   return variant.device == DeviceKind::cuda && targets.gpus.empty() ? targets.why_no_gpu : "";
 }
 
+// Of those tunables that it has.
+bool has_values(const plugins::VariantInfo& variant, const std::vector<Param>& tuning) {
+  return std::ranges::all_of(variant.tunables, [&](const Tunable& tunable) {
+    const auto set = std::ranges::find(tuning, tunable.name, &Param::name);
+    return set == tuning.end() || std::ranges::count(tunable.values, set->value) != 0;
+  });
+}
+
 void tell(const plugins::VariantInfo& variant, const runner::Conformance& result, Tally& tally) {
   if (!result.problems.empty()) {
     ++tally.failed;
@@ -73,17 +82,34 @@ void compile_alone(runner::WorkerPool& workers, const plugins::PluginInfo& plugi
   if (outcome.status == Status::ok) result.skip_reason.insert(0, "it compiles for sm_90; ");
 }
 
+// Those that `settings` name, each with the values that any variant has for it.
+std::vector<Tunable> tunables_set(const std::vector<std::string>& settings,
+                                  const plugins::PluginInfo& plugin) {
+  std::vector<Tunable> tunables;
+  for (const std::string& setting : settings) {
+    Tunable all{split(setting, '=')[0]};
+    for (const plugins::VariantInfo& variant : plugin.variants) {
+      const auto own = std::ranges::find(variant.tunables, all.name, &Tunable::name);
+      if (own != variant.tunables.end())
+        std::ranges::copy(own->values, std::back_inserter(all.values));
+    }
+    if (!all.values.empty()) tunables.push_back(std::move(all));
+  }
+  return tunables;
+}
+
 // Read as `run` reads them, for a scenario of this plugin alone.
 void apply_settings(const std::vector<std::string>& settings, const plugins::PluginInfo& plugin,
                     protocol::Request& request) {
   if (settings.empty()) return;
   plugins::PluginInfo one_variant = plugin;
-  one_variant.variants = {{.name = "any"}};
+  one_variant.variants = {{.name = "any", .tunables = tunables_set(settings, plugin)}};
   const scenario::Plan plan = scenario::make_plan(
       {.files = {"plugin.so"}, .settings = settings},
       [&](const auto& /*name*/, const auto& /*folders*/) { return one_variant; });
   if (plan.cases.size() != 1) throw InputError("check takes one value in each --set");
   request.params = plan.cases[0].params;
+  request.tuning = plan.cases[0].tuning;
   request.timeout_ns = plan.benches[0].timeout_ns;
   request.sampling.inputs = plan.benches[0].sampling.inputs;
 }
@@ -108,6 +134,10 @@ Exit check(const Arguments& arguments) {
       fmt::format("variants: {}, parameters: {}", plugin.variants.size(), plugin.params.size()));
   Tally tally;
   for (const plugins::VariantInfo& variant : plugin.variants) {
+    if (!has_values(variant, base.tuning)) {
+      tell(variant, {.skip_reason = "it does not declare " + show_values(base.tuning)}, tally);
+      continue;
+    }
     const std::string reason = why_unchecked(variant, targets);
     if (!reason.empty()) {
       const bool can_compile = variant.compiles && variant.built && !variant.faulty;
@@ -144,7 +174,11 @@ Command check_command() {
                    "DEVICE",
                    "cpu, or the GPU to use, by number or UUID (default 0)",
                    {Completion::Kind::words, {"cpu", "0"}}},
-                  {"set", "KEY=VALUE", "replace a parameter's default, or the timeout", {}, true},
+                  {"set",
+                   "KEY=VALUE",
+                   "replace a parameter's or a tunable's default, or the timeout",
+                   {},
+                   true},
                   {"seed", "N", "for the inputs and the damage (default 1)"},
                   plugin_dir_option()},
       .examples = {"gpuhost check plugins/saxpy.so", "gpuhost check gemv --device cpu"},

@@ -25,15 +25,18 @@ std::string proc_file(const fs::path& path) {
   return text.str();
 }
 
-std::string signal_settings() {
+// In an interpreter, handlers do not count: LLVM installs its own when Triton first compiles, so
+// each new worker would be replaced in its turn.
+std::string signal_settings(bool with_handlers) {
   std::string all;
   sigset_t blocked{};
   pthread_sigmask(SIG_SETMASK, nullptr, &blocked);
   for (int signal = 1; signal < NSIG; ++signal) {
     struct sigaction action{};
     if (sigaction(signal, nullptr, &action) != 0) continue;
-    all += fmt::format("{} {} ", reinterpret_cast<void*>(action.sa_handler),
-                       sigismember(&blocked, signal));
+    all +=
+        fmt::format("{} {} ", with_handlers ? reinterpret_cast<void*>(action.sa_handler) : nullptr,
+                    sigismember(&blocked, signal));
   }
   for (const auto which : {ITIMER_REAL, ITIMER_VIRTUAL, ITIMER_PROF}) {
     itimerval timer{};
@@ -61,8 +64,8 @@ std::string process_settings(const Session& session) {
   const bool has_children =
       !session.interpreted && waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0;
   std::error_code ignored;
-  return fmt::format("{} {} {} {} {}", signal_settings(), scheduling_settings(), has_children,
-                     fs::current_path(ignored).string(), session.device->settings());
+  return fmt::format("{} {} {} {} {}", signal_settings(!session.interpreted), scheduling_settings(),
+                     has_children, fs::current_path(ignored).string(), session.device->settings());
 }
 
 // But for the CUDA driver's, which it starts as it needs them.

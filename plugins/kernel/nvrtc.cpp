@@ -58,7 +58,7 @@ std::string bytes_of(nvrtcProgram program, GetSize get_size, Get get) {
 // The message has the first error, and the case's output has the whole log.
 [[noreturn]] void refuse_program(const std::string& log, nvrtcResult result) {
   std::fputs(log.c_str(), stderr);
-  std::vector<std::string> errors = split(log.c_str(), '\n');
+  std::vector<std::string> errors = split(log, '\n');
   Regex is_error(R"(\b(error|fatal)( #[\w-]+)?\s*:)");
   std::erase_if(errors, [&](const std::string& line) { return !is_error.search(line); });
   if (errors.empty()) errors.emplace_back(nvrtc().nvrtcGetErrorString(result));

@@ -5,6 +5,7 @@
 #include "core/strings.hpp"
 #include "kernel/includes.hpp"
 #include "kernel/read_arguments.hpp"
+#include "scenario/quantity.hpp"
 #include "scenario/source.hpp"
 #include "scenario/spaces.hpp"
 #include "scenario/values.hpp"
@@ -31,8 +32,11 @@ Value example_of(const Node& node) {
   if (std::ranges::any_of(values, is_real)) return 0.0;
   if (values[0].get<bool>() != nullptr) return false;
   const auto* text = values[0].get<std::string>();
-  const bool is_word = text != nullptr && text->find_first_of("0123456789") != 0;
-  return is_word ? Value(std::string()) : Value(std::int64_t{0});
+  try {
+    return text != nullptr ? scenario::parse_size(*text) : 0;
+  } catch (const InputError&) {
+    return *text;
+  }
 }
 
 void require_free_name(const Node& entry, const Scope& scope) {
@@ -113,7 +117,7 @@ class KernelFileReader {
       refuse(entry, "takes one default; sweep it with --set or in a scenario");
     const Value example = example_of(entry);
     if (std::holds_alternative<std::string>(example))
-      refuse(entry, "must be a number, true or false");
+      refuse(entry, "must be a number, such as 4096 or \"16Mi\", or true or false");
     plugins::ParamInfo param = scenario::any_value_like(entry.key, example);
     scope_.back().value = param.fallback = scenario::read_value(entry, param);
     file_.params.push_back(std::move(param));

@@ -1,11 +1,18 @@
 """Searches over a Python variant's values."""
 
+from pathlib import Path
+
 from support import QUICK, ROOT, ROW_SUMS, gpuhost, lines_of, needs, write
 
 TUNED = """
 import time
 @plugin.cpu(
-    tune={"pause": [0.002, 0.0, 0.001], "add": [np.sum, lambda x, axis: x[:, 0]], "tile": [(1, 2)], "step": [3, 2]},
+    tune={
+        "pause": [0.002, 0.0, 0.001],
+        "add": [np.sum, lambda x, axis: x[:, 0]],
+        "tile": [(1, 2)],
+        "step": [3, 2],
+    },
     where="n % step == 0",
 )
 def tuned(x, pause, add, tile, step):
@@ -26,6 +33,20 @@ def test_values_of_any_kind_are_tuned_and_a_wrong_one_never_wins():
     assert best["tuning"] == {"pause": 0, "add": "sum", "tile": "(1, 2)", "step": 3}
     assert best["tried"] == 6
     assert {case["status"] for case in cases if case["tuning"]["add"] == "<lambda>"} == {"wrong"}
+
+
+def test_the_trials_share_a_process_and_each_round_of_finals_has_its_own():
+    """Even if a library installs a signal handler, as Triton's compiler does."""
+    variant = """
+    import os, signal
+    @plugin.cpu(tune={"step": [1, 2, 3]})
+    def noted(x, step):
+        signal.signal(signal.SIGUSR2, lambda *_: None)
+        open(f"{os.getpid()}.pid", "w").close()
+        return x.sum(1)
+    """
+    tune(write("sums.py", ROW_SUMS, variant), *QUICK)
+    assert len(list(Path().glob("*.pid"))) == 4
 
 
 def test_a_rule_is_text_and_is_read_when_the_file_is():

@@ -121,6 +121,13 @@ TEST_CASE("a scenario and --set narrow a space, and run takes its first values")
   CHECK(swept["tuned/bowl/cache=warm/y=2"].status == "ok");
 }
 
+TEST_CASE("check takes a configuration") {
+  const Finished checked = run_gpuhost({"check", tuned_plugin(), "--set", "x=5"});
+  CHECK(contains(checked.out, "skipped bowl: the rule \"x + y != 5\" excludes it, with x=5 y=0"));
+  CHECK(contains(checked.out, "skipped flat: it does not declare x=5"));
+  CHECK(contains(checked.out, "ok      fixed"));
+}
+
 TEST_CASE("what cannot be tuned is refused") {
   const std::pair<Words, const char*> refusals[] = {
       {on_variant("fixed"), "nothing to tune"},

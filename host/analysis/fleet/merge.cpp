@@ -76,13 +76,20 @@ class Merger {
       run_has_cases_ = true;
       if (!is_new(*record)) return;
       copy(text);
-      if (!record->candidate) return;
-      candidates_.cases.push_back(*record);
-      candidates_.cases.back().run = candidates_.runs.size() - 1;
-    } else if (std::holds_alternative<results::UnknownLine>(line)) {
-      if (unknown_lines_.insert(fmt::format("{}\n{}\n{}", run_.host, run_.started, text)).second)
+      if (record->candidate && run_.search && run_.search->exhaustive && run_.shard.count > 1)
+        add_candidate(*record);
+    } else if (!std::holds_alternative<results::EndLine>(line)) {
+      const auto* best = std::get_if<BestRecord>(&line);
+      if (best != nullptr && split_searches_.contains(best->id)) return;
+      if (other_lines_.insert(fmt::format("{}\n{}\n{}", run_.host, run_.started, text)).second)
         copy(text);
     }
+  }
+
+  void add_candidate(CaseRecord record) {
+    split_searches_.insert(untuned_id(record));
+    record.run = candidates_.runs.size() - 1;
+    candidates_.cases.push_back(std::move(record));
   }
 
   bool is_new(const CaseRecord& record) {
@@ -136,8 +143,10 @@ class Merger {
   std::vector<std::string> files_;
   std::set<std::string> hosts_;
   std::unordered_map<std::string, Kept> kept_;
-  std::unordered_set<std::string> unknown_lines_;
-  Results candidates_;  // whose winners are chosen again, since a search may span shards
+  std::unordered_set<std::string> other_lines_;
+  // Of the searches that span shards, whose winners are chosen again.
+  Results candidates_;
+  std::set<std::string> split_searches_;
   std::size_t runs_written_ = 0;
 
   // Of the file and the run being read.
