@@ -52,19 +52,14 @@ def multiply_tile(
         "cols": [64, 128, 256],
         "depth": [64, 128],
         "warps": [4, 8],
-        "stages": [3, 4],
     },
     where=[
         "size % rows == 0 and size % cols == 0 and size % depth == 0",
         "rows * cols <= 4096 * warps",
     ],
 )
-def tiled(
-    a: Tensor, b: Tensor, *, rows: int, cols: int, depth: int, warps: int, stages: int
-) -> Tensor:
+def tiled(a: Tensor, b: Tensor, *, rows: int, cols: int, depth: int, warps: int) -> Tensor:
     """Triton, a block for each tile"""
     c, size = torch.empty_like(a), len(a)
-    multiply_tile[size // rows, size // cols](
-        a, b, c, size, rows, cols, depth, num_warps=warps, num_stages=stages
-    )
+    multiply_tile[size // rows, size // cols](a, b, c, size, rows, cols, depth, num_warps=warps)
     return c

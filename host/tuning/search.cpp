@@ -164,9 +164,10 @@ void Search::tell(const Configuration& configuration, std::optional<double> time
 }
 
 std::size_t Search::patience_left() const {
-  std::size_t patience = least_patience;
+  std::size_t patience = 0;
   for (const Tunable& tunable : space_.tunables())
-    patience += 2 * std::min(tunable.values.size() - 1, most_neighbours);
+    patience += 3 * std::min(tunable.values.size() - 1, most_neighbours);
+  patience = std::max(patience, least_patience);
   if (ranking_.empty()) patience *= 4;
   return patience - std::min(patience, times_.size() - told_at_gain_);
 }

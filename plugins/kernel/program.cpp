@@ -17,8 +17,11 @@ namespace fs = std::filesystem;
 
 // What nvcc gives a source that includes nothing, and NVRTC does not.
 constexpr const char* prelude = R"(
-#define INFINITY (__builtin_huge_valf())
-#define NAN (__builtin_nanf(""))
+#define INFINITY (__int_as_float(0x7f800000))
+#define NAN (__int_as_float(0x7fc00000))
+#define INT_MAX 0x7fffffff
+#define INT_MIN (-INT_MAX - 1)
+#define UINT_MAX 0xffffffffU
 #define M_PI 3.14159265358979323846
 #define M_SQRT2 1.41421356237309504880
 #define M_SQRT1_2 0.70710678118654752440
@@ -31,32 +34,58 @@ using ::abs, ::ceil, ::cos, ::erf, ::exp, ::exp2, ::fabs, ::floor, ::fma, ::fmax
 }
 )";
 
-// NVRTC has no standard library. The toolkit's stands in for it, or what is built in does.
-std::optional<std::string> standard_header(const std::string& name) {
+// libcu++'s is empty under NVRTC.
+constexpr const char* float_header = R"(
+#define FLT_MAX 0x1.fffffep127f
+#define FLT_MIN 0x1p-126f
+#define FLT_EPSILON 0x1p-23f
+#define DBL_MAX 0x1.fffffffffffffp1023
+#define DBL_MIN 0x1p-1022
+#define DBL_EPSILON 0x1p-52
+)";
+
+std::optional<fs::path> find_in_toolkit(const std::string& name) {
+  for (const fs::path& folder : toolkit_include_dirs()) {
+    std::error_code absent;
+    if (fs::exists(folder / name, absent)) return folder / name;
+  }
+  return std::nullopt;
+}
+
+std::string include_line(const fs::path& path) { return "#include \"" + path.string() + "\"\n"; }
+
+// cub.cuh also has the device-wide algorithms, which are host code.
+std::string cub_for_kernels(const fs::path& cub) {
+  std::set<fs::path> headers;
+  for (const char* level : {"thread", "warp", "block"}) {
+    for (const fs::directory_entry& entry : fs::directory_iterator(cub / level)) {
+      if (entry.is_regular_file()) headers.insert(entry.path());
+    }
+  }
+  std::string text;
+  for (const fs::path& header : headers) text += include_line(header);
+  return text;
+}
+
+// NVRTC has no standard library. What it has built in stands in for that, or else libcu++ does;
+// and what neither has is empty, since a kernel cannot be using it.
+std::optional<std::string> system_header(const std::string& name) {
   const auto among = [&](std::string_view names) {
     return std::ranges::count(split(names, ' '), name) != 0;
   };
   if (among("cmath math.h")) return math_header;
+  if (among("cfloat float.h")) return float_header;
   if (among("assert.h cassert cstdio stdio.h cstdlib stdlib.h cstring string.h cuda.h "
             "cuda_runtime.h cuda_runtime_api.h device_launch_parameters.h"))
     return "";
-  std::string own = name;
-  if (among("float.h limits.h stddef.h stdint.h")) {
-    own = 'c' + name.substr(0, name.find('.'));
-  } else if (!among("array cfloat climits cstddef cstdint limits tuple type_traits utility")) {
-    return std::nullopt;
+  if (const std::optional<fs::path> own = find_in_toolkit(name))
+    return name == "cub/cub.cuh" ? cub_for_kernels(own->parent_path()) : include_line(*own);
+  const std::string standard = name.ends_with(".h") ? 'c' + name.substr(0, name.size() - 2) : name;
+  if (const std::optional<fs::path> similar = find_in_toolkit("cuda/std/" + standard)) {
+    return include_line(*similar) +
+           "namespace cuda::std {}\nnamespace std { using namespace ::cuda::std; }\n";
   }
-  return fmt::format("#include <cuda/std/{}>\nnamespace std {{ using namespace ::cuda::std; }}\n",
-                     own);
-}
-
-std::optional<std::string> toolkit_header(const std::string& name) {
-  for (const fs::path& folder : toolkit_include_dirs()) {
-    std::error_code absent;
-    if (fs::exists(folder / name, absent))
-      return fmt::format("#include \"{}\"\n", (folder / name).string());
-  }
-  return std::nullopt;
+  return name.find_first_of("./") == std::string::npos ? std::optional("") : std::nullopt;
 }
 
 // A library's own names, such as CUB's BLOCK_THREADS, must not be taken for the tuned macros. Its
@@ -131,9 +160,8 @@ Program program_for(const Kernel& kernel, const Scope& scope,
   }
   program.headers["gpuhost_prelude.h"] = prelude + define;
   for (const std::string& name : sources.system_headers) {
-    std::optional<std::string> header = standard_header(name);
-    if (!header) header = toolkit_header(name);
-    if (header) program.headers[name] = without_macros(*header, undefine, define);
+    if (const std::optional<std::string> header = system_header(name))
+      program.headers[name] = without_macros(*header, undefine, define);
   }
   return program;
 }

@@ -59,6 +59,6 @@ def test_a_rule_is_text_and_is_read_when_the_file_is():
 @needs("torch", "triton", gpu=True)
 def test_the_triton_example():
     scenario = ROOT / "examples/triton_matmul/triton_matmul.toml"
-    cases, (best,) = tune(scenario, "--set", "rows=128", "--set", "cols=256", "--set", "stages=3")
+    cases, (best,) = tune(scenario, "--set", "rows=128", "--set", "cols=256")
     assert (best["tried"], best["tuning"]["depth"]) == (2, 64)
     assert [case["cause"] for case in cases if case["status"] != "ok"] == ["resources"]

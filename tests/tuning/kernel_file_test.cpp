@@ -133,6 +133,25 @@ TEST_CASE("arguments that do not match the kernel are refused" * NEEDS("NVRTC", 
   }
 }
 
+TEST_CASE("what nvcc would find is there" * NEEDS("NVRTC", has_nvrtc())) {
+  const std::pair<const char*, const char*> examples[] = {
+      {"// caf\xe9", "*y = INT_MAX - INFINITY + NAN + M_PI;"},
+      {"#include <float.h>\n#include <limits.h>", "*y = FLT_MAX + LLONG_MAX;"},
+      {"#include <cstdint>\n#include <limits>", "*y = std::numeric_limits<std::uint8_t>::max();"},
+      {"#include <iostream>\n#include <cassert>\n#include <stdio.h>", "assert(y); printf(\"a\");"},
+      {"#include <mma.h>\n#include <cuda_bf16.h>", "*y = B + T;"},
+      {"#include <cub/cub.cuh>", "__shared__ cub::WarpScan<int, B>::TempStorage storage;"}};
+  for (const auto& example : examples) {
+    const TempDir folder;
+    const std::string source = std::string(example.first) +
+                               "\n__global__ void scale(float, const float*, float* y, int) {" +
+                               example.second + "}";
+    const Finished checked = compile_only(
+        folder, write_scale(folder, simple_launch + "tune = { B = 32, T = 2 }", source));
+    CHECK_MESSAGE(contains(checked.out, "it compiles"), checked.out);
+  }
+}
+
 TEST_CASE("a compiler's error names its line" * NEEDS("NVRTC", has_nvrtc())) {
   const Finished checked = compile_taking("float, const float*, float*, int", "\n\nmissing();");
   CHECK(checked.code == 1);

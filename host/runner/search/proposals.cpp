@@ -32,6 +32,7 @@ std::vector<tuning::Configuration> list_space(const tuning::Space& space, const 
 Proposals::Proposals(const tuning::Space& space, const std::string& id, const RunRecord& run,
                      bool compiled)
     : most_ahead_(compiled ? tuning::compiled_ahead : 1),
+      untried_(space.combinations()),
       patient_(run.search.value().budget_ns > 0) {
   if (!run.search->exhaustive) {
     search_ = std::make_unique<tuning::Search>(space, run.seed);
@@ -68,6 +69,7 @@ void Proposals::tell(const tuning::Configuration& configuration, std::optional<d
   ahead();  // as it was when this was tried, if this is a replay
   std::erase(ahead_, configuration);
   told_.insert(configuration);
+  --untried_;
   if (search_) search_->tell(configuration, time);
   if (ahead().empty()) end();
 }
@@ -79,8 +81,9 @@ void Proposals::end() {
 }
 
 std::size_t Proposals::left() const {
-  return listed_.size() + ahead_.size() +
-         (search_ ? std::max<std::size_t>(search_->patience_left(), 1) : 0);
+  if (!search_) return listed_.size() + ahead_.size();
+  const auto awaited = static_cast<double>(ahead_.size() + search_->patience_left());
+  return static_cast<std::size_t>(std::max(std::min(awaited, untried_), 1.0));
 }
 
 }  // namespace gpuhost::runner

@@ -36,6 +36,7 @@ class Proposals {
   std::optional<tuning::Configuration> propose();
 
   std::size_t most_ahead_;
+  double untried_;                          // at most
   bool patient_;                            // it goes on until it is ended
   std::unique_ptr<tuning::Search> search_;  // null if they are listed, or it has no more
   std::deque<tuning::Configuration> listed_, ahead_;
