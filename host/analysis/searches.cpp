@@ -122,6 +122,17 @@ std::vector<SearchSummary> summarize_searches(const Results& results) {
   return searches;
 }
 
+bool show_an_end(const Records& candidates) {
+  const auto has_ended = [](const Records& own) {
+    const SearchSummary search = summarize_search(own);
+    const auto decided = [](const Finalist& one) { return one.qualified() || one.disqualified(); };
+    return search.skipped() ||
+           (search.winner() != nullptr && std::ranges::all_of(search.finalists, decided));
+  };
+  const auto search_of = [](const CaseRecord& one) { return untuned_id(one) + '\n' + one.device; };
+  return !candidates.empty() && std::ranges::all_of(group_by(candidates, search_of), has_ended);
+}
+
 std::optional<BestRecord> best_of(const SearchSummary& search, const DeviceRecord* device) {
   const Finalist* winner = search.winner();
   if (winner == nullptr) return std::nullopt;

@@ -214,6 +214,29 @@ TEST_CASE("shards merge into one winner, which compare, report and run all take"
       contains(run_gpuhost({"report", path("all.jsonl"), "--format", "junit"}).out, "tests=\"1\""));
 }
 
+TEST_CASE("a merge with a shard that was cut off stays incomplete, until that shard is whole") {
+  const TempDir folder;
+  const auto path = [&](const std::string& name) { return (folder.path() / name).string(); };
+  for (const std::string shard : {"0/2", "1/2"}) {
+    REQUIRE(tune_into(path("{shard}.jsonl"), on_variant("flat", {"--exhaustive", "--shard", shard}))
+                .code == 0);
+  }
+  const auto merge = [&](const std::string& out, Words files) {
+    files.insert(files.begin(), {"merge", "--strict", "--force", "-o", path(out)});
+    return run_gpuhost(files).code;
+  };
+  const Words lines = lines_of(read_file(path("1.jsonl")));
+  std::string start;
+  for (std::size_t kept = 0; kept + 3 < lines.size(); ++kept) {  // up to its last final
+    INFO(kept);
+    start += lines[kept] + '\n';
+    CHECK(merge("gaps.jsonl", {path("0.jsonl"), folder.write("cut.jsonl", start)}) == 1);
+    CHECK(contains(run_gpuhost({"report", path("gaps.jsonl")}).out, "The results are incomplete"));
+    CHECK(merge("again.jsonl", {path("gaps.jsonl")}) == 1);
+    CHECK(merge("whole.jsonl", {path("gaps.jsonl"), path("1.jsonl")}) == 0);
+  }
+}
+
 TEST_CASE("an exported header compiles, and has the winners" * NEEDS_PROGRAM("cc")) {
   const TempDir folder;
   REQUIRE(

@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "analysis/searches.hpp"
 #include "core/strings.hpp"
 
 namespace gpuhost::analysis {
@@ -31,21 +32,36 @@ std::string absent_ranges(const std::map<int, bool>& present, int count) {
   return join(ranges, ", ");
 }
 
+// Of the runs from `first` to `last`. A merge with gaps does not say which of its parts had them.
+bool tuning_ended(const Results& results, std::size_t first, std::size_t last) {
+  if (!results.merged_with_gaps) return results.complete;
+  Records candidates;
+  for (const CaseRecord& record : results.cases) {
+    if (record.candidate && record.run >= first && record.run <= last)
+      candidates.push_back(&record);
+  }
+  return show_an_end(candidates);
+}
+
 }  // namespace
 
 void Coverage::add(const std::string& file, const Results& results) {
   std::vector<std::int64_t> counts(results.runs.size());
   for (const CaseRecord& record : results.cases) ++counts[record.run];
+  std::size_t first_run = 0;  // of the last attempt
   for (std::size_t i = 0; i < results.runs.size(); ++i) {
     const RunRecord& run = results.runs[i];
     // A requeued job may resume on any host, so only the counts tell it from another node's run.
     const bool resumes = i > 0 && attempts_.back().plan == run.plan &&
                          attempts_.back().shard == run.shard &&
                          (run.search || attempts_.back().found + counts[i] <= run.planned_cases);
-    if (!resumes) attempts_.push_back({file, run.host, run.plan, run.shard});
+    if (!resumes) {
+      attempts_.push_back({file, run.host, run.plan, run.shard});
+      first_run = i;
+    }
     attempts_.back().planned = run.planned_cases;
     attempts_.back().found += counts[i];
-    attempts_.back().cut_short = run.search && !results.complete && !results.merged_with_gaps;
+    attempts_.back().cut_short = run.search && !tuning_ended(results, first_run, i);
   }
 }
 
