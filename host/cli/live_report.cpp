@@ -4,27 +4,18 @@
 
 #include <utility>
 
-#include "core/strings.hpp"
-
 namespace gpuhost::cli {
 
 LiveReport::LiveReport(const scenario::Plan& plan, Display display, bool results_on_stdout)
-    : console_(results_on_stdout), display_(std::move(display)) {
+    : ConsoleReport(std::move(display), results_on_stdout) {
   for (const scenario::Bench& bench : plan.benches) unprinted_.push_back(bench.record.name);
 }
 
 void LiveReport::begin(const std::string& path, Results so_far, bool resumed,
                        runner::CasesByBench cases_left) {
-  path_ = path;
-  results_ = std::move(so_far);
-  results_.display = display_;
   cases_left_ = std::move(cases_left);
   total_ = runner::total(cases_left_);
-  if (resumed) {
-    console_.tell(fmt::format("Resuming {}: {} done, {} left.", path,
-                              counted(results_.cases.size(), "case"), total_));
-  }
-  console_.show(report::text_heading(results_, console_.style()));
+  show_heading(path, std::move(so_far), resumed, fmt::format(", {} left", total_));
   print_finished_benches();
 }
 
@@ -34,9 +25,7 @@ void LiveReport::start(const runner::Job& job) {
 
 void LiveReport::add(CaseRecord record) {
   --cases_left_[record.bench];
-  record.run = results_.runs.size() - 1;
-  if (record.time) record.time->drop_samples();  // they are in the file
-  results_.cases.push_back(std::move(record));
+  keep(std::move(record));
   print_finished_benches();
 }
 

@@ -45,7 +45,7 @@ const BestRecord* winner_for(const std::vector<BestRecord>& winners, const scena
   const BestRecord* chosen = nullptr;
   for (const BestRecord& best : winners) {
     const bool applies = best.plugin == plugin.name &&
-                         best.variant == plugin.variants[planned.variant].name &&
+                         best.variant == runner::variant_of(plan, planned).name &&
                          sorted_values(best.params, best.defaults) == point;
     if (applies && (chosen == nullptr || fit(best) > fit(*chosen))) chosen = &best;
   }

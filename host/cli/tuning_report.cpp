@@ -4,7 +4,6 @@
 
 #include <cmath>
 
-#include "core/strings.hpp"
 #include "core/units.hpp"
 
 namespace gpuhost::cli {
@@ -21,13 +20,7 @@ std::string show_wait(double nanoseconds) {
 
 void TuningReport::begin(const std::string& path, Results so_far, bool resumed,
                          runner::CasesByBench /*cases_left*/) {
-  path_ = path;
-  results_ = std::move(so_far);
-  results_.display = display_;
-  if (resumed)
-    console_.tell(
-        fmt::format("Resuming {}: {} done.", path, counted(results_.cases.size(), "case")));
-  console_.show(report::text_heading(results_, console_.style()));
+  show_heading(path, std::move(so_far), resumed, "");
   if (!console_.on_terminal()) shown_ns_ = device::now_ns();
 }
 
@@ -65,9 +58,7 @@ void TuningReport::start(const runner::Job& job) {
 
 void TuningReport::add(CaseRecord record) {
   if (ended_++ == 0) first_ended_ns_ = device::now_ns();
-  record.run = results_.runs.size() - 1;
-  if (record.time) record.time->drop_samples();  // they are in the file
-  results_.cases.push_back(std::move(record));
+  keep(std::move(record));
 }
 
 void TuningReport::finish(std::optional<int> stopped_by_signal) {

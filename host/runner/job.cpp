@@ -34,10 +34,7 @@ void apply_step(const SearchStep& step, protocol::Request& request) {
 
 std::vector<std::string> devices_for(const plugins::VariantInfo& variant, const Targets& targets) {
   if (variant.device == DeviceKind::cpu) return {"cpu"};
-  if (targets.gpus.empty()) return {"0"};
-  std::vector<std::string> gpus(targets.gpus.size());
-  std::ranges::transform(targets.gpus, gpus.begin(), &DeviceRecord::id);
-  return gpus;
+  return targets.gpu_ids();
 }
 
 std::optional<std::string> why_skipped(const plugins::VariantInfo& variant,

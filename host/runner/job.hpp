@@ -38,7 +38,7 @@ inline const plugins::VariantInfo& variant_of(const scenario::Plan& plan,
   return plan.benches[planned.bench].plugin.variants[planned.variant];
 }
 
-// Where the case runs. With no GPU, a GPU variant has the one where it would have run.
+// Where its cases run.
 std::vector<std::string> devices_for(const plugins::VariantInfo& variant, const Targets& targets);
 
 std::optional<std::string> why_skipped(const plugins::VariantInfo& variant,

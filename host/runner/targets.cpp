@@ -52,6 +52,13 @@ std::vector<DeviceRecord> find_gpus(const std::vector<DeviceRecord>& gpus,
 
 }  // namespace
 
+std::vector<std::string> Targets::gpu_ids() const {
+  if (gpus.empty()) return {"0"};
+  std::vector<std::string> ids(gpus.size());
+  std::ranges::transform(gpus, ids.begin(), &DeviceRecord::id);
+  return ids;
+}
+
 void validate_device_choice(const std::string& choice) {
   if (choice == "cpu" || choice == "all") return;
   for (const std::string& name : split(choice, ',')) {

@@ -24,6 +24,9 @@ struct Targets {
   DeviceRecord cpu;
   std::string driver;
 
+  // With no GPU, the one on which their cases would have run.
+  std::vector<std::string> gpu_ids() const;
+
   // The CPU also for a GPU that is absent, whose cases are skipped.
   const DeviceRecord& device(const std::string& id) const {
     const auto gpu = std::ranges::find(gpus, id, &DeviceRecord::id);
