@@ -23,6 +23,15 @@ inline double now_ns() {
   return std::chrono::duration<double, std::nano>(since_boot).count();
 }
 
+// How a GPU goes from one launch to the next with no trip to the host. If the launch has left the
+// digests of one that was verified, it makes the next one's writes. If not, it changes nothing.
+struct Turnover {
+  std::vector<Region> digested;
+  std::vector<std::uint64_t> verified;  // a digest for each
+  std::vector<Write> writes;
+  std::vector<Region> drawn, buffers;  // for Device::prepare_cache
+};
+
 // The steps of one launch of a case. The device is idle after prepare, and must be before digest.
 struct LaunchSteps {
   Action prepare;
@@ -33,6 +42,9 @@ struct LaunchSteps {
   std::function<std::uint64_t()> digest_outputs;  // at any time, and with no effect
   // Adds to the count of launches, for those that a graph captures or replays.
   std::function<void(int)> count_launches;
+  // After prepare: the turnover that may follow this launch, unless the host must see each one.
+  std::function<std::optional<Turnover>()> plan_turnover;
+  Action turned_over;      // in place of digest, check and the next prepare
   bool repeatable = true;  // whether launches may follow one another with no prepare between
   bool collects = false;   // whether results reach the outputs only in digest
 };
@@ -57,7 +69,14 @@ struct SustainedLoad {
   Conditions conditions;  // near its end, but for the clocks
 };
 
-// Times the launches of one case. The device is idle before and after each call.
+enum class Sample {
+  spoiled,  // restart
+  digested,
+  turned_over,
+};
+
+// Times the launches of one case. The device is idle before and after each call, but for the cache
+// work that follows a turnover.
 class Stopwatch {
  public:
   virtual ~Stopwatch() = default;
@@ -68,6 +87,11 @@ class Stopwatch {
   virtual void check_applicable(const LaunchSteps& /*steps*/, const HostTimes& /*typical*/) {}
   // Takes one sample, and digests it. False if it was spoiled: restart.
   virtual bool time(const LaunchSteps& steps) = 0;
+  // The same, with a turnover in place of the digest if one can be made. Another sample must
+  // follow.
+  virtual Sample time_in_series(const LaunchSteps& steps) {
+    return time(steps) ? Sample::digested : Sample::spoiled;
+  }
   // Drops all samples.
   virtual void restart() = 0;
   // From now on each sample is one ordinary launch, which is so already for most timers.
@@ -92,10 +116,10 @@ class Device {
   virtual Memory& memory(std::uint32_t space) = 0;
   virtual void wait() = 0;
 
-  // Sends new inputs on from the cache to memory, so that no launch pays for that.
-  virtual void write_back(const std::vector<Region>& drawn) = 0;
+  // First sends the inputs that were just `drawn` on to memory, so that no launch pays for that.
   // `buffers` are those that the case borrowed in the device's own memory.
-  virtual void prepare_cache(Cache cache, const std::vector<Region>& buffers) = 0;
+  virtual void prepare_cache(Cache cache, const std::vector<Region>& drawn,
+                             const std::vector<Region>& buffers) = 0;
   // Skips the case if the combination makes no sense here.
   virtual std::unique_ptr<Stopwatch> stopwatch(Timer timer, Cache cache) = 0;
 

@@ -49,6 +49,15 @@ struct Allocation {
   }
 };
 
+// New contents for a region: a seeded fill, a copy, or else a pattern.
+struct Write {
+  Region to;
+  std::uint64_t pattern = 0;
+  const std::byte* from = nullptr;
+  bool seeded = false;
+  Fill fill{};
+};
+
 // Calls take effect in order. Those that return nothing may still be running on a GPU.
 class Memory {
  public:
@@ -76,6 +85,16 @@ class Memory {
   virtual Matches scan(const Scan& job) = 0;
   virtual Deviation compare(const Comparison& job) = 0;
 };
+
+inline void write(Memory& memory, const Write& job) {
+  if (job.seeded) {
+    memory.fill(job.to, job.fill);
+  } else if (job.from != nullptr) {
+    memory.copy(job.to, job.from);
+  } else {
+    memory.set_pattern(job.to, job.pattern);
+  }
+}
 
 inline std::vector<std::byte> download(Memory& memory, Region region) {
   std::vector<std::byte> bytes(region.bytes);

@@ -73,14 +73,26 @@ bool takes_results(const Operation& operation) {
   return is_kernel(operation, "gpuhost_copy_strided") || is_kernel(operation, "gpuhost_digest");
 }
 
-// A plugin's kernel may have the name of the host's mark, but comes before it.
+bool begins_turnover(const Operation& operation) {
+  return is_kernel(operation, "gpuhost_turnover_digest");
+}
+
+bool ends_turnover(const Operation& operation) {
+  return is_kernel(operation, "gpuhost_turnover_write") || is_kernel(operation, "gpuhost_touch") ||
+         is_kernel(operation, "gpuhost_fill");
+}
+
+// A plugin's kernel may have the name of the host's mark, but comes before it. What follows the
+// mark is the rest of a turnover, or work that a thread of the plugin's enqueued late.
 bool take_end_mark(TracedLaunch& launch) {
-  const auto mark =
-      std::find_if(launch.operations.rbegin(), launch.operations.rend(),
-                   [](const Operation& one) { return is_kernel(one, "gpuhost_end"); });
-  if (mark == launch.operations.rend()) return false;
+  std::vector<Operation>& operations = launch.operations;
+  const auto mark = std::find_if(operations.rbegin(), operations.rend(), [](const Operation& one) {
+    return is_kernel(one, "gpuhost_end") || begins_turnover(one);
+  });
+  if (mark == operations.rend()) return false;
   launch.end = *mark;
-  launch.operations.erase(std::next(mark).base());
+  const auto after = operations.erase(std::next(mark).base());
+  operations.erase(std::remove_if(after, operations.end(), ends_turnover), operations.end());
   return true;
 }
 
@@ -108,20 +120,27 @@ std::vector<TracedLaunch> group_launches(std::vector<Operation> operations,
 
   std::vector<TracedLaunch> launches;
   std::optional<TracedLaunch> open;
+  bool turned_over = false;  // then the next gate closes the launch
+  const auto close = [&] {
+    if (take_end_mark(*open)) launches.push_back(std::move(*open));
+  };
   for (const Operation& operation : operations) {
     if (operation.stream == utility_stream) {
       if (takes_results(operation)) continue;
-      if (open && is_kernel(operation, "gpuhost_close") && take_end_mark(*open)) {
-        launches.push_back(std::move(*open));
-      }
+      if (open && is_kernel(operation, "gpuhost_close")) close();
       open.reset();
+    } else if (is_kernel(operation, "gpuhost_gate") && (!open || turned_over)) {
+      if (open) close();
+      open = TracedLaunch{.gate = operation};
+      turned_over = false;
     } else if (!open) {
-      if (is_kernel(operation, "gpuhost_gate")) open = TracedLaunch{.gate = operation};
+      continue;
     } else if (operation.start == 0 || operation.end < operation.start) {
       throw CaseFailure(Status::error,
                         "the trace has a record with no time; try timer = \"events\"");
     } else {
       open->operations.push_back(operation);
+      turned_over = turned_over || begins_turnover(operation);
     }
   }
   return launches;

@@ -42,8 +42,8 @@ struct TracedLaunch {
   Activity summary(const LocalBytes& local_bytes) const;
 };
 
-// The host's own work is left out: its marks, and all that is on `utility_stream`. Throws
-// CaseFailure if an operation of a launch has no time.
+// The host's own work is left out: its marks, its turnovers, and all that is on `utility_stream`.
+// Throws CaseFailure if an operation of a launch has no time.
 std::vector<TracedLaunch> group_launches(std::vector<Operation> operations,
                                          std::uint32_t utility_stream);
 

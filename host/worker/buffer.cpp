@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <gpuhost/sdk/mismatch.hpp>
+#include <utility>
 
 #include "device/failure.hpp"
 #include "tensors/tensor.hpp"
@@ -46,6 +47,32 @@ void Buffer::hold(device::Allocation allocation) {
             region().data,
             shape.data(),
             static_cast<std::uint32_t>(shape.size())};
+}
+
+std::optional<device::Write> Buffer::restoring(std::int64_t turn, bool poison) const {
+  if (role == GPUHOST_IN_OUT && !is_redrawn())
+    return device::Write{.to = region(), .from = original.region.data};
+  if ((role == GPUHOST_OUTPUT || role == GPUHOST_MEASUREMENT) && (poison || is_sparse()))
+    return device::Write{.to = region(), .pattern = poison_pattern(type, turn)};
+  return std::nullopt;
+}
+
+std::optional<device::Fill> Buffer::fill_of_draw(std::uint64_t number) const {
+  if (!first_key || !seeded) return std::nullopt;
+  device::Fill drawn = *seeded;
+  drawn.key = number == 0 ? *first_key : device::scramble(~*first_key, number);
+  return drawn;
+}
+
+std::vector<device::Write> Buffer::filling(const device::Fill& contents) const {
+  std::vector<device::Write> writes{{.to = region(), .seeded = true, .fill = contents}};
+  if (role == GPUHOST_IN_OUT)
+    writes.push_back({.to = original.region, .seeded = true, .fill = contents});
+  return writes;
+}
+
+void Buffer::note_fill(const device::Fill& contents) {
+  if (std::exchange(seeded, contents)->key != contents.key) original_copy_valid = false;
 }
 
 std::uint64_t poison_pattern(const ElementType& type, std::int64_t turn) {

@@ -37,6 +37,14 @@ struct Buffer {
   std::string element(std::uint64_t index) const;
   // Takes its storage, and fills in the handle. It must not move afterwards.
   void hold(device::Allocation allocation);
+
+  // What it needs before each launch, but for a new draw. See Buffers::prepare.
+  std::optional<device::Write> restoring(std::int64_t turn, bool poison) const;
+  // Nothing unless the host draws it again.
+  std::optional<device::Fill> fill_of_draw(std::uint64_t number) const;
+  // What gives it, and an in-out's original, new contents; and the news that it has them.
+  std::vector<device::Write> filling(const device::Fill& contents) const;
+  void note_fill(const device::Fill& contents);
 };
 
 // Eight bytes of poison.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "core/units.hpp"
@@ -194,13 +195,7 @@ void Buffers::seal(bool fresh) {
 void Buffers::prepare(std::int64_t turn, bool poison) {
   turn_ = turn;
   for (const Buffer& buffer : buffers_) {
-    if (buffer.role == GPUHOST_IN_OUT) {
-      if (!buffer.is_redrawn()) buffer.memory->copy(buffer.region(), buffer.original.region.data);
-    } else if (buffer.role == GPUHOST_OUTPUT || buffer.role == GPUHOST_MEASUREMENT) {
-      if (poison || buffer.is_sparse()) {
-        buffer.memory->set_pattern(buffer.region(), poison_pattern(buffer.type, turn));
-      }
-    }
+    if (const auto job = buffer.restoring(turn, poison)) device::write(*buffer.memory, *job);
   }
   forget_views();
 }
@@ -215,21 +210,31 @@ void Buffers::poison_results(std::int64_t turn) {
 }
 
 void Buffers::refill(Buffer& buffer, const device::Fill& fill) {
-  if (std::exchange(buffer.seeded, fill)->key != fill.key) buffer.original_copy_valid = false;
-  if (buffer.role == GPUHOST_IN_OUT) {
-    buffer.memory->fill(buffer.original.region, fill);
-    buffer.memory->copy(buffer.region(), buffer.original.region.data);
-  } else {
-    buffer.memory->fill(buffer.region(), fill);
-  }
+  for (const device::Write& job : buffer.filling(fill)) device::write(*buffer.memory, job);
+  buffer.note_fill(fill);
 }
 
 void Buffers::draw(std::uint64_t number) {
   for (Buffer& buffer : buffers_) {
-    if (!buffer.first_key || !buffer.seeded) continue;
-    device::Fill fill = *buffer.seeded;
-    fill.key = number == 0 ? *buffer.first_key : device::scramble(~*buffer.first_key, number);
-    refill(buffer, fill);
+    if (const auto fill = buffer.fill_of_draw(number)) refill(buffer, *fill);
+  }
+  forget_views();
+}
+
+std::vector<device::Write> Buffers::writes_for(std::int64_t turn, std::uint64_t draw) const {
+  std::vector<device::Write> writes;
+  for (const Buffer& buffer : buffers_) {
+    if (const auto job = buffer.restoring(turn, true)) writes.push_back(*job);
+    if (const auto fill = buffer.fill_of_draw(draw))
+      std::ranges::copy(buffer.filling(*fill), std::back_inserter(writes));
+  }
+  return writes;
+}
+
+void Buffers::note_writes(std::int64_t turn, std::uint64_t draw) {
+  turn_ = turn;
+  for (Buffer& buffer : buffers_) {
+    if (const auto fill = buffer.fill_of_draw(draw)) buffer.note_fill(*fill);
   }
   forget_views();
 }

@@ -41,6 +41,9 @@ class Buffers {
   void poison_results(std::int64_t turn);
   // Fills the buffers that the host draws again.
   void draw(std::uint64_t number);
+  // What prepare() and draw() would write, for a turnover; and the news that it has been made.
+  std::vector<device::Write> writes_for(std::int64_t turn, std::uint64_t draw) const;
+  void note_writes(std::int64_t turn, std::uint64_t draw);
   // Gives those of the same names the draw that `other` holds.
   void draw_like(Buffers& other);
   // Says that the buffers have changed since they were last viewed.

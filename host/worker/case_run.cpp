@@ -122,7 +122,7 @@ void CaseRun::draw_ahead() {
 // A plugin's own draws are fresh only if two of them differ.
 void CaseRun::draw_first(bool fresh) {
   if (fresh) call_draw({.number = 1});
-  const std::uint64_t other = buffers_.digest_of_plugins_draw();
+  const std::uint64_t other = fresh ? buffers_.digest_of_plugins_draw() : 0;
   call_draw({.number = 0});
   if (!fresh || buffers_.digest_of_plugins_draw() == other) buffers_.fix_plugins_draw();
 }
@@ -143,6 +143,7 @@ void CaseRun::set_up() {
   set_up_ = status == GPUHOST_OK;
   settle(protocol::Phase::setup, status);
   resets_ = variant_.reset != nullptr;
+  observes_ = variant_.observe != nullptr;
   const bool fresh = wants_fresh(request_, variant_);
   draw_first(fresh);
   buffers_.seal(fresh);
@@ -301,9 +302,39 @@ void CaseRun::prepare() {
     references_.set_inputs(draw_check().digests.inputs_digest());
   }
   if (resets_ && poisons_) draw_check().note_reset();
-  if (poisons_ && !drawn_.empty()) device_.write_back(drawn_);
-  if (poisons_) device_.prepare_cache(request_.cache, on_device_);
+  if (poisons_) device_.prepare_cache(request_.cache, drawn_, on_device_);
   device_.wait();
+}
+
+// None if a callback comes between launches, or a buffer is not in the device's memory.
+std::optional<device::Turnover> CaseRun::plan_turnover() {
+  const bool calls_back = resets_ || observes_ || draws_its_own() || variant_.collect != nullptr;
+  const Draw* next = draws_.upcoming();
+  if (calls_back || on_device_.size() != buffers_.all().size() || next == nullptr || !next->check ||
+      !draw_check().is_settled()) {
+    return std::nullopt;
+  }
+  device::Turnover turnover{.writes = buffers_.writes_for(next->turn + 1, next->number),
+                            .drawn = drawn_,
+                            .buffers = on_device_};
+  draw_check().digests.describe_last_launch(turnover);
+  return turnover;
+}
+
+void CaseRun::turned_over() {
+  draw_check().repeat_digest();
+  check();
+  const Draw& draw = draws_.advance();
+  buffers_.note_writes(draw.turn, draw.number);
+  references_.set_inputs(draw_check().digests.inputs_digest());
+}
+
+void CaseRun::observe() {
+  if (!observes_) return;
+  status_page_.phase = protocol::Phase::observe;
+  const gpuhost_status status = variant_.observe(services_.host(), state_);
+  observes_ = status != GPUHOST_SKIP;
+  settle(protocol::Phase::observe, observes_ ? status : GPUHOST_OK);
 }
 
 // A reference that another variant made may be for another problem, or that variant may have
@@ -333,7 +364,7 @@ bool CaseRun::check() {
   if (proved) ++checked_launches_;
   if (draw_check().launches > 1) same_bits_ = same_bits_.value_or(true);
   if (draw_check().verified.size() > 1) same_bits_ = false;
-  call(protocol::Phase::observe, variant_.observe);
+  observe();
   return proved;
 }
 
@@ -353,6 +384,8 @@ device::LaunchSteps CaseRun::steps() {
                 status_page_.launch += count;
                 status_page_.phase = protocol::Phase::launch;
               },
+          .plan_turnover = [this] { return plan_turnover(); },
+          .turned_over = [this] { turned_over(); },
           .repeatable = !resets_ && std::ranges::none_of(buffers_.all(), in_place),
           .collects = variant_.collect != nullptr};
 }

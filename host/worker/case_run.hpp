@@ -52,6 +52,9 @@ class CaseRun {
   void tear_down();
   void reset();
   void prepare();
+  std::optional<device::Turnover> plan_turnover();
+  void turned_over();
+  void observe();
   void call_draw(const Draw& draw);
   void draw_first(bool fresh);
   void digest();
@@ -69,7 +72,7 @@ class CaseRun {
   device::Device& device_;
   protocol::StatusPage& status_page_;
   const gpuhost_variant& variant_;
-  bool poisons_, resets_ = false;
+  bool poisons_, resets_ = false, observes_ = false;
   Buffers buffers_;
   BufferReader reader_;
   CaseReferences references_;

@@ -34,11 +34,25 @@ void summarize(device::Stopwatch& stopwatch, Outcome& outcome,
   stopwatch.describe(outcome);
 }
 
+// Samples for as long as the device turns one launch over to the next, up to `most` and until the
+// clock reads `deadline_ns`. Returns how many it took, or 0 if they must not count.
+std::int64_t sample_series(device::Stopwatch& stopwatch, const device::LaunchSteps& steps,
+                           std::int64_t most, double deadline_ns) {
+  steps.prepare();
+  std::int64_t taken = 1;
+  for (; taken < most && device::now_ns() < deadline_ns; ++taken) {
+    const device::Sample end = stopwatch.time_in_series(steps);
+    if (end != device::Sample::turned_over)
+      return steps.check() && end == device::Sample::digested ? taken : 0;
+    steps.turned_over();
+  }
+  const bool unspoiled = stopwatch.time(steps);
+  return steps.check() && unspoiled ? taken : 0;
+}
+
 // False if the sample must not count.
 bool sample(device::Stopwatch& stopwatch, const device::LaunchSteps& steps) {
-  steps.prepare();
-  const bool unspoiled = stopwatch.time(steps);
-  return steps.check() && unspoiled;
+  return sample_series(stopwatch, steps, 1, 0) != 0;
 }
 
 // False if sampling must start again.
@@ -57,8 +71,13 @@ bool try_samples(const Sampler& sampler, StoppingRule& rule, Outcome& outcome, b
   std::optional<std::int64_t> before_fall;
   const double start = device::now_ns();
   double read_at = start;
-  for (std::int64_t taken = 1; !stop && !before_fall; ++taken) {
-    if (!sample(stopwatch, sampler.steps)) return false;
+  for (std::int64_t taken = 0; !stop && !before_fall;) {
+    const Progress look = rule.next_look(taken);
+    const std::int64_t series =
+        sample_series(stopwatch, sampler.steps, look.samples - taken,
+                      std::min(read_at + between_readings_ns, start + look.elapsed_ns));
+    if (series == 0) return false;
+    taken += series;
     const auto read_clock = [&] {
       before_fall = clock.read(device.clock_mhz(), taken);
       read_at = device::now_ns();

@@ -16,6 +16,10 @@ bool is_precise(const Timing& timing, double precision) {
   return reach <= std::max(wanted, timing.tick_ns + 1);
 }
 
+Progress PrecisionRule::next_look(std::int64_t samples) const {
+  return {samples == 0 ? 1 : std::min(next_look_, limits_.max_samples), limits_.budget_ns};
+}
+
 std::optional<Stop> PrecisionRule::stop(Progress progress,
                                         const std::function<const Timing&()>& summarize) {
   const std::int64_t taken = progress.samples;

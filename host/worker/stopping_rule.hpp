@@ -16,7 +16,9 @@ struct Progress {
 class StoppingRule {
  public:
   virtual ~StoppingRule() = default;
-  // Asked after each sample. `summarize` gives the samples, their median and its interval, and is
+  // How far sampling may go, after so many samples, before stop() must be asked again.
+  virtual Progress next_look(std::int64_t samples) const { return {samples + 1}; }
+  // `summarize` gives the samples, their median and its interval, and is
   // slow.
   virtual std::optional<Stop> stop(Progress progress,
                                    const std::function<const Timing&()>& summarize) = 0;
@@ -30,6 +32,7 @@ class PrecisionRule : public StoppingRule {
   explicit PrecisionRule(const Sampling& limits) : limits_(limits) {}
   std::optional<Stop> stop(Progress progress,
                            const std::function<const Timing&()>& summarize) override;
+  Progress next_look(std::int64_t samples) const override;
   std::int64_t least_samples() const override { return limits_.min_samples; }
 
  private:

@@ -76,12 +76,11 @@ class CpuDevice : public Device {
   Memory& memory(std::uint32_t) override { return memory_; }
   void wait() override {}
 
-  void write_back(const std::vector<Region>& drawn) override {
-    if (!evicts_lines_ || bytes_of(drawn) >= cache_bytes_) return;
-    for (const Region& buffer : drawn) evict(buffer);
-  }
-
-  void prepare_cache(Cache cache, const std::vector<Region>& buffers) override {
+  void prepare_cache(Cache cache, const std::vector<Region>& drawn,
+                     const std::vector<Region>& buffers) override {
+    if (evicts_lines_ && bytes_of(drawn) < cache_bytes_) {
+      for (const Region& buffer : drawn) evict(buffer);
+    }
     const std::uint64_t bytes = bytes_of(buffers);
     if (cache == Cache::warm) {
       for (const Region& buffer : buffers) memory_.touch(buffer);

@@ -41,6 +41,8 @@ Context::Context(int ordinal) {
   copy_strided = find("gpuhost_copy_strided");
   scan = find("gpuhost_scan");
   compare = find("gpuhost_compare");
+  turnover_digest = find("gpuhost_turnover_digest");
+  turnover_write = find("gpuhost_turnover_write");
   gate = find("gpuhost_gate");
   end = find("gpuhost_end");
   close = find("gpuhost_close");

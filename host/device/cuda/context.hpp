@@ -47,6 +47,7 @@ struct Context {
   CUstream utility_stream = nullptr;
   volatile Mailbox* mailbox = nullptr;
   CUfunction fill{}, set_pattern{}, touch{}, digest{}, convert{}, copy_strided{}, scan{}, compare{};
+  CUfunction turnover_digest{}, turnover_write{};
   CUfunction gate{}, end{}, close{}, clock{}, empty{};
 };
 

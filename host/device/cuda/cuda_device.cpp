@@ -21,8 +21,6 @@
 namespace gpuhost::device {
 namespace {
 
-constexpr Fill random_words{*find_element_type(GPUHOST_U64), GPUHOST_FILL_BITS};
-
 class CudaDevice : public Device {
  public:
   CudaDevice(int ordinal, GpuAttributes attributes, ThreadPool& pool)
@@ -31,13 +29,11 @@ class CudaDevice : public Device {
         starting_monitor_(
             std::async(std::launch::async, [this] { return std::make_unique<Monitor>(record_); })),
         context_(ordinal),
-        memory_(context_, attributes_),
+        memory_(context_, attributes_, context_.utility_stream),
         pinned_(pool, attributes_),
         pageable_(pool),
-        flush_buffer_(memory_.allocate(2 * record_.l2_bytes, Placement::exact)) {
-    if (!flush_buffer_.owner) throw CaseFailure(Status::error, "the GPU's memory is full");
-    // Varied, so that no compression can shrink it in the cache.
-    memory_.fill(flush_buffer_.region, random_words);
+        l2_(context_, record_, memory_),
+        turnovers_(context_, attributes_, l2_) {
     // If CUPTI starts while NVML does, NVML's thread may end with a lock of the driver's held, and
     // the next cuInit in the process then waits for ever.
     starting_monitor_.wait();
@@ -52,23 +48,10 @@ class CudaDevice : public Device {
     return space == GPUHOST_SPACE_PINNED ? pinned_ : pageable_;
   }
 
-  // Of much that was written, a single flush leaves enough to add 0.3 µs.
-  void write_back(const std::vector<Region>& drawn) override {
-    if (bytes_of(drawn) > record_.l2_bytes / 64) memory_.touch(flush_buffer_.region);
-  }
-
-  void prepare_cache(Cache cache, const std::vector<Region>& buffers) override {
-    // No flush evicts lines that a plugin has made persisting. Before Ampere there are none.
-    if (cache != Cache::warm && record_.compute_capability >= 80) {
-      context_.cu.cuCtxResetPersistingL2Cache();
-    }
-    if (cache == Cache::cold) {
-      memory_.touch(flush_buffer_.region);
-    } else if (cache == Cache::dirty) {
-      memory_.fill({flush_buffer_.region.data, record_.l2_bytes}, random_words);
-    } else {
-      for (const Region& buffer : buffers) memory_.touch(buffer);
-    }
+  void prepare_cache(Cache cache, const std::vector<Region>& drawn,
+                     const std::vector<Region>& buffers) override {
+    if (cache != Cache::warm) l2_.reset_persisting_lines();
+    l2_.prepare(memory_, cache, drawn, buffers);
   }
 
   std::unique_ptr<Stopwatch> stopwatch(Timer timer, Cache cache) override {
@@ -79,11 +62,12 @@ class CudaDevice : public Device {
     }
     if (trace() == nullptr && timer == Timer::trace) timer = Timer::events;
     const Timing& floor = time_empty_kernel(timer, cache);
-    return make_stopwatch(timer, context_, trace(), [this, &floor](Timing& timing) {
-      timing.floor_ns = floor.median_ns;
-      timing.floor_enqueue_ns = floor.enqueue_ns;
-      timing.tick_ns = tick_ns_ / timing.batch;
-    });
+    return make_stopwatch(timer, {context_, trace(), turnovers_, cache},
+                          [this, &floor](Timing& timing) {
+                            timing.floor_ns = floor.median_ns;
+                            timing.floor_enqueue_ns = floor.enqueue_ns;
+                            timing.tick_ns = tick_ns_ / timing.batch;
+                          });
   }
 
   // Keeps the card busy until its clock is at its highest, or has stopped rising. One that was
@@ -99,7 +83,7 @@ class CudaDevice : public Device {
         risen = now_ns();
       }
       if (now_ns() - risen > steady_ns || now_ns() - start > longest_ns) break;
-      for (int i = 0; i < 10; ++i) memory_.touch(flush_buffer_.region);
+      for (int i = 0; i < 10; ++i) l2_.flush(memory_);
     }
     settled_mhz_ = mhz < near * settled_mhz_ ? mhz : std::max(mhz, settled_mhz_);
   }
@@ -227,7 +211,7 @@ class CudaDevice : public Device {
     const LaunchSteps steps{
         .prepare =
             [&] {
-              prepare_cache(cache, {});
+              prepare_cache(cache, {}, {});
               wait();
             },
         .launch = [&] { context_.launch(context_.empty, context_.stream, 1, 1); },
@@ -235,7 +219,8 @@ class CudaDevice : public Device {
         .check = [] { return true; },
         .digest_outputs = [] { return std::uint64_t{0}; },
         .count_launches = [](int) {}};
-    const auto stopwatch = make_stopwatch(timer, context_, trace(), [](Timing&) {});
+    const auto stopwatch =
+        make_stopwatch(timer, {context_, trace(), turnovers_, cache}, [](Timing&) {});
     stopwatch->warm_launch(steps.launch);
     stopwatch->check_applicable(steps, stopwatch->warm_launch(steps.launch));
     for (int taken = 0; taken < 15; ++taken) {
@@ -256,7 +241,8 @@ class CudaDevice : public Device {
   GpuMemory memory_;
   PinnedMemory pinned_;
   HostMemory pageable_;
-  Allocation flush_buffer_;  // twice the size of L2
+  L2Cache l2_;
+  Turnovers turnovers_;
   std::unique_ptr<Monitor> monitor_;
   std::unique_ptr<Trace> trace_;
   std::unique_ptr<Counters> counters_;

@@ -40,6 +40,7 @@ struct Driver {
   GPUHOST_IMPORT(cuLaunchKernel);
   GPUHOST_IMPORT(cuStreamCreate);
   GPUHOST_IMPORT(cuStreamGetAttribute);
+  GPUHOST_IMPORT(cuStreamQuery);
   GPUHOST_IMPORT(cuStreamSynchronize);
   GPUHOST_IMPORT(cuStreamBeginCapture);
   GPUHOST_IMPORT(cuStreamEndCapture);

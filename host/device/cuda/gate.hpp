@@ -20,7 +20,7 @@ class Gate {
   Gate& operator=(const Gate&) = delete;
 
   void release() { mailbox_.released = ticket_; }
-  // Whether it stayed shut until released. Ask once the device is idle.
+  // Whether it stayed shut until released. Ask once the stream has passed it.
   bool held() const { return mailbox_.gave_up != ticket_; }
 
  private:

@@ -27,8 +27,8 @@ struct Reservation {
 
 }  // namespace
 
-GpuMemory::GpuMemory(const Context& context, const GpuAttributes& gpu)
-    : context_(context), gpu_(gpu), full_grid_(8 * gpu.record.multiprocessors) {
+GpuMemory::GpuMemory(const Context& context, const GpuAttributes& gpu, CUstream stream)
+    : context_(context), gpu_(gpu), stream_(stream), full_grid_(8 * gpu.record.multiprocessors) {
   properties_.type = CU_MEM_ALLOCATION_TYPE_PINNED;
   properties_.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
   properties_.location.id = context.device;
@@ -87,37 +87,45 @@ unsigned GpuMemory::blocks_for(std::uint64_t bytes) const {
 }
 
 void GpuMemory::fill(Region region, const Fill& fill) {
-  context_.launch(context_.fill, context_.utility_stream, blocks_for(region.bytes), kernel_threads,
-                  region.data, region.bytes, fill);
+  context_.launch(context_.fill, stream_, blocks_for(region.bytes), kernel_threads, region.data,
+                  region.bytes, fill);
 }
 
 void GpuMemory::set_pattern(Region region, std::uint64_t pattern) {
   if (region.bytes == 0) return;
-  context_.launch(context_.set_pattern, context_.utility_stream, blocks_for(region.bytes),
-                  kernel_threads, region.data, region.bytes, pattern);
+  context_.launch(context_.set_pattern, stream_, blocks_for(region.bytes), kernel_threads,
+                  region.data, region.bytes, pattern);
 }
 
 void GpuMemory::touch(Region region) {
-  context_.launch(context_.touch, context_.utility_stream, blocks_for(region.bytes), kernel_threads,
-                  region.data, region.bytes, static_cast<std::uint64_t*>(nullptr));
+  context_.launch(context_.touch, stream_, blocks_for(region.bytes), kernel_threads, region.data,
+                  region.bytes, static_cast<std::uint64_t*>(nullptr));
 }
 
 void GpuMemory::copy(Region to, const std::byte* from) {
-  require(context_.cu.cuMemcpyDtoDAsync(address_of(to.data), address_of(from), to.bytes,
-                                        context_.utility_stream));
+  require(context_.cu.cuMemcpyDtoDAsync(address_of(to.data), address_of(from), to.bytes, stream_));
 }
 
 void GpuMemory::upload(Region to, const void* from) {
-  require(
-      context_.cu.cuMemcpyHtoDAsync(address_of(to.data), from, to.bytes, context_.utility_stream));
-  require(context_.cu.cuStreamSynchronize(context_.utility_stream));
+  require(context_.cu.cuMemcpyHtoDAsync(address_of(to.data), from, to.bytes, stream_));
+  require(context_.cu.cuStreamSynchronize(stream_));
 }
 
 void GpuMemory::download(void* to, Region from) {
   require(context_.cu.cuCtxSetCurrent(context_.handle));
-  require(context_.cu.cuMemcpyDtoHAsync(to, address_of(from.data), from.bytes,
-                                        context_.utility_stream));
-  require(context_.cu.cuStreamSynchronize(context_.utility_stream));
+  require(context_.cu.cuMemcpyDtoHAsync(to, address_of(from.data), from.bytes, stream_));
+  require(context_.cu.cuStreamSynchronize(stream_));
+}
+
+DigestJob GpuMemory::digest_job(std::span<const Region> regions) const {
+  DigestJob job{};
+  for (std::size_t i = 0; i < regions.size(); ++i) {
+    job.data[i] = reinterpret_cast<const unsigned char*>(regions[i].data);
+    job.bytes[i] = regions[i].bytes;
+    job.first_block[i + 1] =
+        job.first_block[i] + std::min(blocks_for(regions[i].bytes), most_digest_blocks);
+  }
+  return job;
 }
 
 std::vector<std::uint64_t> GpuMemory::digest(const std::vector<Region>& regions) {
@@ -125,17 +133,10 @@ std::vector<std::uint64_t> GpuMemory::digest(const std::vector<Region>& regions)
   volatile std::uint64_t* partials = context_.mailbox->partial_digests;
   for (std::size_t first = 0; first < regions.size(); first += most_digests) {
     const std::size_t count = std::min<std::size_t>(most_digests, regions.size() - first);
-    DigestJob job{};
-    for (std::size_t i = 0; i < count; ++i) {
-      const Region& region = regions[first + i];
-      job.data[i] = reinterpret_cast<const unsigned char*>(region.data);
-      job.bytes[i] = region.bytes;
-      job.first_block[i + 1] =
-          job.first_block[i] + std::min(blocks_for(region.bytes / 2), most_digest_blocks);
-    }
-    context_.launch(context_.digest, context_.utility_stream, job.first_block[count],
-                    kernel_threads, job, const_cast<std::uint64_t*>(partials));
-    require(context_.cu.cuStreamSynchronize(context_.utility_stream));
+    const DigestJob job = digest_job(std::span(regions).subspan(first, count));
+    context_.launch(context_.digest, stream_, job.first_block[count], kernel_threads, job,
+                    const_cast<std::uint64_t*>(partials));
+    require(context_.cu.cuStreamSynchronize(stream_));
     for (std::size_t i = 0; i < count; ++i) {
       for (unsigned block = job.first_block[i]; block < job.first_block[i + 1]; ++block) {
         digests[first + i] += partials[block];
@@ -146,20 +147,19 @@ std::vector<std::uint64_t> GpuMemory::digest(const std::vector<Region>& regions)
 }
 
 void GpuMemory::convert(const Conversion& job) {
-  context_.launch(context_.convert, context_.utility_stream, blocks_for(4 * job.count),
-                  kernel_threads, job);
+  context_.launch(context_.convert, stream_, blocks_for(4 * job.count), kernel_threads, job);
 }
 
 void GpuMemory::copy_strided(const StridedCopy& job) {
-  context_.launch(context_.copy_strided, context_.utility_stream, blocks_for(16 * job.to.count),
-                  kernel_threads, job);
+  context_.launch(context_.copy_strided, stream_, blocks_for(16 * job.to.count), kernel_threads,
+                  job);
 }
 
 template <class Total, class Job>
 Total GpuMemory::sum_over_blocks(CUfunction kernel, const Job& job, Total* partials) {
   const unsigned blocks = std::min(blocks_for(16 * job.count), most_digest_blocks);
-  context_.launch(kernel, context_.utility_stream, blocks, kernel_threads, job, partials);
-  require(context_.cu.cuStreamSynchronize(context_.utility_stream));
+  context_.launch(kernel, stream_, blocks, kernel_threads, job, partials);
+  require(context_.cu.cuStreamSynchronize(stream_));
   Total total;
   for (unsigned block = 0; block < blocks; ++block) total.add(partials[block]);
   return total;

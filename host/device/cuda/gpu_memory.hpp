@@ -1,15 +1,17 @@
 #pragma once
 
+#include <span>
+
 #include "device/cpu/host_memory.hpp"
 #include "device/cuda/context.hpp"
 #include "device/gpu_attributes.hpp"
 
 namespace gpuhost::device {
 
-// The GPU's own memory, worked on by the host's kernels.
+// The GPU's own memory, worked on by the host's kernels on one stream.
 class GpuMemory : public Memory {
  public:
-  GpuMemory(const Context& context, const GpuAttributes& gpu);
+  GpuMemory(const Context& context, const GpuAttributes& gpu, CUstream stream);
 
   bool on_host() const override { return false; }
   std::uint64_t total_bytes() const override { return gpu_.record.memory_bytes; }
@@ -27,14 +29,19 @@ class GpuMemory : public Memory {
   Matches scan(const Scan& job) override;
   Deviation compare(const Comparison& job) override;
 
+  // The grid of a kernel that passes over so many bytes.
+  unsigned blocks_for(std::uint64_t bytes) const;
+  // For most_digests regions at most.
+  DigestJob digest_job(std::span<const Region> regions) const;
+
  private:
   Allocation allocate_plain(std::uint64_t bytes);
-  unsigned blocks_for(std::uint64_t bytes) const;
   template <class Total, class Job>
   Total sum_over_blocks(CUfunction kernel, const Job& job, Total* partials);
 
   const Context& context_;
   const GpuAttributes& gpu_;
+  CUstream stream_;
   unsigned full_grid_;
   CUmemAllocationProp properties_{};
   std::size_t granule_ = 0;  // 0 if the card cannot map memory itself, and so has no guard pages

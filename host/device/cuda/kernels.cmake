@@ -20,7 +20,7 @@ add_custom_command(
           ${host_compiler} -I${PROJECT_SOURCE_DIR}/plugin_api/include -I${CMAKE_CURRENT_SOURCE_DIR}
           ${folder}/kernels.cu -o ${image}
   DEPENDS ${folder}/kernels.cu ${folder}/kernels.hpp device/patterns.hpp device/deviation.hpp
-          device/scan.hpp device/strided.hpp core/element_types.hpp ${PROJECT_SOURCE_DIR}/plugin_api/include/gpuhost/sdk/floats.hpp
+          device/memory.hpp device/scan.hpp device/strided.hpp core/element_types.hpp ${PROJECT_SOURCE_DIR}/plugin_api/include/gpuhost/sdk/floats.hpp
   VERBATIM)
 
 file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)

@@ -35,6 +35,78 @@ __device__ void fill_words(void* data, uint64_t count, const gpuhost::device::Fi
   }
 }
 
+__device__ void fill_region(void* data, uint64_t bytes, const gpuhost::device::Fill& fill) {
+  const uint64_t size = fill.type.bytes;
+  if (size == 1) fill_words<std::uint8_t>(data, bytes, fill);
+  if (size == 2) fill_words<std::uint16_t>(data, bytes / 2, fill);
+  if (size == 4) fill_words<std::uint32_t>(data, bytes / 4, fill);
+  if (size == 8) fill_words<uint64_t>(data, bytes / 8, fill);
+}
+
+__device__ void pattern_region(unsigned char* data, uint64_t bytes, uint64_t pattern) {
+  const uint64_t words = whole_words(data, bytes);
+  for (uint64_t i = thread_index(); i < words; i += thread_count()) {
+    reinterpret_cast<ulonglong2*>(data)[i] = {pattern, pattern};
+  }
+  for (uint64_t i = words * 16 + thread_index(); i < bytes; i += thread_count()) {
+    data[i] =
+        static_cast<unsigned char>(pattern >> reinterpret_cast<std::uintptr_t>(data + i) % 8 * 8);
+  }
+}
+
+// Both are buffers, and so aligned.
+__device__ void copy_region(std::byte* to, const std::byte* from, uint64_t bytes) {
+  for (uint64_t i = thread_index(); i < bytes / 16; i += thread_count()) {
+    reinterpret_cast<ulonglong2*>(to)[i] = reinterpret_cast<const ulonglong2*>(from)[i];
+  }
+  for (uint64_t i = bytes / 16 * 16 + thread_index(); i < bytes; i += thread_count())
+    to[i] = from[i];
+}
+
+__device__ void write_region(const gpuhost::device::Write& job) {
+  if (job.seeded) {
+    fill_region(job.to.data, job.to.bytes, job.fill);
+  } else if (job.from != nullptr) {
+    copy_region(job.to.data, job.from, job.to.bytes);
+  } else {
+    pattern_region(reinterpret_cast<unsigned char*>(job.to.data), job.to.bytes, job.pattern);
+  }
+}
+
+// Each region has a run of blocks.
+__device__ int region_of_block(const gpuhost::device::DigestJob& job) {
+  int region = 0;
+  while (blockIdx.x >= job.first_block[region + 1]) ++region;
+  return region;
+}
+
+// Gives thread 0 this block's part of its region's digest.
+__device__ uint64_t digest_of_block(const gpuhost::device::DigestJob& job, int region) {
+  const unsigned char* data = job.data[region];
+  const uint64_t bytes = job.bytes[region], words = whole_words(data, bytes);
+  const uint64_t start = uint64_t{blockIdx.x - job.first_block[region]} * blockDim.x + threadIdx.x;
+  const uint64_t step =
+      uint64_t{job.first_block[region + 1] - job.first_block[region]} * blockDim.x;
+
+  unsigned long long sum = 0;
+#pragma unroll 4
+  for (uint64_t i = start; i < words; i += step) {
+    const ulonglong2 word = reinterpret_cast<const ulonglong2*>(data)[i];
+    sum += gpuhost::device::digest_word(word.x, 16 * i) +
+           gpuhost::device::digest_word(word.y, 16 * i + 8);
+  }
+  for (uint64_t i = words * 16 + start; i < bytes; i += step)
+    sum += gpuhost::device::digest_word(data[i], i);
+
+  __shared__ unsigned long long warp_sums[gpuhost::device::kernel_threads / 32];
+  for (int distance = 16; distance > 0; distance /= 2) sum += __shfl_down_sync(~0U, sum, distance);
+  if (threadIdx.x % 32 == 0) warp_sums[threadIdx.x / 32] = sum;
+  __syncthreads();
+  sum = 0;
+  for (const unsigned long long part : warp_sums) sum += part;
+  return sum;
+}
+
 // Adds up what the block's threads have found, and reports that.
 template <class Total>
 __device__ void report_block(const Total& own, Total* partials) {
@@ -56,22 +128,11 @@ __device__ uint64_t in_whole_warps(uint64_t count) { return (count + 31) / 32 * 
 extern "C" {
 
 __global__ void gpuhost_fill(void* data, uint64_t bytes, gpuhost::device::Fill fill) {
-  const uint64_t size = fill.type.bytes;
-  if (size == 1) fill_words<std::uint8_t>(data, bytes, fill);
-  if (size == 2) fill_words<std::uint16_t>(data, bytes / 2, fill);
-  if (size == 4) fill_words<std::uint32_t>(data, bytes / 4, fill);
-  if (size == 8) fill_words<uint64_t>(data, bytes / 8, fill);
+  fill_region(data, bytes, fill);
 }
 
 __global__ void gpuhost_set_pattern(unsigned char* data, uint64_t bytes, uint64_t pattern) {
-  const uint64_t words = whole_words(data, bytes);
-  for (uint64_t i = thread_index(); i < words; i += thread_count()) {
-    reinterpret_cast<ulonglong2*>(data)[i] = {pattern, pattern};
-  }
-  for (uint64_t i = words * 16 + thread_index(); i < bytes; i += thread_count()) {
-    data[i] =
-        static_cast<unsigned char>(pattern >> reinterpret_cast<std::uintptr_t>(data + i) % 8 * 8);
-  }
+  pattern_region(data, bytes, pattern);
 }
 
 // `sink` is null, which the compiler cannot know, so it keeps the loads.
@@ -87,35 +148,36 @@ __global__ void gpuhost_touch(const unsigned char* data, uint64_t bytes, uint64_
   if (sum == ~reinterpret_cast<std::uintptr_t>(sink) && sink != nullptr) *sink = sum;
 }
 
-// Each region has a run of blocks, and each block reports its own part of that region's digest.
 __global__ void gpuhost_digest(const __grid_constant__ gpuhost::device::DigestJob job,
                                uint64_t* partials) {
-  int region = 0;
-  while (blockIdx.x >= job.first_block[region + 1]) ++region;
-  const unsigned char* data = job.data[region];
-  const uint64_t bytes = job.bytes[region], words = whole_words(data, bytes);
-  const uint64_t start = uint64_t{blockIdx.x - job.first_block[region]} * blockDim.x + threadIdx.x;
-  const uint64_t step =
-      uint64_t{job.first_block[region + 1] - job.first_block[region]} * blockDim.x;
+  const uint64_t part = digest_of_block(job, region_of_block(job));
+  if (threadIdx.x == 0) partials[blockIdx.x] = part;
+}
 
-  unsigned long long sum = 0;
-#pragma unroll 4
-  for (uint64_t i = start; i < words; i += step) {
-    const ulonglong2 word = reinterpret_cast<const ulonglong2*>(data)[i];
-    sum += gpuhost::device::digest_word(word.x, 16 * i) +
-           gpuhost::device::digest_word(word.y, 16 * i + 8);
-  }
-  for (uint64_t i = words * 16 + start; i < bytes; i += step)
-    sum += gpuhost::device::digest_word(data[i], i);
+// In the trace, this also marks where the launch's stream ends.
+__global__ void gpuhost_turnover_digest(const __grid_constant__ gpuhost::device::DigestJob job,
+                                        gpuhost::device::TurnoverState* state) {
+  const int region = region_of_block(job);
+  const uint64_t part = digest_of_block(job, region);
+  if (threadIdx.x == 0) atomicAdd(&state->digest, part * gpuhost::device::digest_weight(region));
+}
 
-  __shared__ unsigned long long warp_sums[gpuhost::device::kernel_threads / 32];
-  for (int distance = 16; distance > 0; distance /= 2) sum += __shfl_down_sync(~0U, sum, distance);
-  if (threadIdx.x % 32 == 0) warp_sums[threadIdx.x / 32] = sum;
+// The last block to end gives the verdict, so the host never calls a launch before its inputs are
+// there.
+__global__ void gpuhost_turnover_write(const __grid_constant__ gpuhost::device::WriteJob job,
+                                       uint64_t verified, gpuhost::device::TurnoverState* state,
+                                       volatile gpuhost::device::Mailbox* mailbox) {
+  using gpuhost::device::Verdict;
+  const bool same = state->digest == verified;
+  for (int i = 0; same && i < job.count; ++i) write_region(job.writes[i]);
   __syncthreads();
   if (threadIdx.x != 0) return;
-  sum = 0;
-  for (const unsigned long long part : warp_sums) sum += part;
-  partials[blockIdx.x] = sum;
+  if (gridDim.x > 1) {
+    __threadfence();
+    if (atomicAdd(&state->blocks_done, 1) != gridDim.x - 1) return;
+  }
+  *state = {};
+  mailbox->verdict = same ? Verdict::turned_over : Verdict::differs;
 }
 
 __global__ void gpuhost_convert(const gpuhost::device::Conversion job) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "device/deviation.hpp"
+#include "device/memory.hpp"
 #include "device/scan.hpp"
 
 namespace gpuhost::device {
@@ -18,10 +19,31 @@ struct DigestJob {
   unsigned first_block[most_digests + 1];
 };
 
+inline constexpr int most_writes = 12;  // in one turnover
+
+struct WriteJob {
+  Write writes[most_writes];
+  int count;
+};
+
+// Between the two kernels of a turnover, which leave it zero.
+struct TurnoverState {
+  unsigned long long digest;  // of all regions, each by its weight
+  unsigned blocks_done;
+};
+
+// Odd, so that a change to any one region's digest changes the sum.
+GPUHOST_ANYWHERE std::uint64_t digest_weight(std::uint64_t region) {
+  return scramble(0, region) | 1;
+}
+
+enum class Verdict : std::uint64_t { pending, turned_over, differs };
+
 // In pinned memory, which both sides read and write.
 struct Mailbox {
   std::uint64_t released;  // the newest gate that may open
   std::uint64_t gave_up;   // the newest gate that ran out of patience
+  Verdict verdict;         // of the last turnover
   std::uint64_t cycles, nanoseconds, tick_ns;
   std::uint64_t partial_digests[most_digests * most_digest_blocks];
   Matches partial_matches[most_digest_blocks];

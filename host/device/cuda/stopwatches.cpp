@@ -22,9 +22,11 @@ constexpr double gate_patience_ns = 100e6;
 
 class GpuStopwatch : public Stopwatch {
  public:
-  GpuStopwatch(Timer timer, const Context& context, Trace* trace,
-               std::function<void(Timing&)> finish)
-      : timer_(timer), context_(context), trace_(trace), finish_(std::move(finish)) {
+  GpuStopwatch(Timer timer, const Instruments& instruments, std::function<void(Timing&)> finish)
+      : timer_(timer),
+        context_(instruments.context),
+        trace_(instruments.trace),
+        finish_(std::move(finish)) {
     if (trace_ != nullptr) trace_->record(true);
   }
 
@@ -46,7 +48,7 @@ class GpuStopwatch : public Stopwatch {
     if (trace_ != nullptr) {
       context_.mark_end();
       context_.mark_close();
-      last_launch();
+      in_one_stream_ = last_launch().stayed_in_stream() && in_one_stream_;
     }
     return times;
   }
@@ -82,6 +84,11 @@ class GpuStopwatch : public Stopwatch {
     work();
     gate.release();
     require(context_.cu.cuStreamSynchronize(context_.stream));
+    return held(gate, start);
+  }
+
+  // Once the stream has passed a gate that was shut at `start`.
+  bool held(const Gate& gate, double start) {
     if (gate.held()) return true;
     // Longer than the gate explains, the process may have been suspended: it gets one more try.
     gated_ = now_ns() - start > 2 * gate_patience_ns && !std::exchange(stalled_, true);
@@ -117,13 +124,17 @@ class GpuStopwatch : public Stopwatch {
   Trace* trace_;
   std::function<void(Timing&)> finish_;
   bool gated_ = true, launched_ = false, stalled_ = false;
+  bool in_one_stream_ = true;  // the work of each launch so far, or ordered with it
   std::vector<double> samples_, enqueues_;
   std::optional<Activity> activity_;
 };
 
 class TraceStopwatch : public GpuStopwatch {
  public:
-  using GpuStopwatch::GpuStopwatch;
+  TraceStopwatch(Timer timer, const Instruments& instruments, std::function<void(Timing&)> finish)
+      : GpuStopwatch(timer, instruments, std::move(finish)),
+        turnovers_(instruments.turnovers),
+        cache_(instruments.cache) {}
 
   // The closing mark follows the digest, so that work which a thread of the plugin's enqueues late
   // is in the sample whenever it is in the results.
@@ -142,11 +153,32 @@ class TraceStopwatch : public GpuStopwatch {
     steps.digest();
     context_.mark_close();
     launches_.push_back(std::move(launch));
-    return kept;
+    return kept && !spoiled_;
+  }
+
+  // Work that is not in the stream's order would run beside the turnover.
+  Sample time_in_series(const LaunchSteps& steps) override {
+    const bool in_order = gated_ && in_one_stream_ && !trace_->driver_calls().may_be_untraced();
+    const std::optional<Turnover> turnover = in_order ? steps.plan_turnover() : std::nullopt;
+    if (!turnover || !Turnovers::fits(*turnover)) return Stopwatch::time_in_series(steps);
+    Gate gate(context_, gate_patience_ns);
+    const double start = now_ns();
+    enqueue(steps.launch);
+    turnovers_.begin(*turnover);
+    gate.release();
+    const bool turned = turnovers_.finish(*turnover, cache_);
+    launches_.push_back({.wall_ns = std::round(now_ns() - start)});
+    spoiled_ = !held(gate, start) || spoiled_;
+    if (turned) return Sample::turned_over;
+    context_.wait();
+    steps.digest();
+    context_.mark_close();
+    return spoiled_ ? Sample::spoiled : Sample::digested;
   }
 
   void restart() override {
     GpuStopwatch::restart();
+    spoiled_ = false;
     if (read_ != launches_.size()) collect();
     launches_.clear();
     read_ = 0;
@@ -160,6 +192,7 @@ class TraceStopwatch : public GpuStopwatch {
     }
     for (TracedLaunch& launch : traced) {
       require_work(launch);
+      in_one_stream_ = in_one_stream_ && launch.stayed_in_stream();
       launches_[read_++].traced = std::move(launch);
     }
     timer_ = covering_timer(launches_);
@@ -173,6 +206,9 @@ class TraceStopwatch : public GpuStopwatch {
   }
 
  private:
+  Turnovers& turnovers_;
+  Cache cache_;
+  bool spoiled_ = false;  // by a gate that gave up earlier in the series
   std::vector<SeenLaunch> launches_;
   std::size_t read_ = 0;  // how many have their part of the trace
 };
@@ -316,15 +352,15 @@ class GraphStopwatch : public EventStopwatch {
 
 }  // namespace
 
-std::unique_ptr<Stopwatch> make_stopwatch(Timer timer, const Context& context, Trace* trace,
+std::unique_ptr<Stopwatch> make_stopwatch(Timer timer, const Instruments& instruments,
                                           std::function<void(Timing&)> finish) {
   if (timer == Timer::trace) {
-    return std::make_unique<TraceStopwatch>(timer, context, trace, std::move(finish));
+    return std::make_unique<TraceStopwatch>(timer, instruments, std::move(finish));
   }
   if (timer == Timer::events) {
-    return std::make_unique<EventStopwatch>(timer, context, trace, std::move(finish));
+    return std::make_unique<EventStopwatch>(timer, instruments, std::move(finish));
   }
-  return std::make_unique<GraphStopwatch>(timer, context, trace, std::move(finish));
+  return std::make_unique<GraphStopwatch>(timer, instruments, std::move(finish));
 }
 
 }  // namespace gpuhost::device

@@ -111,12 +111,13 @@ std::vector<std::uint64_t> DigestCheck::digests_of(const std::vector<Item>& item
   return digests;
 }
 
-std::uint64_t DigestCheck::compare(const std::vector<Item>& items) {
+std::uint64_t DigestCheck::compare(std::vector<Item>& items) {
   const std::vector<std::uint64_t> digests = digests_of(items);
   std::uint64_t results = 0;
   for (std::size_t i = 0; i < items.size(); ++i) {
-    const Item& item = items[i];
+    Item& item = items[i];
     if (item.kind == Kind::result) {
+      item.digest = digests[i];
       results = device::scramble(results, digests[i]);
     } else if (digests[i] != item.digest) {
       throw device::CaseFailure(Status::wrong, item.kind == Kind::slack
@@ -143,6 +144,13 @@ std::uint64_t DigestCheck::after_launch() {
   const std::uint64_t digest = compare(each_launch_);
   if (glance() != at_once) throw late_work();
   return digest;
+}
+
+void DigestCheck::describe_last_launch(device::Turnover& turnover) const {
+  for (const Item& item : each_launch_) {
+    turnover.digested.push_back(item.region);
+    turnover.verified.push_back(item.digest);
+  }
 }
 
 void DigestCheck::check_large_inputs() { compare(large_inputs_); }

@@ -26,6 +26,9 @@ class DigestCheck {
   // change to it lasts.
   void check_large_inputs();
 
+  // Adds what after_launch() last digested, and found.
+  void describe_last_launch(device::Turnover& turnover) const;
+
   std::uint64_t results_digest();
   std::uint64_t inputs_digest() const { return inputs_digest_; }
 
@@ -35,12 +38,12 @@ class DigestCheck {
     const Buffer* buffer;
     Kind kind;
     device::Region region;
-    std::uint64_t digest = 0;
+    std::uint64_t digest = 0;  // a result's last one; the one that the others must keep
   };
 
   static std::vector<std::uint64_t> digests_of(const std::vector<Item>& items);
   std::uint64_t glance() const;
-  static std::uint64_t compare(const std::vector<Item>& items);
+  static std::uint64_t compare(std::vector<Item>& items);
 
   std::vector<Item> results_, each_launch_, large_inputs_;
   std::uint64_t inputs_digest_ = 0;

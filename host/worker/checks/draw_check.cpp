@@ -42,6 +42,7 @@ bool DrawCheck::reset_wrote_an_answer(std::int64_t turn) {
 
 bool DrawCheck::check(Verifier& verifier, std::int64_t turn) {
   const std::uint64_t results = std::exchange(digest_, std::nullopt).value_or(0);
+  last_verified_.reset();
   const bool untouched = std::exchange(after_reset_, std::nullopt) == results;
   const bool made_by_reset = untouched && innocent_reset_ != results && reset_wrote_an_answer(turn);
 
@@ -55,6 +56,7 @@ bool DrawCheck::check(Verifier& verifier, std::int64_t turn) {
   }
   if (untouched) innocent_reset_ = results;
   verified.insert(results);
+  last_verified_ = results;
   ++launches;
   return true;
 }

@@ -27,6 +27,12 @@ class DrawCheck {
   bool is_digested() const { return digest_.has_value(); }
   // Then, with the turn of the launch's poison. See LaunchSteps::check.
   bool check(Verifier& verifier, std::int64_t turn);
+  // Whether a launch that leaves the last one's digests needs no other check, and is likely to.
+  bool is_settled() const {
+    return last_verified_ && verified.size() == 1 && !poison.has_suspects();
+  }
+  // In place of digest(), for such a launch.
+  void repeat_digest() { digest_ = last_verified_; }
 
   DigestCheck digests;
   PoisonCheck poison;
@@ -39,7 +45,7 @@ class DrawCheck {
   Buffers& buffers_;
   BufferReader& reader_;
   bool poisoned_;
-  std::optional<std::uint64_t> digest_, after_reset_, innocent_reset_;
+  std::optional<std::uint64_t> digest_, last_verified_, after_reset_, innocent_reset_;
 };
 
 }  // namespace gpuhost::worker

@@ -12,13 +12,18 @@ void Draws::start(Inputs inputs) {
   current_ = usual_.data();
 }
 
+Draw* Draws::upcoming() {
+  if (inputs_ == Inputs::fixed || next_ == NextDraw::same) return current_;
+  if (next_ != NextDraw::other) return nullptr;
+  return &usual_[current_ == usual_.data() && current_->turn != 0 ? 1 : 0];
+}
+
 Draw& Draws::advance() {
-  if (inputs_ == Inputs::fresh && (next_ == NextDraw::unseen || next_ == NextDraw::with_signs)) {
+  current_ = upcoming();
+  if (current_ == nullptr) {
     unseen_ = {.number = next_unseen(), .is_signed = next_ == NextDraw::with_signs};
     ++unseen_count_;
     current_ = &unseen_;
-  } else if (inputs_ == Inputs::fresh && next_ == NextDraw::other) {
-    current_ = &usual_[current_ == usual_.data() && current_->turn != 0 ? 1 : 0];
   }
   ++current_->turn;
   return *current_;

@@ -37,6 +37,8 @@ class Draws {
   std::uint64_t next_unseen() const { return device::scramble(case_hash_, unseen_count_ + 1); }
   // Moves to the next launch's draw.
   Draw& advance();
+  // The draw that advance() would move to, or null if that is yet to be made.
+  Draw* upcoming();
   Draw& current() { return *current_; }
   Draw& first() { return usual_[0]; }
   bool on_unseen() const { return current_ == &unseen_; }

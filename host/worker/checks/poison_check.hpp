@@ -17,6 +17,8 @@ class PoisonCheck {
   // right by chance, so it is followed through the next launches. Throws CaseFailure.
   void run(std::int64_t turn, bool new_results);
 
+  bool has_suspects() const { return !suspects_.empty(); }
+
   // What a failed verify said, after the name of any element that is all but surely unwritten.
   std::string explain(const std::string& message) const;
 

@@ -391,7 +391,8 @@ typedef struct gpuhost_variant {
    * it, and is then not called again. */
   gpuhost_status (*reset)(const gpuhost_host* host, void* state);
 
-  /* Optional and untimed, after each checked launch: turns measurement buffers into metrics. */
+  /* Optional and untimed, after each checked launch: turns measurement buffers into metrics. To a
+   * host that has `compare`, it may return GPUHOST_SKIP as reset does, which speeds sampling. */
   gpuhost_status (*observe)(const gpuhost_host* host, void* state);
 
   uint32_t flags;    /* GPUHOST_VARIANT_* */

@@ -1,0 +1,39 @@
+#include "device/cuda/l2_cache.hpp"
+
+#include "device/failure.hpp"
+
+namespace gpuhost::device {
+namespace {
+
+// Varied, so that no compression can shrink it in the cache.
+constexpr Fill random_words{*find_element_type(GPUHOST_U64), GPUHOST_FILL_BITS};
+
+}  // namespace
+
+L2Cache::L2Cache(const Context& context, const DeviceRecord& gpu, Memory& memory)
+    : context_(context),
+      gpu_(gpu),
+      flush_buffer_(memory.allocate(2 * gpu.l2_bytes, Placement::exact)) {
+  if (!flush_buffer_.owner) throw CaseFailure(Status::error, "the GPU's memory is full");
+  memory.fill(flush_buffer_.region, random_words);
+}
+
+// Before Ampere there are none.
+void L2Cache::reset_persisting_lines() const {
+  if (gpu_.compute_capability >= 80) context_.cu.cuCtxResetPersistingL2Cache();
+}
+
+void L2Cache::prepare(Memory& memory, Cache cache, const std::vector<Region>& drawn,
+                      const std::vector<Region>& buffers) const {
+  // Of much that was written, a single flush leaves enough to add 0.3 µs.
+  if (bytes_of(drawn) > gpu_.l2_bytes / 64) flush(memory);
+  if (cache == Cache::cold) {
+    flush(memory);
+  } else if (cache == Cache::dirty) {
+    memory.fill({flush_buffer_.region.data, gpu_.l2_bytes}, random_words);
+  } else {
+    for (const Region& buffer : buffers) memory.touch(buffer);
+  }
+}
+
+}  // namespace gpuhost::device

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "device/cuda/context.hpp"
+#include "device/memory.hpp"
+#include "results/record.hpp"
+
+namespace gpuhost::device {
+
+// Brings a GPU's L2 into the state that a cache mode names. The work goes on the stream of
+// `memory`.
+class L2Cache {
+ public:
+  L2Cache(const Context& context, const DeviceRecord& gpu, Memory& memory);
+
+  // No flush evicts lines that a plugin has made persisting. This waits for the device.
+  void reset_persisting_lines() const;
+  // See Device::prepare_cache.
+  void prepare(Memory& memory, Cache cache, const std::vector<Region>& drawn,
+               const std::vector<Region>& buffers) const;
+  void flush(Memory& memory) const { memory.touch(flush_buffer_.region); }
+
+ private:
+  const Context& context_;
+  const DeviceRecord& gpu_;
+  Allocation flush_buffer_;  // twice the size of L2
+};
+
+}  // namespace gpuhost::device
