@@ -1,0 +1,159 @@
+// The part of a case's record that a worker measures. A number that could not be found out is 0.
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/enums.hpp"
+
+namespace gpuhost {
+
+// The times of a launch that is far quicker on inputs that it has seen before.
+struct Reuse {
+  double unseen_ns = 0;
+  double seen_ns = 0;
+};
+
+struct Timing {
+  double median_ns = 0;
+  std::array<double, 2> ci95_ns{};
+  std::vector<double> samples_ns;  // in the order taken
+  double tick_ns = 0;              // the timer's resolution
+  double floor_ns = 0;             // an empty kernel, by the same timer
+  double floor_enqueue_ns = 0;     // the host's time to enqueue it
+  double enqueue_ns = 0;        // median host time inside launch: what a timer with no sync reads
+  double wall_ns = 0;           // host time of an ordinary launch and the wait for it
+  double first_enqueue_ns = 0;  // the same two for the first launch
+  double first_wall_ns = 0;
+  bool gated = true;  // false if the launch waits for the device, so that it could not be held
+  int batch = 1;  // launches in each sample: more than 1 for the graph timer and a sustained load
+  OpenEnum<Stop> stop = Stop::precision;
+  std::optional<Reuse> reuse;
+  std::size_t dropped_samples = 0;  // not stored
+
+  // Frees them, for a caller that needs only their number.
+  void drop_samples() { dropped_samples += std::exchange(samples_ns, {}).size(); }
+  static constexpr std::size_t fewest_for_an_interval = 6;
+  // A line that gives no samples is taken at its word.
+  bool has_interval() const {
+    const std::size_t count = samples_ns.size() + dropped_samples;
+    return count == 0 || count >= fewest_for_an_interval;
+  }
+};
+
+// One kernel of a launch, as the trace saw it.
+struct KernelRecord {
+  std::string name;
+  std::array<std::int64_t, 3> grid{};
+  std::array<std::int64_t, 3> block{};
+  int registers = 0;               // for each thread
+  std::uint64_t shared_bytes = 0;  // static and dynamic, for each block
+  std::uint64_t local_bytes = 0;   // for each thread
+  std::int64_t count = 0;          // times that one launch runs it with this shape
+  double busy_ns = 0;              // all of those together
+};
+
+// What a typical launch enqueued. Absent on the CPU and without CUPTI.
+struct Activity {
+  std::vector<KernelRecord> kernels;  // the longest first; at most 8
+  std::int64_t operations = 0;        // kernels, copies and memsets
+  bool other_stream = false;          // some ran on a stream other than the host's
+  double span_ns = 0;                 // first start to last end
+  double busy_ns = 0;                 // the part of the span in which something ran
+};
+
+// Two clocks that differ by no more than this share count as the same.
+inline constexpr double steady_clock = 0.03;
+
+// The state of a GPU around a case.
+struct Conditions {
+  double sm_mhz_before = 0;  // measured on the device, just before and after sampling
+  double sm_mhz_after = 0;
+  double sm_mhz_lowest = 0;  // and during it
+  double sm_mhz_highest = 0;
+  double memory_mhz = 0;               // this and the rest come from NVML
+  std::vector<std::string> throttles;  // "power_cap", "hw_slowdown", "thermal", "power_brake", ...
+  int other_processes = 0;
+  int temperature_c = 0;
+  int pcie_generation = 0;
+  int pcie_width = 0;
+  bool throttles_unknown = false;  // NVML did not say, which is not the same as none
+  bool other_processes_unknown = false;
+};
+
+// A figure from the plugin, or from a hardware counter. The standard counters are
+// sectors_per_request (global loads), dram_bytes, l2_hit_rate (%), bank_conflicts,
+// shared_wavefronts and achieved_occupancy (%).
+struct Metric {
+  std::string name;
+  double value = NAN;
+  std::string unit;
+};
+
+struct FileRecord {
+  std::string name;  // of a plugin or a buffer; or a scenario's title
+  std::string path;
+  std::string hash;
+  std::string version;  // a plugin's own
+};
+
+// An interpreter or a library.
+struct Software {
+  std::string name;
+  std::string version;
+};
+
+// What passes for a graded problem's answer, and should not.
+struct TrivialAnswer {
+  std::string answer;                // "zeros", or the name of an input
+  bool refused_when_signed = false;  // it does not pass on the signed draw
+};
+
+// Of the whole card, under a sustained load.
+struct Energy {
+  double joules = 0;  // for each launch
+  double watts = 0;
+};
+
+// What a worker found out about one case.
+struct Outcome {
+  Status status = Status::ok;
+  std::string message;
+  std::optional<OpenEnum<Cause>> cause;
+  OpenEnum<Timer> timer = Timer::trace;  // the one used
+  std::optional<Timing> time;            // only if ok, and only in Mode::time
+  OpenEnum<Checked> checked = Checked::every_launch;
+  std::optional<OpenEnum<Inputs>> inputs;  // those used; absent if setup did not end
+  std::int64_t launches = 0;
+  std::int64_t checked_launches = 0;  // if that is not all of them, under a sustained load
+  std::optional<bool> same_bits;  // whether launches on the same inputs all gave the same results
+  std::optional<double> tolerance_used;  // the largest share
+  bool own_reference = false;            // the variant was compared with its own results
+  std::vector<FileRecord> files;         // that buffers were filled from
+  std::vector<Software> software;        // that the plugin says it ran on
+  bool signed_draw = false;              // it was also right on inputs with negative values
+  std::vector<TrivialAnswer> trivial_answers;
+  std::uint64_t bytes = 0;  // declared work
+  std::uint64_t flops = 0;
+  std::uint64_t items = 0;
+  std::string flop_type;              // the type of one of flop_peaks, or empty
+  std::uint64_t footprint_bytes = 0;  // of the lent buffers in the device's memory
+  bool host_memory = false;  // some buffer is pinned or pageable: the memory's peak does not apply
+  std::vector<std::string> unread;  // parameters that the variant never asked for
+  std::vector<Metric> metrics;
+  std::vector<Metric> counters;
+  std::optional<Activity> activity;
+  std::optional<Conditions> conditions;
+  std::optional<Energy> energy;
+};
+
+inline bool failed(const Outcome& outcome) {
+  return outcome.status != Status::ok && outcome.status != Status::skipped;
+}
+
+}  // namespace gpuhost
