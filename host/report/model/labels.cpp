@@ -17,6 +17,12 @@ std::string first_few(std::vector<std::string> names, std::size_t most) {
   return fmt::format("{} and {} more", join(names, ", "), more);
 }
 
+void cut_to(Section& section, std::size_t most, const std::string& noun) {
+  if (section.items.size() <= most) return;
+  section.footnotes.push_back("and " + counted(section.items.size() - most, "more " + noun));
+  section.items.resize(most);
+}
+
 void add_once(std::vector<std::string>& names, const std::string& name) {
   if (std::ranges::find(names, name) == names.end()) names.push_back(name);
 }

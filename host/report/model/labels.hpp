@@ -4,12 +4,16 @@
 #include <string>
 #include <vector>
 
+#include "report/model/section.hpp"
 #include "results/record.hpp"
 
 namespace gpuhost::report {
 
 // "a, b and 3 more".
 std::string first_few(std::vector<std::string> names, std::size_t most);
+
+// Keeps the first `most` items, and counts the rest in a footnote: "and 3 more cases".
+void cut_to(Section& section, std::size_t most, const std::string& noun);
 
 // Adds `name` unless it is there. For short lists.
 void add_once(std::vector<std::string>& names, const std::string& name);

@@ -5,10 +5,10 @@
 #include <set>
 
 #include "analysis/findings/findings.hpp"
-#include "analysis/fleet/outliers.hpp"
+#include "analysis/group_by.hpp"
 #include "core/strings.hpp"
-#include "core/units.hpp"
 #include "report/model/contents.hpp"
+#include "report/model/fleet_sections.hpp"
 #include "report/model/labels.hpp"
 #include "report/model/search_section.hpp"
 
@@ -37,12 +37,6 @@ class CaseNamer {
   bool with_host_;
   bool with_device_ = false;
 };
-
-void cut_to(Section& section, std::size_t most, const std::string& noun) {
-  if (section.items.size() <= most) return;
-  section.footnotes.push_back("and " + counted(section.items.size() - most, "more " + noun));
-  section.items.resize(most);
-}
 
 struct FindingGroup {
   const Finding* example = nullptr;
@@ -100,65 +94,6 @@ Section findings_section(const Benches& benches, const CaseNamer& name) {
   return section;
 }
 
-Section spread_section(const analysis::Fleet& fleet, std::size_t most) {
-  Section section{.title = "Spread between devices",
-                  .facts = fmt::format("{} × {}", fleet.devices, fleet.model)};
-  section.table.columns = {
-      {"case", Role::key, false}, {"devices"}, {"fastest"}, {"median"}, {"slowest"}, {"spread"}};
-  for (const analysis::Spread& spread : fleet.spreads) {
-    if (section.table.rows.size() == most) {
-      section.footnotes.push_back("and " + counted(fleet.spreads.size() - most, "more case") +
-                                  ", none wider");
-      break;
-    }
-    const double width = (spread.slowest_ns - spread.fastest_ns) / spread.median_ns;
-    section.table.rows.push_back({{{spread.id},
-                                   {std::to_string(spread.devices)},
-                                   {show_duration(spread.fastest_ns)},
-                                   {show_duration(spread.median_ns), Tone::strong},
-                                   {show_duration(spread.slowest_ns)},
-                                   {show_percent(width)}}});
-  }
-  if (fleet.outliers.empty()) {
-    section.footnotes.emplace_back(
-        fleet.devices > 2 ? "No device stands out." : "It takes three devices to name an outlier.");
-  }
-  return section;
-}
-
-std::string slower_or_faster(double ratio) {
-  return ratio >= 1 ? show_percent(ratio - 1) + " slower" : show_percent(1 / ratio - 1) + " faster";
-}
-
-Item outlier_item(const analysis::Outlier& outlier) {
-  std::string title = device_label(outlier.host, outlier.device.id, true);
-  if (!outlier.device.uuid.empty()) title += " (" + outlier.device.uuid + ")";
-  Item item{{title, Tone::bad}};
-  if (!outlier.worst_id.empty()) {
-    item.lines.push_back({fmt::format("{} than its peers overall; {} of {} stand out",
-                                      slower_or_faster(outlier.ratio), outlier.cases_off,
-                                      counted(outlier.cases, "case"))});
-    item.lines.push_back(
-        {fmt::format("furthest: {}, {}", outlier.worst_id, slower_or_faster(outlier.worst_ratio))});
-  }
-  if (!outlier.failed_ids.empty()) {
-    item.lines.push_back(
-        {"fails what most of its peers pass: " + first_few(outlier.failed_ids, 2)});
-  }
-  item.lines.push_back({"Evidence: " + join(outlier.evidence, "; ")});
-  return item;
-}
-
-Section outliers_section(const analysis::Fleet& fleet, std::size_t most) {
-  Section section{
-      .title = "Outliers",
-      .facts = fmt::format("{} of {} × {}", fleet.outliers.size(), fleet.devices, fleet.model)};
-  for (const analysis::Outlier& outlier : fleet.outliers)
-    section.items.push_back(outlier_item(outlier));
-  cut_to(section, most, "device");
-  return section;
-}
-
 Section unexpected_section(const Benches& benches, const CaseNamer& name, SummaryOptions options) {
   Section section{.title = "Not as expected"};
   for (const BenchRows& bench : benches) {
@@ -176,16 +111,13 @@ Section unexpected_section(const Benches& benches, const CaseNamer& name, Summar
 }
 
 Section skipped_section(const Benches& benches, const CaseNamer& name, std::size_t most) {
-  std::vector<std::vector<const Row*>> groups;
-  std::map<std::string_view, std::size_t> places;
+  std::vector<const Row*> skipped;
   for (const BenchRows& bench : benches) {
     for (const Row& row : bench.rows) {
-      if (row.record->status != Status::skipped) continue;
-      const auto [place, is_new] = places.try_emplace(row.record->message, groups.size());
-      if (is_new) groups.emplace_back();
-      groups[place->second].push_back(&row);
+      if (row.record->status == Status::skipped) skipped.push_back(&row);
     }
   }
+  auto groups = analysis::group_by(skipped, [](const Row& row) { return row.record->message; });
   std::ranges::stable_sort(groups, std::greater(), [](const auto& rows) { return rows.size(); });
   Section section{.title = "Skipped"};
   for (const std::vector<const Row*>& rows : groups) {
