@@ -19,13 +19,15 @@ struct JsonCell {
 
 Json read_rows(const char* path) {
   const Results results = results::read_results(path);
-  Json table = {{"columns", report::flat_columns(results)},
-                {"warnings", results.warnings},
-                {"rows", Json::array()}};
-  report::for_each_flat_row(results, [&](const report::FlatRow& row) {
+  Json table = {{"warnings", results.warnings}, {"rows", Json::array()}};
+  const auto set_titles = [&](const std::vector<std::string>& titles) {
+    table["columns"] = titles;
+  };
+  const auto add_row = [&](const report::FlatRow& row) {
     Json& cells = table["rows"].emplace_back(Json::array());
     for (const report::FlatCell& cell : row) cells.push_back(std::visit(JsonCell(), cell));
-  });
+  };
+  report::visit_flat_table(results, set_titles, add_row);
   return table;
 }
 

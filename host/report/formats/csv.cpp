@@ -22,12 +22,14 @@ struct CsvField {
 
 std::string csv_report(const Results& results) {
   std::string out;
-  for (const std::string& title : flat_columns(results)) out.append(escape_csv(title)) += ',';
-  out.back() = '\n';
-  for_each_flat_row(results, [&](const FlatRow& row) {
+  const auto add_row = [&](const FlatRow& row) {
     for (const FlatCell& cell : row) out.append(std::visit(CsvField(), cell)) += ',';
     out.back() = '\n';
-  });
+  };
+  const auto add_titles = [&](const std::vector<std::string>& titles) {
+    add_row(FlatRow(titles.begin(), titles.end()));
+  };
+  visit_flat_table(results, add_titles, add_row);
   return out;
 }
 

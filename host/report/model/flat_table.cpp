@@ -133,25 +133,25 @@ struct OwnColumns {
 
 }  // namespace
 
-std::vector<std::string> flat_columns(const Results& results) {
+void visit_flat_table(const Results& results,
+                      const std::function<void(const std::vector<std::string>&)>& take_titles,
+                      const std::function<void(const FlatRow&)>& take_row) {
+  const OwnColumns own(results);
   const CaseRecord blank;
   std::vector<std::string> titles;
   for (const auto& [title, cell] : fixed_cells(results, {&blank, nullptr, {}}))
     titles.emplace_back(title);
-  OwnColumns(results).add_titles(titles);
+  own.add_titles(titles);
   if (!results.complete) titles.emplace_back("incomplete");
-  return titles;
-}
+  take_titles(titles);
 
-void for_each_flat_row(const Results& results, const std::function<void(const FlatRow&)>& take) {
-  const OwnColumns own(results);
   FlatRow row;
   for (const Listed& listed : list_records(results)) {
     row.clear();
     for (auto& [title, cell] : fixed_cells(results, listed)) row.push_back(std::move(cell));
     own.add_cells(*listed.record, row);
     if (!results.complete) row.emplace_back(Value(true));
-    take(row);
+    take_row(row);
   }
 }
 

@@ -14,9 +14,9 @@ namespace gpuhost::report {
 using FlatCell = std::variant<std::monostate, double, std::uint64_t, Value>;
 using FlatRow = std::vector<FlatCell>;
 
-// docs/reports.md lists them.
-std::vector<std::string> flat_columns(const Results& results);
-// In the order of the file.
-void for_each_flat_row(const Results& results, const std::function<void(const FlatRow&)>& take);
+// Gives the columns' titles, which docs/reports.md lists, and then each row in the file's order.
+void visit_flat_table(const Results& results,
+                      const std::function<void(const std::vector<std::string>&)>& take_titles,
+                      const std::function<void(const FlatRow&)>& take_row);
 
 }  // namespace gpuhost::report
