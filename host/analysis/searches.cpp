@@ -122,7 +122,7 @@ std::vector<SearchSummary> summarize_searches(const Results& results) {
   return searches;
 }
 
-bool show_an_end(const Records& candidates) {
+bool searches_have_ended(const Records& candidates) {
   const auto has_ended = [](const Records& own) {
     const SearchSummary search = summarize_search(own);
     const auto decided = [](const Finalist& one) { return one.qualified() || one.disqualified(); };

@@ -47,7 +47,7 @@ std::vector<SearchSummary> summarize_searches(const Results& results);
 
 // Whether they show that their searches came to an end: each was skipped, or has a winner and no
 // finalist with repeats to come.
-bool show_an_end(const Records& candidates);
+bool searches_have_ended(const Records& candidates);
 
 std::optional<BestRecord> best_of(const SearchSummary& search, const DeviceRecord* device);
 // By the candidates; or as it is stored, for a search whose candidates were taken out of the file.

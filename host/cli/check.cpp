@@ -49,7 +49,8 @@ bool has_values(const plugins::VariantInfo& variant, const std::vector<Param>& t
   });
 }
 
-void tell(const plugins::VariantInfo& variant, const runner::Conformance& result, Tally& tally) {
+void tell_verdict(const plugins::VariantInfo& variant, const runner::Conformance& result,
+                  Tally& tally) {
   if (!result.problems.empty()) {
     ++tally.failed;
     for (const std::string& problem : result.problems) say("FAILED", variant.name, problem);
@@ -135,7 +136,8 @@ Exit check(const Arguments& arguments) {
   Tally tally;
   for (const plugins::VariantInfo& variant : plugin.variants) {
     if (!has_values(variant, base.tuning)) {
-      tell(variant, {.skip_reason = "it does not declare " + show_values(base.tuning)}, tally);
+      tell_verdict(variant, {.skip_reason = "it does not declare " + show_values(base.tuning)},
+                   tally);
       continue;
     }
     const std::string reason = why_unchecked(variant, targets);
@@ -143,11 +145,11 @@ Exit check(const Arguments& arguments) {
       const bool can_compile = variant.compiles && variant.built && !variant.faulty;
       runner::Conformance result{.skip_reason = reason};
       if (can_compile) compile_alone(workers, plugin, variant, targets, base, result);
-      tell(variant, result, tally);
+      tell_verdict(variant, result, tally);
       continue;
     }
     const DeviceRecord& device = variant.device == DeviceKind::cpu ? targets.cpu : targets.gpus[0];
-    tell(variant, runner::test_variant(workers, plugin, variant, device, base), tally);
+    tell_verdict(variant, runner::test_variant(workers, plugin, variant, device, base), tally);
   }
   print(fmt::format("\nVariants: {} passed, {} failed, {} skipped.\n", tally.passed, tally.failed,
                     tally.unchecked));
@@ -166,10 +168,9 @@ Command check_command() {
       .summary = "Test that a plugin is fit to ship.",
       .details =
           "PLUGIN is a name, or a .so, .py or .kernel.toml file. Each variant runs repeatedly at "
-          "its defaults, "
-          "and at small and odd sizes; leaks and over-reads are sought; its outputs are damaged, "
-          "to see that verify notices; and other inputs are tried, to find what its own cannot "
-          "see.",
+          "its defaults, and at small and odd sizes; leaks and over-reads are sought; its outputs "
+          "are damaged, to see that verify notices; and other inputs are tried, to find what its "
+          "own cannot see.",
       .options = {{"device",
                    "DEVICE",
                    "cpu, or the GPU to use, by number or UUID (default 0)",

@@ -45,8 +45,7 @@ Command run_command() {
       .details =
           "FILE is a path, the name of a shipped scenario, or - for standard input. A plugin (.so, "
           ".py, .kernel.toml) or its source (.cu, .cpp, .c) runs at its defaults. With no GPU, the "
-          "CPU variants "
-          "run and the rest are skipped.",
+          "CPU variants run and the rest are skipped.",
       .options =
           {{"out,o",
             "FILE",

@@ -18,8 +18,8 @@ RunRecord describe_run(RunRecord run, const scenario::Plan& plan, const Targets&
                        std::size_t planned_cases);
 
 struct RunFileOptions {
-  std::optional<std::string>
-      path;  // with placeholders; by default, a new one under gpuhost-results/
+  // With placeholders; by default, a new one under gpuhost-results/.
+  std::optional<std::string> path;
   bool overwrite = false;
   bool resume = false;
 };

@@ -24,6 +24,15 @@ Param value_in(const gpuhost_host& host, const std::string& name, const Value& e
   return {name, std::holds_alternative<bool>(example) ? Value(number != 0) : Value(number)};
 }
 
+Scope scope_of(const gpuhost_host& host, const KernelFile& file, const Kernel& kernel) {
+  Scope scope;
+  for (const plugins::ParamInfo& param : file.params)
+    scope.push_back(value_in(host, param.name, param.fallback));
+  for (const Tunable& tunable : kernel.tunables)
+    scope.push_back(value_in(host, tunable.name, tunable.values[0]));
+  return scope;
+}
+
 std::array<unsigned, 3> size_of(const char* what, const std::vector<tuning::Expression>& extents,
                                 const Limits& limits, const Scope& scope) {
   std::array<unsigned, 3> size{1, 1, 1};
@@ -93,15 +102,6 @@ std::vector<Argument> as_passed(const KernelFile& file, const Kernel& kernel) {
 }
 
 }  // namespace
-
-Scope scope_of(const gpuhost_host& host, const KernelFile& file, const Kernel& kernel) {
-  Scope scope;
-  for (const plugins::ParamInfo& param : file.params)
-    scope.push_back(value_in(host, param.name, param.fallback));
-  for (const Tunable& tunable : kernel.tunables)
-    scope.push_back(value_in(host, tunable.name, tunable.values[0]));
-  return scope;
-}
 
 std::int64_t whole(const tuning::Expression& expression, const Scope& scope) {
   try {

@@ -8,9 +8,6 @@
 
 namespace gpuhost::kernel {
 
-// The parameters' values, and then those of the kernel's tunables.
-Scope scope_of(const gpuhost_host& host, const KernelFile& file, const Kernel& kernel);
-
 std::int64_t whole(const tuning::Expression& expression, const Scope& scope);
 double real(const Number& number, const Scope& scope);
 std::vector<std::uint64_t> shape_of(const Argument& buffer, const Scope& scope);

@@ -64,10 +64,9 @@ std::string bytes_of(nvrtcProgram program, GetSize get_size, Get get) {
   if (errors.empty()) errors.emplace_back(nvrtc().nvrtcGetErrorString(result));
   const bool too_much =
       Regex("uses too much|Insufficient registers|allocation failed").search(log).has_value();
-  throw Failure(too_much ? GPUHOST_TOO_MUCH : GPUHOST_NOT_COMPILED,
-                errors[0] + (errors.size() > 1 ? fmt::format(" (and {})", counted(errors.size() - 1,
-                                                                                  "more error"))
-                                               : ""));
+  const std::string others =
+      errors.size() > 1 ? " (and " + counted(errors.size() - 1, "more error") + ")" : "";
+  throw Failure(too_much ? GPUHOST_TOO_MUCH : GPUHOST_NOT_COMPILED, errors[0] + others);
 }
 
 std::vector<const char*> c_strings(const std::vector<std::string>& texts) {

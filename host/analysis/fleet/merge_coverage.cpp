@@ -40,7 +40,7 @@ bool tuning_ended(const Results& results, std::size_t first, std::size_t last) {
     if (record.candidate && record.run >= first && record.run <= last)
       candidates.push_back(&record);
   }
-  return show_an_end(candidates);
+  return searches_have_ended(candidates);
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ Proposals::Proposals(const tuning::Space& space, const std::string& id, const Ru
                      bool compiled)
     : most_ahead_(compiled ? tuning::compiled_ahead : 1),
       untried_(space.combinations()),
-      patient_(run.search.value().budget_ns > 0) {
+      has_budget_(run.search.value().budget_ns > 0) {
   if (!run.search->exhaustive) {
     search_ = std::make_unique<tuning::Search>(space, run.seed);
     return;
@@ -49,7 +49,7 @@ std::optional<tuning::Configuration> Proposals::propose() {
   if (!listed_.empty()) {
     next = std::move(listed_.front());
     listed_.pop_front();
-  } else if (search_ && (patient_ || search_->patience_left() > 0)) {
+  } else if (search_ && (has_budget_ || search_->patience_left() > 0)) {
     next = search_->propose();
     if (!next) search_.reset();
   }

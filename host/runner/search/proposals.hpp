@@ -37,7 +37,7 @@ class Proposals {
 
   std::size_t most_ahead_;
   double untried_;                          // at most
-  bool patient_;                            // it goes on until it is ended
+  bool has_budget_;                         // then it outlasts its patience, until end()
   std::unique_ptr<tuning::Search> search_;  // null if they are listed, or it has no more
   std::deque<tuning::Configuration> listed_, ahead_;
   std::set<tuning::Configuration> told_;
