@@ -1,14 +1,10 @@
 #include "worker/services.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
-#include "core/statistics.hpp"
 #include "core/strings.hpp"
-#include "core/units.hpp"
 #include "plugins/sized.hpp"
 #include "worker/own_arrays.hpp"
 #include "worker/work.hpp"
@@ -16,7 +12,7 @@
 namespace gpuhost::worker {
 namespace {
 
-constexpr std::size_t longest_reason = 2000, most_metrics = 64;
+constexpr std::size_t longest_reason = 2000;
 
 gpuhost_device describe(const DeviceRecord& record, int host_threads) {
   const bool gpu = record.kind == DeviceKind::cuda;
@@ -38,8 +34,8 @@ gpuhost_device describe(const DeviceRecord& record, int host_threads) {
 
 }  // namespace
 
-// The functions that a plugin calls.
-struct Entry {
+// The members of gpuhost_host, which a plugin calls.
+struct HostFunctions {
   static Services& of(const gpuhost_host* host) { return *static_cast<Services*>(host->host_data); }
 
   // No exception may cross into the plugin: a failure is kept for when its callback returns.
@@ -53,33 +49,6 @@ struct Entry {
       if (!self.failure_) self.failure_ = std::current_exception();
       return otherwise;
     }
-  }
-
-  static const Value& param(const Services& self, const char* name) {
-    const std::vector<Param>& params = self.request_.params;
-    for (std::size_t i = 0; name != nullptr && i < params.size(); ++i) {
-      if (params[i].name != name) continue;
-      self.params_read_[i] = true;
-      return params[i].value;
-    }
-    const std::vector<Param>& tuning = self.request_.tuning;
-    const auto tuned = std::ranges::find(tuning, text_of(name), &Param::name);
-    if (tuned != tuning.end()) return tuned->value;
-    std::vector<std::string> names(params.size());
-    std::ranges::transform(params, names.begin(), &Param::name);
-    for (const Param& tunable : tuning) names.push_back(tunable.name);
-    throw device::CaseFailure(
-        Status::error, fmt::format("it asked for the parameter \"{}\", which it does not declare{}",
-                                   text_of(name), suggestion(text_of(name), names)));
-  }
-
-  template <class Type>
-  static const Type& typed(const Services& self, const char* name, const char* wanted) {
-    if (const Type* value = std::get_if<Type>(&param(self, name))) return *value;
-    throw device::CaseFailure(Status::error,
-                              fmt::format("it asked for the parameter \"{}\" as {}, which "
-                                          "it is not",
-                                          name, wanted));
   }
 
   static void forbid_in_launch(const Services& self) {
@@ -98,21 +67,15 @@ struct Entry {
   }
 
   static std::int64_t integer(const gpuhost_host* host, const char* name) {
-    return serve(host, std::int64_t{0}, [&](const Services& self) -> std::int64_t {
-      if (const bool* flag = std::get_if<bool>(&param(self, name))) return *flag ? 1 : 0;
-      return typed<std::int64_t>(self, name, "an integer");
-    });
+    return serve(host, std::int64_t{0}, [&](Services& self) { return self.params_.integer(name); });
   }
 
   static double real(const gpuhost_host* host, const char* name) {
-    return serve(host, 0.0,
-                 [&](const Services& self) { return typed<double>(self, name, "a real"); });
+    return serve(host, 0.0, [&](Services& self) { return self.params_.real(name); });
   }
 
   static const char* text(const gpuhost_host* host, const char* name) {
-    return serve(host, +"", [&](const Services& self) {
-      return typed<std::string>(self, name, "text").c_str();
-    });
+    return serve(host, +"", [&](Services& self) { return self.params_.text(name).c_str(); });
   }
 
   static const gpuhost_buffer* lend(const gpuhost_host* host, const gpuhost_buffer_spec* spec) {
@@ -147,16 +110,7 @@ struct Entry {
                      uint32_t kind) {
     serve(host, false, [&](Services& self) {
       if (!self.keeps_metrics_ || !std::isfinite(value)) return false;
-      auto series = std::ranges::find(self.series_, text_of(name), &Services::Series::name);
-      if (series == self.series_.end()) {
-        if (self.series_.size() == most_metrics) {
-          throw device::CaseFailure(Status::error,
-                                    fmt::format("it has more than {} metrics", most_metrics));
-        }
-        series = self.series_.insert(
-            series, {text_of(name), text_of(unit), kind == GPUHOST_METRIC_PER_SECOND});
-      }
-      series->values.push_back(value);
+      self.metrics_.add(text_of(name), value, text_of(unit), kind == GPUHOST_METRIC_PER_SECOND);
       return true;
     });
   }
@@ -307,7 +261,7 @@ struct Entry {
 };
 
 std::shared_ptr<void> pages_of(const gpuhost_host* host, const gpuhost_buffer* buffer) {
-  return Entry::pages(host, buffer);
+  return HostFunctions::pages(host, buffer);
 }
 
 Services::Services(device::ThreadPool& pool, const protocol::StatusPage& status_page,
@@ -327,29 +281,29 @@ Services::Services(device::ThreadPool& pool, const protocol::StatusPage& status_
             .variant = request.variant.c_str(),
             .seed = request.seed,
             .stream = buffers.device().stream(),
-            .fail = Entry::fail,
-            .integer = Entry::integer,
-            .real = Entry::real,
-            .text = Entry::text,
-            .lend = Entry::lend,
-            .view = Entry::view,
-            .copy = Entry::copy,
-            .declare = Entry::declare,
-            .metric = Entry::metric,
-            .recall = Entry::recall,
-            .remember = Entry::remember,
-            .parallel_for = Entry::parallel_for,
-            .reference = Entry::reference,
-            .result_of = Entry::result_of,
-            .convert = Entry::convert,
-            .workspace = Entry::workspace,
-            .compare = Entry::compare,
-            .tolerance_used = Entry::tolerance_used,
-            .expected = Entry::expected,
-            .store = Entry::store,
-            .poison = Entry::poison,
-            .uses = Entry::uses},
-      params_read_(request.params.size()) {}
+            .fail = HostFunctions::fail,
+            .integer = HostFunctions::integer,
+            .real = HostFunctions::real,
+            .text = HostFunctions::text,
+            .lend = HostFunctions::lend,
+            .view = HostFunctions::view,
+            .copy = HostFunctions::copy,
+            .declare = HostFunctions::declare,
+            .metric = HostFunctions::metric,
+            .recall = HostFunctions::recall,
+            .remember = HostFunctions::remember,
+            .parallel_for = HostFunctions::parallel_for,
+            .reference = HostFunctions::reference,
+            .result_of = HostFunctions::result_of,
+            .convert = HostFunctions::convert,
+            .workspace = HostFunctions::workspace,
+            .compare = HostFunctions::compare,
+            .tolerance_used = HostFunctions::tolerance_used,
+            .expected = HostFunctions::expected,
+            .store = HostFunctions::store,
+            .poison = HostFunctions::poison,
+            .uses = HostFunctions::uses},
+      params_(request) {}
 
 void Services::rethrow_failure() {
   try {
@@ -366,24 +320,6 @@ std::string Services::take_reason() { return std::exchange(reason_, {}); }
 void Services::want(std::uint32_t wants, ExpectedSink sink) {
   host_.wants = wants;
   expected_sink_ = std::move(sink);
-}
-
-std::vector<std::string> Services::unread_params() const {
-  std::vector<std::string> names;
-  for (std::size_t i = 0; i < params_read_.size(); ++i) {
-    if (!params_read_[i]) names.push_back(request_.params[i].name);
-  }
-  return names;
-}
-
-std::vector<Metric> Services::metrics(double median_ns) const {
-  std::vector<Metric> metrics;
-  for (const Series& series : series_) {
-    if (series.per_second && median_ns == 0) continue;
-    const double scale = series.per_second ? 1e9 / median_ns : 1;
-    metrics.push_back({series.name, median(series.values) * scale, series.unit});
-  }
-  return metrics;
 }
 
 }  // namespace gpuhost::worker

@@ -1,7 +1,6 @@
 // The host's side of the ABI for one case: what a plugin can ask for, and what it has said.
 #pragma once
 
-#include <atomic>
 #include <exception>
 #include <mutex>
 #include <string>
@@ -10,6 +9,8 @@
 #include "device/failure.hpp"
 #include "protocol/messages.hpp"
 #include "worker/buffer_reader.hpp"
+#include "worker/case_params.hpp"
+#include "worker/plugin_metrics.hpp"
 #include "worker/references/case_references.hpp"
 
 namespace gpuhost::worker {
@@ -44,17 +45,11 @@ class Services {
   const gpuhost_work& work() const { return work_; }
   std::optional<double> tolerance_used() const { return tolerance_used_; }
   const std::vector<Software>& software() const { return software_; }
-  std::vector<std::string> unread_params() const;
-  // Rates need `median_ns`, and are left out if it is 0.
-  std::vector<Metric> metrics(double median_ns) const;
+  std::vector<std::string> unread_params() const { return params_.unread(); }
+  std::vector<Metric> metrics(double median_ns) const { return metrics_.medians(median_ns); }
 
  private:
-  friend struct Entry;
-  struct Series {
-    std::string name, unit;
-    bool per_second = false;
-    std::vector<double> values;
-  };
+  friend struct HostFunctions;
 
   device::ThreadPool& pool_;
   const protocol::StatusPage& status_page_;
@@ -65,8 +60,8 @@ class Services {
   gpuhost_device device_{};
   gpuhost_host host_{};
   gpuhost_work work_{};
-  mutable std::vector<std::atomic<bool>> params_read_;
-  std::vector<Series> series_;
+  CaseParams params_;
+  PluginMetrics metrics_;
   std::vector<Software> software_;
   bool keeps_metrics_ = true;
   std::optional<double> tolerance_used_;
