@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,6 +32,17 @@ struct VariantInfo {
   std::vector<Tunable> tunables;
   std::vector<std::string> rules;
 };
+
+inline constexpr std::size_t longest_name = 64;
+
+// Of a plugin, a variant, a parameter or a tunable.
+inline bool is_name(std::string_view text) {
+  const auto allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; };
+  return !text.empty() && text.size() <= longest_name && std::ranges::all_of(text, allowed);
+}
+
+// Case ids use these beside parameters and tunables, so none of those may have them.
+inline bool is_reserved_name(std::string_view name) { return name == "cache" || name == "timer"; }
 
 inline constexpr std::array source_endings{".cu", ".cpp", ".cc", ".cxx", ".c"};
 

@@ -17,7 +17,6 @@ namespace gpuhost::plugins {
 namespace {
 
 constexpr std::uint32_t longest_list = 4096;
-constexpr std::size_t longest_name = 64;
 
 [[noreturn]] void malformed(const std::string& cause) {
   throw InputError("malformed descriptor: " + cause);
@@ -26,8 +25,7 @@ constexpr std::size_t longest_name = 64;
 std::string checked_name(const char* text, const char* kind, std::set<std::string>& taken) {
   std::string name = text_of(text);
   if (name.empty()) malformed(fmt::format("a {} has no name", kind));
-  const auto allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; };
-  if (name.size() > longest_name || !std::ranges::all_of(name, allowed)) {
+  if (!is_name(name)) {
     malformed(fmt::format("the {} name \"{}\" must be at most {} letters, digits, '_' or '-'", kind,
                           name.substr(0, 2 * longest_name), longest_name));
   }
@@ -70,7 +68,7 @@ void set_choices(ParamInfo& info, const gpuhost_param& param) {
 
 std::string checked_key(const char* text, const char* kind, std::set<std::string>& taken) {
   std::string name = checked_name(text, kind, taken);
-  if (name == "cache" || name == "timer")
+  if (is_reserved_name(name))
     malformed(fmt::format("no {} may be named \"{}\", which case ids use", kind, name));
   return name;
 }

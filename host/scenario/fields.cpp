@@ -140,12 +140,24 @@ std::string key_advice(std::string_view key, const std::vector<std::string>& val
   return suggestion(key, valid);
 }
 
-void check_keys(const Node& table, Keys keys, std::string_view owner, Problems& problems) {
+void check_keys(const Node& table, Keys keys, std::string_view owner, Problems& problems,
+                const KeyAdvice& advice) {
   for (const Node& entry : read_table(table)) {
     if (holds(keys, entry.key)) continue;
     problems.add(entry.key_at, fmt::format("{} has no key {}{}", owner, in_quotes(entry.key),
-                                           key_advice(entry.key, as_strings(keys))));
+                                           advice(entry.key, as_strings(keys))));
   }
+}
+
+void check_format(const Node& root, int newest, Problems& problems) {
+  std::int64_t format = newest;
+  read_key(root, "format", problems, [&](const Node& node) {
+    format = read_integer(node);
+    if (format < 1) refuse(node, "is out of range; the first format is 1");
+  });
+  if (format <= newest) return;
+  refuse(*root.find("format"),
+         fmt::format("needs a newer gpuhost; this one reads format {}", newest));
 }
 
 }  // namespace gpuhost::scenario

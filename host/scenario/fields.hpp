@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -40,11 +41,20 @@ const std::vector<Node>& read_table(const Node& node);
 std::vector<std::size_t> read_choices(const Node& node, const std::vector<std::string>& choices,
                                       Problems& problems);
 
-// Where `key` does belong, if it is one of the format's; or else the nearest of `valid`.
+// What follows the message about an unknown key.
+using KeyAdvice =
+    std::function<std::string(std::string_view key, const std::vector<std::string>& valid)>;
+
+// Where `key` does belong, if it is one of a scenario's; or else the nearest of `valid`.
 std::string key_advice(std::string_view key, const std::vector<std::string>& valid);
 
 // Reports each key of `table` that is not among `keys`. `owner` is, for example, "[measure]".
-void check_keys(const Node& table, Keys keys, std::string_view owner, Problems& problems);
+void check_keys(const Node& table, Keys keys, std::string_view owner, Problems& problems,
+                const KeyAdvice& advice = key_advice);
+
+// Throws for a `format` after `newest`: the rest of such a file is not judged, since its keys may
+// be right.
+void check_format(const Node& root, int newest, Problems& problems);
 
 // Calls `read` on the value of `key`, if there is one, and records its ScenarioError.
 template <class Read>

@@ -38,18 +38,6 @@ const std::string& read_name(const Node& node) {
   return name;
 }
 
-// The rest of a newer file is not judged, since its keys may be right.
-void check_format(const Node& root, Problems& problems) {
-  std::int64_t format = scenario_format;
-  read_key(root, "format", problems, [&](const Node& node) {
-    format = read_integer(node);
-    if (format < 1) refuse(node, "is out of range; the first format is 1");
-  });
-  if (format <= scenario_format) return;
-  refuse(*root.find("format"),
-         fmt::format("needs a newer gpuhost; this one reads format {}", scenario_format));
-}
-
 }  // namespace
 
 FileRecord Reader::read_file(const std::string& path) {
@@ -71,7 +59,7 @@ FileRecord Reader::read_file(const std::string& path) {
 }
 
 void Reader::read_document(const Node& root, Context context, FileRecord& record) {
-  check_format(root, problems_);
+  check_format(root, scenario_format, problems_);
   check_keys(root, scenario_keys, "a scenario", problems_);
   read_key(root, "title", problems_, [&](const Node& node) {
     if (!read_text(node).empty()) record.name = read_text(node);
@@ -137,13 +125,11 @@ void Reader::read_bench(const Node& table, const Context& context) {
 }
 
 void Reader::check_bench_keys(const Node& table, const plugins::PluginInfo& plugin) {
-  for (const Node& entry : table.children) {
-    if (holds(bench_keys, entry.key)) continue;
-    const std::string advice = find_param(plugin, entry.key) != nullptr
-                                   ? "; parameters belong under [bench.params]"
-                                   : key_advice(entry.key, as_strings(bench_keys));
-    problems_.add(entry.key_at, "[[bench]] has no key " + in_quotes(entry.key) + advice);
-  }
+  const auto advice = [&](std::string_view key, const std::vector<std::string>& valid) {
+    return find_param(plugin, key) != nullptr ? "; parameters belong under [bench.params]"
+                                              : key_advice(key, valid);
+  };
+  check_keys(table, bench_keys, "[[bench]]", problems_, advice);
 }
 
 const plugins::PluginInfo& Reader::read_plugin(const Node& node, const Context& context) {

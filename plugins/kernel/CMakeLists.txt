@@ -1,6 +1,6 @@
 # The library that serves kernel files. It reads them with the host's own readers.
-add_library(kernel_loader MODULE descriptor.cpp includes.cpp read_arguments.cpp read_kernel_file.cpp
-                                 signature.cpp)
+add_library(kernel_loader MODULE descriptor.cpp fields.cpp includes.cpp read_arguments.cpp
+                                 read_kernel_file.cpp signature.cpp)
 target_link_libraries(kernel_loader PRIVATE gpuhost_scenario ${CMAKE_DL_LIBS})
 target_include_directories(kernel_loader PRIVATE ..)
 target_link_options(kernel_loader PRIVATE LINKER:--gc-sections LINKER:-z,defs

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "core/regex.hpp"
 #include "core/strings.hpp"
 #include "core/units.hpp"
+#include "kernel/keys.hpp"
 #include "scenario/spaces.hpp"
 
 namespace gpuhost::kernel {
@@ -15,20 +15,18 @@ namespace {
 using scenario::in_quotes, scenario::read_key, scenario::refuse, scenario::ScenarioError;
 
 struct Kind {
-  const char* key;
+  Keys keys;
   std::uint32_t role;
-  const char* other_keys;
 };
 
-constexpr const char* filled_keys = "shape fill file tensor fixed any_value non_finite";
-constexpr Kind kinds[] = {{"input", GPUHOST_INPUT, filled_keys},
-                          {"output", GPUHOST_OUTPUT, "shape sparse non_finite"},
-                          {"in_out", GPUHOST_IN_OUT, filled_keys},
-                          {"scratch", GPUHOST_SCRATCH, "shape"},
-                          {"value", 0, "type"}};
+constexpr Kind kinds[] = {{input_keys, GPUHOST_INPUT},
+                          {output_keys, GPUHOST_OUTPUT},
+                          {in_out_keys, GPUHOST_IN_OUT},
+                          {scratch_keys, GPUHOST_SCRATCH},
+                          {value_keys, 0}};
 
 const Kind& kind_of(const Node& table) {
-  const auto is_given = [&](const Kind& kind) { return table.find(kind.key) != nullptr; };
+  const auto is_given = [&](const Kind& kind) { return table.find(kind.keys[0]) != nullptr; };
   if (table.kind == Node::Kind::table && std::ranges::count_if(kinds, is_given) == 1)
     return *std::ranges::find_if(kinds, is_given);
   throw ScenarioError(table.at,
@@ -105,16 +103,15 @@ void read_buffer(const Node& table, Argument& argument, const KernelFile& file, 
 Argument read_argument(const Node& table, const KernelFile& file, const Scope& scope,
                        Problems& problems) {
   const Kind& kind = kind_of(table);
-  const Node& subject = *table.find(kind.key);
+  const Node& subject = *table.find(kind.keys[0]);
   Argument argument{.name = show_value(subject.value), .role = kind.role};
-  const bool needs_shape = !argument.is_value() && table.find("file") == nullptr;
-  require_keys(
-      table, fmt::format("the {} {}", kind.key, in_quotes(argument.name)),
-      fmt::format("{} {}{}", kind.key, argument.is_value() ? "" : "type ", kind.other_keys),
-      needs_shape ? "type shape" : "type", problems);
+  std::vector<std::string_view> needed{"type"};
+  if (!argument.is_value() && table.find("file") == nullptr) needed.emplace_back("shape");
+  require_keys(table, fmt::format("the {} {}", subject.key, in_quotes(argument.name)), kind.keys,
+               needed, problems);
   read_key(table, "type", problems, [&](const Node& node) { argument.type = &read_type(node); });
   problems.attempt([&] {
-    if (!argument.is_value()) return require_name(scenario::read_text(subject), subject.at);
+    if (!argument.is_value()) return require_identifier(scenario::read_text(subject), subject.at);
     argument.value =
         read_number(subject, argument.type == nullptr || argument.type->is_float, scope);
   });
@@ -154,42 +151,6 @@ void check_place(const Argument& argument, const Node& node, ArgumentList kind,
 }
 
 }  // namespace
-
-void require_keys(const Node& table, const std::string& owner, std::string_view keys,
-                  std::string_view needed, Problems& problems) {
-  const std::vector<std::string> known = split(keys, ' ');
-  for (const Node& entry : scenario::read_table(table)) {
-    if (std::ranges::count(known, entry.key) != 0) continue;
-    problems.add(entry.key_at, fmt::format("{} has no key {}{}", owner, in_quotes(entry.key),
-                                           suggestion(entry.key, known)));
-  }
-  for (const std::string& key : split(needed, ' ')) {
-    if (key.empty() || table.find(key) != nullptr) continue;
-    problems.add(table.at, fmt::format("{} needs the key {}", owner, in_quotes(key)));
-  }
-}
-
-void require_name(const std::string& name, scenario::Position at, bool dashes) {
-  if (Regex(dashes ? R"(^[\w-]{1,64}\z)" : R"(^[A-Za-z_]\w{0,63}\z)").search(name)) return;
-  throw ScenarioError(
-      at, fmt::format("{} cannot be a name: use up to 64 letters, digits{}", in_quotes(name),
-                      dashes ? ", '_' and '-'" : " and '_', with no digit first"));
-}
-
-const ElementType& read_type(const Node& node) {
-  std::vector<std::string> names;
-  for (const ElementType& type : element_types) names.emplace_back(type.name);
-  return element_types[scenario::read_choice(node, names)];
-}
-
-std::vector<tuning::Expression> read_extents(const Node& node, std::size_t most,
-                                             const Scope& scope) {
-  std::vector<tuning::Expression> extents;
-  for (const Node& extent : scenario::read_list(node))
-    extents.push_back(scenario::read_expression(extent, scope));
-  if (extents.size() > most) refuse(node, fmt::format("has more than {} extents", most));
-  return extents;
-}
 
 std::vector<Argument> read_arguments(const Node& list, ArgumentList kind, const KernelFile& file,
                                      const Scope& scope, Problems& problems) {

@@ -4,8 +4,8 @@
 
 #include "core/strings.hpp"
 #include "kernel/includes.hpp"
+#include "kernel/keys.hpp"
 #include "kernel/read_arguments.hpp"
-#include "scenario/quantity.hpp"
 #include "scenario/source.hpp"
 #include "scenario/spaces.hpp"
 #include "scenario/values.hpp"
@@ -17,35 +17,6 @@ namespace fs = std::filesystem;
 
 using scenario::read_key, scenario::read_list, scenario::read_table, scenario::read_text,
     scenario::refuse, scenario::ScenarioError;
-
-constexpr std::int64_t kernel_file_format = 1;
-constexpr const char* file_keys =
-    "format name summary version params flops bytes items flop_type arguments constants tolerance "
-    "options include_dirs reference variants";
-constexpr const char* kernel_keys =
-    "source kernel block grid cluster shared_bytes cooperative arguments options include_dirs";
-
-// A value of the type that a parameter or a tunable has, going by how its values are written.
-Value example_of(const Node& node) {
-  const std::span<const Node> values = read_list(node);
-  const auto is_real = [](const Node& one) { return one.get<double>() != nullptr; };
-  if (std::ranges::any_of(values, is_real)) return 0.0;
-  if (values[0].get<bool>() != nullptr) return false;
-  const auto* text = values[0].get<std::string>();
-  try {
-    return text != nullptr ? scenario::parse_size(*text) : 0;
-  } catch (const InputError&) {
-    return *text;
-  }
-}
-
-void require_free_name(const Node& entry, const Scope& scope) {
-  require_name(entry.key, entry.key_at);
-  if (entry.key == "cache" || entry.key == "timer")
-    throw ScenarioError(entry.key_at, entry.key + " is a name that case ids use; choose another");
-  if (std::ranges::count(scope, entry.key, &Param::name) != 0)
-    throw ScenarioError(entry.key_at, entry.key + " is a parameter, so it cannot be tuned");
-}
 
 class KernelFileReader {
  public:
@@ -64,18 +35,13 @@ class KernelFileReader {
 
  private:
   void read_root(const Node& root) {
-    // The rest of a newer file is not judged, since its keys may be right.
-    if (const Node* format = root.find("format");
-        format != nullptr && scenario::read_integer(*format, 1, INT64_MAX) > kernel_file_format) {
-      refuse(*format,
-             fmt::format("needs a newer gpuhost; this one reads format {}", kernel_file_format));
-    }
-    require_keys(root, "a kernel file", file_keys, "arguments reference variants", problems_);
+    scenario::check_format(root, kernel_file_format, problems_);
+    require_keys(root, "a kernel file", file_keys, needed_file_keys, problems_);
     read_string(root, "name", file_.name);
     read_string(root, "summary", file_.summary);
     read_string(root, "version", file_.version);
     const Node* name = root.find("name");
-    problems_.attempt([&] { require_name(file_.name, (name != nullptr ? *name : root).at, true); });
+    problems_.attempt([&] { require_name(file_.name, (name != nullptr ? *name : root).at); });
     read_entries(root, "params", [&](const Node& entry) { read_param(entry); });
     read_work(root);
     read_problem(root);
@@ -151,7 +117,7 @@ class KernelFileReader {
   }
 
   void read_tolerance(const Node& table) {
-    require_keys(table, "the tolerance", "relative absolute ulps multiple", "", problems_);
+    require_keys(table, "the tolerance", tolerance_keys, {}, problems_);
     const auto read_allowance = [&](const char* key, double& allowance) {
       read_key(table, key, problems_, [&](const Node& node) {
         allowance = scenario::read_real(node);
@@ -224,8 +190,7 @@ class KernelFileReader {
   }
 
   void read_reference(const Node& table) {
-    require_keys(table, "[reference]", std::string(kernel_keys) + " type",
-                 "source kernel block grid", problems_);
+    require_keys(table, "[reference]", reference_keys, needed_kernel_keys, problems_);
     file_.reference = read_kernel(table, common_);
     read_key(table, "type", problems_, [&](const Node& node) {
       file_.reference_type = scenario::read_choice(node, {"f32", "f64"}) == 0
@@ -248,10 +213,9 @@ class KernelFileReader {
   }
 
   void read_variant(const Node& table) {
-    require_name(table.key, table.key_at, true);
-    require_keys(table, "[variants." + table.key + "]",
-                 std::string(kernel_keys) + " summary tune where faulty",
-                 "source kernel block grid", problems_);
+    require_name(table.key, table.key_at);
+    require_keys(table, "[variants." + table.key + "]", variant_keys, needed_kernel_keys,
+                 problems_);
     Kernel kernel = common_;
     kernel.name = table.key;
     read_string(table, "summary", kernel.summary);
@@ -260,6 +224,7 @@ class KernelFileReader {
     file_.variants.push_back(read_kernel(table, std::move(kernel)));
   }
 
+  // The parameters that shapes use are those that `check` varies.
   void mark_sizes() {
     for (const Argument& argument : file_.arguments) {
       for (const tuning::Expression& extent : argument.shape) {
