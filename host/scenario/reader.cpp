@@ -50,7 +50,7 @@ FileRecord Reader::read_file(const std::string& path) {
       const Node bench{.kind = Node::Kind::table, .children = {{.key = "plugin", .value = path}}};
       return read_bench(bench, {.folder = fs::current_path()});
     }
-    const Source source = read_source(path);
+    const Source source = read_source(path, "scenario");
     record.hash = source.hash;
     read_document(parse_document(source.text), {.folder = source.folder}, record);
   });

@@ -14,7 +14,7 @@
 namespace gpuhost::scenario {
 namespace {
 
-std::string read_bytes(const std::string& path) try {
+std::string read_bytes(const std::string& path, std::string_view noun) try {
   OpenFile file = OpenFile::for_reading(path);
   std::string bytes;
   while (file.read_more(bytes)) {
@@ -27,8 +27,8 @@ std::string read_bytes(const std::string& path) try {
 } catch (const FileError& error) {
   if (error.number == EISDIR)
     throw ScenarioError({}, "this is a folder; name a scenario file in it");
-  throw ScenarioError({},
-                      "cannot read the scenario: " + std::generic_category().message(error.number));
+  throw ScenarioError({}, fmt::format("cannot read the {}: {}", noun,
+                                      std::generic_category().message(error.number)));
 }
 
 std::string from_utf16(std::string bytes) {
@@ -46,13 +46,15 @@ std::string from_utf16(std::string bytes) {
   throw ScenarioError(position_of(text, text.size()), "this is not valid UTF-16; save it as UTF-8");
 }
 
-void check_utf8(std::string_view text) {
+void check_utf8(std::string_view text, std::string_view noun) {
   for (std::size_t at = 0; at < text.size();) {
     const Character character = first_character(text.substr(at));
     if (character.code == 0) {
-      throw ScenarioError(position_of(text, at),
-                          "found a zero byte: this is a binary file, UTF-32, or UTF-16 with no "
-                          "byte-order mark; a scenario is TOML, saved as UTF-8");
+      throw ScenarioError(
+          position_of(text, at),
+          fmt::format("found a zero byte: this is a binary file, UTF-32, or UTF-16 with no "
+                      "byte-order mark; a {} is TOML, saved as UTF-8",
+                      noun));
     }
     if (!character.valid) {
       throw ScenarioError(position_of(text, at),
@@ -65,14 +67,14 @@ void check_utf8(std::string_view text) {
 
 }  // namespace
 
-Source read_source(const std::string& path) {
-  const std::string bytes = read_bytes(path);
+Source read_source(const std::string& path, std::string_view noun) {
+  const std::string bytes = read_bytes(path, noun);
   if (bytes.starts_with("\177ELF"))
     throw ScenarioError({}, "this is compiled code; a plugin's name must end in .so");
   const bool is_utf16 = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
   Source source{is_utf16 ? from_utf16(bytes) : bytes.substr(bytes.starts_with("\ufeff") ? 3 : 0),
                 hash_text(bytes)};
-  check_utf8(source.text);
+  check_utf8(source.text, noun);
   std::error_code ignored;
   source.folder = path == "-" || is_stream(path)
                       ? std::filesystem::current_path(ignored)

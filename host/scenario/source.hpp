@@ -1,8 +1,9 @@
-// A scenario's text, from a file or a pipe.
+// The text of a scenario or a kernel file, from a file or a pipe.
 #pragma once
 
 #include <filesystem>
 #include <string>
+#include <string_view>
 
 namespace gpuhost::scenario {
 
@@ -12,7 +13,8 @@ struct Source {
   std::filesystem::path folder;  // absolute: what its relative paths start from
 };
 
-// Takes UTF-8, or UTF-16 with a mark. "-" is standard input. Throws ScenarioError.
-Source read_source(const std::string& path);
+// Takes UTF-8, or UTF-16 with a mark. "-" is standard input. Throws ScenarioError, which calls the
+// file a `noun`, such as "scenario".
+Source read_source(const std::string& path, std::string_view noun);
 
 }  // namespace gpuhost::scenario

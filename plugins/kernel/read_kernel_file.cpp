@@ -24,7 +24,7 @@ class KernelFileReader {
     problems_.enter(path);
     file_.name = replace_all(fs::path(path).filename(), ".kernel.toml", "");
     problems_.attempt([&] {
-      const scenario::Source source = scenario::read_source(path);
+      const scenario::Source source = scenario::read_source(path, "kernel file");
       file_.folder = source.folder;
       read_root(scenario::parse_document(source.text));
     });

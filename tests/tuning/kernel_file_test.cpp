@@ -90,6 +90,18 @@ tune = { B = [1, 1], n = [1], "a-b" = [1] }
   }
 }
 
+TEST_CASE("a kernel file that cannot be read is not called a scenario") {
+  const TempDir folder;
+  const std::pair<std::string, const char*> examples[] = {
+      {folder.path() / "absent.kernel.toml", "cannot read the kernel file: No such file"},
+      {folder.write("binary.kernel.toml", std::string(1, '\0')), "a kernel file is TOML"}};
+  for (const auto& example : examples) {
+    const Finished ran = run_gpuhost({"run", example.first});
+    CHECK(ran.code == 2);
+    CHECK_MESSAGE(contains(ran.err, example.second), ran.err);
+  }
+}
+
 TEST_CASE("a kernel file in a plugins folder is found by its name, and lists its space") {
   const TempDir folder;
   write_row_sums(folder);
