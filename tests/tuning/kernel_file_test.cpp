@@ -90,6 +90,13 @@ tune = { B = [1, 1], n = [1], "a-b" = [1] }
   }
 }
 
+TEST_CASE("a kernel file of a newer format is named as such, and its keys are not judged") {
+  const TempDir folder;
+  const std::string file = folder.write("new.kernel.toml", "format = 2\nnew_key = 1\n");
+  CHECK(run_gpuhost({"run", file}).err ==
+        file + ":1:10: format = 2 needs a newer gpuhost; this one reads format 1\n");
+}
+
 TEST_CASE("a kernel file that cannot be read is not called a scenario") {
   const TempDir folder;
   const std::pair<std::string, const char*> examples[] = {
