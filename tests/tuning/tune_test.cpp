@@ -1,8 +1,13 @@
 // Whole searches on the CPU, through the real executable.
 #include <doctest/doctest.h>
+#include <fcntl.h>
+#include <unistd.h>
 
+#include <cstdlib>
 #include <set>
 
+#include "core/descriptor.hpp"
+#include "core/regex.hpp"
 #include "support/cases.hpp"
 #include "support/needs.hpp"
 
@@ -38,6 +43,19 @@ Words trial_ids(const ResultLines& lines) {
   return ids;
 }
 
+// What `gpuhost tune` writes to standard error, when that is a terminal.
+std::string shown_on_terminal(Words words) {
+  const gpuhost::Descriptor terminal(posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC));
+  REQUIRE((terminal && unlockpt(terminal.get()) == 0));
+  words.insert(words.begin(), {"/bin/sh", "-c", R"(exec "$@" 2>"$0")", ptsname(terminal.get()),
+                               gpuhost_path(), "tune"});
+  Program program(words, {.environment = {"TERM=xterm"}});
+  std::string shown;
+  for (char byte = 0; read(terminal.get(), &byte, 1) == 1;) shown += byte;
+  CHECK(program.wait().code == 0);
+  return shown;
+}
+
 constexpr const char* bottom_of_bowl = R"({"x":7,"y":2})";
 
 }  // namespace
@@ -59,6 +77,16 @@ TEST_CASE("a search finds each point's winner, and says what it gains") {
        {"Winner: x=7 y=2", "as fast as the default", "as fast as the baseline, fixed", "runner-up"})
     CHECK_MESSAGE(contains(ran.out, part), ran.out);
   CHECK(ran.ended);
+}
+
+TEST_CASE("a terminal is shown the best so far and the time left, and then the finals") {
+  // The line is drawn every 50 ms. The trials, and then the finals, spin for longer than that.
+  const std::string shown = shown_on_terminal(on_variant("bowl", {"--exhaustive"}));
+  for (const char* line :
+       {R"(^\[0 tried\] tuned/bowl/cache=warm\r)",
+        R"(\[\d+ tried, about \d+ (s|min) left\] best \S+ \S+ with x=\d y=\d in tuned/)",
+        R"(\[finals, \d+ left\] tuned/bowl/cache=warm/x=\d/y=\d\r)", R"(\r\e\[KResults are in )"})
+    CHECK_MESSAGE(gpuhost::Regex(line).search(shown).has_value(), std::string(line), "\n", shown);
 }
 
 TEST_CASE("no candidate ends a search, and no wrong one wins") {
