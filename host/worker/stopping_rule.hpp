@@ -18,8 +18,7 @@ class StoppingRule {
   virtual ~StoppingRule() = default;
   // How far sampling may go, after so many samples, before stop() must be asked again.
   virtual Progress next_look(std::int64_t samples) const { return {samples + 1}; }
-  // `summarize` gives the samples, their median and its interval, and is
-  // slow.
+  // `summarize` gives the samples, their median and its interval, and is slow.
   virtual std::optional<Stop> stop(Progress progress,
                                    const std::function<const Timing&()>& summarize) = 0;
   // The fewest samples that it would ever stop at.

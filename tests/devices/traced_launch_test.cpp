@@ -57,8 +57,27 @@ TEST_CASE("a launch is what lies between a gate and a closing mark, in any order
   }
 }
 
+TEST_CASE("a turnover ends a launch and is no part of it, though work that comes late is") {
+  const std::vector<TracedLaunch> launches = group_launches(
+      trace_of({ran("gpuhost_gate", 10, 100), ran(scale, 110, 150),
+                ran("gpuhost_turnover_digest", 160, 170), ran("gpuhost_turnover_write", 180, 190),
+                ran("gpuhost_touch", 200, 290), ran("gpuhost_gate", 300, 400), ran(scale, 410, 440),
+                ran("gpuhost_turnover_digest", 450, 460), ran(scale, 455, 465, 8),
+                ran("gpuhost_turnover_write", 470, 480), ran("gpuhost_fill", 490, 590),
+                ran("gpuhost_gate", 600, 700), ran(scale, 710, 730), ran("gpuhost_end", 740, 750),
+                ran("gpuhost_close", 760, 770, utility)}),
+      utility);
+  REQUIRE(launches.size() == 3);
+  CHECK(launches[0].span_ns() == 40);
+  CHECK(launches[0].stayed_in_stream());
+  CHECK(launches[1].span_ns() == 55);
+  CHECK_FALSE(launches[1].stayed_in_stream());
+  CHECK(launches[2].span_ns() == 20);
+}
+
 TEST_CASE("a plugin's kernel that has the name of one of the host's is still the plugin's") {
-  for (const char* name : {"gpuhost_gate", "gpuhost_end", "gpuhost_digest", "gpuhost_close"}) {
+  for (const char* name : {"gpuhost_gate", "gpuhost_end", "gpuhost_digest", "gpuhost_close",
+                           "gpuhost_touch", "gpuhost_turnover_write"}) {
     CHECK(launch_of({ran(name, 110, 150), ran(scale, 160, 170), ran(name, 180, 210)}).span_ns() ==
           100);
   }

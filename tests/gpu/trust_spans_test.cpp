@@ -78,6 +78,13 @@ TEST_CASE("persisting L2 is cold too") {
   CHECK(ran.cases[3].median_ns() > midway);
 }
 
+TEST_CASE("so are lines that a kernel asks to have evicted last") {
+  const Ran ran = check_trials(
+      "untraced",
+      {{"how = 'read_evict_last'"}, {"how = 'read_evict_last'", "ok", {}, "cache = 'warm'"}});
+  CHECK(ran.cases[1].median_ns() < 0.8 * ran.cases[0].median_ns());
+}
+
 TEST_CASE("a launch that overfills the driver's queue is told so") {
   const Ran ran =
       check_trials("launches", {{"how = 'many_kernels'"}}, {.measure = few_launches(3)});

@@ -50,7 +50,6 @@ class CudaDevice : public Device {
 
   void prepare_cache(Cache cache, const std::vector<Region>& drawn,
                      const std::vector<Region>& buffers) override {
-    if (cache != Cache::warm) l2_.reset_persisting_lines();
     l2_.prepare(memory_, cache, drawn, buffers);
   }
 

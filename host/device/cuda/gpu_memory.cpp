@@ -62,8 +62,25 @@ Allocation GpuMemory::allocate(std::uint64_t bytes, Placement placement) {
     return allocation;
   }
 
-  const Driver& cu = context_.cu;
   const std::uint64_t mapped = round_up(padded + buffer_alignment, granule_);
+  Allocation allocation = mapped == granule_ ? take_granule() : map_guarded(mapped);
+  if (allocation.owner) allocation.region = {allocation.mapping.end() - padded, bytes};
+  return allocation;
+}
+
+// Mapping takes as long as ten launches of a small case, so a few granules stay mapped.
+Allocation GpuMemory::take_granule() {
+  constexpr std::size_t most_kept = 8;
+  for (const Allocation& granule : granules_) {
+    if (granule.owner.use_count() == 1) return granule;
+  }
+  Allocation granule = map_guarded(granule_);
+  if (granule.owner && granules_.size() < most_kept) granules_.push_back(granule);
+  return granule;
+}
+
+Allocation GpuMemory::map_guarded(std::uint64_t mapped) {
+  const Driver& cu = context_.cu;
   const auto range = std::make_shared<Reservation>();
   range->reserved = mapped + 2 * granule_;
   if (!had_room(cu.cuMemAddressReserve(&range->base, range->reserved, 0, 0, 0))) return {};
@@ -76,9 +93,7 @@ Allocation GpuMemory::allocate(std::uint64_t bytes, Placement placement) {
   range->mapped = mapped;
   const CUmemAccessDesc access{properties_.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
   if (!had_room(cu.cuMemSetAccess(range->start, mapped, &access, 1))) return {};
-
-  const Region mapping{pointer_to(range->start), mapped};
-  return {{mapping.end() - padded, bytes}, mapping, range};
+  return {.mapping = {pointer_to(range->start), mapped}, .owner = range};
 }
 
 unsigned GpuMemory::blocks_for(std::uint64_t bytes) const {

@@ -36,6 +36,8 @@ class GpuMemory : public Memory {
 
  private:
   Allocation allocate_plain(std::uint64_t bytes);
+  Allocation take_granule();
+  Allocation map_guarded(std::uint64_t mapped);
   template <class Total, class Job>
   Total sum_over_blocks(CUfunction kernel, const Job& job, Total* partials);
 
@@ -45,6 +47,7 @@ class GpuMemory : public Memory {
   unsigned full_grid_;
   CUmemAllocationProp properties_{};
   std::size_t granule_ = 0;  // 0 if the card cannot map memory itself, and so has no guard pages
+  std::vector<Allocation> granules_;  // those with no other owner are free
 };
 
 // Host memory that the GPU can reach directly.

@@ -18,15 +18,13 @@ L2Cache::L2Cache(const Context& context, const DeviceRecord& gpu, Memory& memory
   memory.fill(flush_buffer_.region, random_words);
 }
 
-// Before Ampere there are none.
-void L2Cache::reset_persisting_lines() const {
-  if (gpu_.compute_capability >= 80) context_.cu.cuCtxResetPersistingL2Cache();
-}
-
 void L2Cache::prepare(Memory& memory, Cache cache, const std::vector<Region>& drawn,
                       const std::vector<Region>& buffers) const {
   // Of much that was written, a single flush leaves enough to add 0.3 µs.
   if (bytes_of(drawn) > gpu_.l2_bytes / 64) flush(memory);
+  // No flush evicts lines that a plugin has made persisting. Before Ampere there are none.
+  if (cache != Cache::warm && gpu_.compute_capability >= 80)
+    context_.cu.cuCtxResetPersistingL2Cache();
   if (cache == Cache::cold) {
     flush(memory);
   } else if (cache == Cache::dirty) {

@@ -14,8 +14,6 @@ class L2Cache {
  public:
   L2Cache(const Context& context, const DeviceRecord& gpu, Memory& memory);
 
-  // No flush evicts lines that a plugin has made persisting. This waits for the device.
-  void reset_persisting_lines() const;
   // See Device::prepare_cache.
   void prepare(Memory& memory, Cache cache, const std::vector<Region>& drawn,
                const std::vector<Region>& buffers) const;

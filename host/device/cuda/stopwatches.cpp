@@ -48,7 +48,7 @@ class GpuStopwatch : public Stopwatch {
     if (trace_ != nullptr) {
       context_.mark_end();
       context_.mark_close();
-      in_one_stream_ = last_launch().stayed_in_stream() && in_one_stream_;
+      note_shape(last_launch());
     }
     return times;
   }
@@ -119,12 +119,18 @@ class GpuStopwatch : public Stopwatch {
     return launches.back();
   }
 
+  void note_shape(const TracedLaunch& launch) {
+    in_one_stream_ = in_one_stream_ && launch.stayed_in_stream();
+    one_operation_ = one_operation_ && launch.operations.size() == 1;
+  }
+
   Timer timer_;
   const Context& context_;
   Trace* trace_;
   std::function<void(Timing&)> finish_;
   bool gated_ = true, launched_ = false, stalled_ = false;
   bool in_one_stream_ = true;  // the work of each launch so far, or ordered with it
+  bool one_operation_ = true;
   std::vector<double> samples_, enqueues_;
   std::optional<Activity> activity_;
 };
@@ -156,10 +162,8 @@ class TraceStopwatch : public GpuStopwatch {
     return kept && !spoiled_;
   }
 
-  // Work that is not in the stream's order would run beside the turnover.
   Sample time_in_series(const LaunchSteps& steps) override {
-    const bool in_order = gated_ && in_one_stream_ && !trace_->driver_calls().may_be_untraced();
-    const std::optional<Turnover> turnover = in_order ? steps.plan_turnover() : std::nullopt;
+    const std::optional<Turnover> turnover = suits_series() ? steps.plan_turnover() : std::nullopt;
     if (!turnover || !Turnovers::fits(*turnover)) return Stopwatch::time_in_series(steps);
     Gate gate(context_, gate_patience_ns);
     const double start = now_ns();
@@ -192,7 +196,7 @@ class TraceStopwatch : public GpuStopwatch {
     }
     for (TracedLaunch& launch : traced) {
       require_work(launch);
-      in_one_stream_ = in_one_stream_ && launch.stayed_in_stream();
+      note_shape(launch);
       launches_[read_++].traced = std::move(launch);
     }
     timer_ = covering_timer(launches_);
@@ -206,6 +210,13 @@ class TraceStopwatch : public GpuStopwatch {
   }
 
  private:
+  // Work that is not in the stream's order would run beside the turnover. And after a turnover that
+  // resets the persisting lines, a launch of two kernels reads over 1 µs too long.
+  bool suits_series() const {
+    return gated_ && in_one_stream_ && !trace_->driver_calls().may_be_untraced() &&
+           (one_operation_ || cache_ == Cache::warm);
+  }
+
   Turnovers& turnovers_;
   Cache cache_;
   bool spoiled_ = false;  // by a gate that gave up earlier in the series

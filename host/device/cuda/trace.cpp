@@ -14,7 +14,7 @@
 namespace gpuhost::device {
 namespace {
 
-constexpr std::size_t buffer_bytes = 1 << 20;
+constexpr std::size_t buffer_bytes = 1 << 18;
 constexpr CUpti_ActivityKind timed_kinds[] = {
     CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
     CUPTI_ACTIVITY_KIND_MEMSET};
@@ -23,6 +23,7 @@ constexpr CUpti_ActivityKind timed_kinds[] = {
 struct Inbox {
   std::mutex mutex;
   decltype(&cuptiActivityGetNextRecord) next_record = nullptr;
+  std::unique_ptr<std::uint8_t[]> spare;  // CUPTI clears each buffer, and new pages would be slow
   std::vector<Operation> operations;
   std::map<std::uint64_t, std::uint64_t> allocations;
 } inbox;
@@ -56,15 +57,16 @@ void read_allocation(const CUpti_Activity* activity) {
 }
 
 void CUPTIAPI lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
-  *buffer = new std::uint8_t[buffer_bytes];
+  const std::lock_guard lock(inbox.mutex);
+  *buffer = inbox.spare ? inbox.spare.release() : new std::uint8_t[buffer_bytes];
   *size = buffer_bytes;
   *most_records = 0;
 }
 
 void CUPTIAPI take_buffer(CUcontext, std::uint32_t, std::uint8_t* buffer, std::size_t,
                           std::size_t used) {
-  const std::unique_ptr<std::uint8_t[]> owner(buffer);
   const std::lock_guard lock(inbox.mutex);
+  inbox.spare.reset(buffer);
   CUpti_Activity* activity = nullptr;
   while (inbox.next_record(buffer, used, &activity) == CUPTI_SUCCESS) {
     if (activity->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
