@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/command.hpp"
+#include "cli/compile.hpp"
 #include "cli/output.hpp"
 #include "core/input_error.hpp"
 #include "core/strings.hpp"
@@ -121,8 +122,8 @@ Exit check(const Arguments& arguments) {
   protocol::Request base{.seed = arguments.number("seed", 1, 0, INT64_MAX)};
   runner::WorkerPool workers({.sanitizer_tools = {"memcheck"}});
   workers.begin_inventory(choice != "cpu");
-  const plugins::PluginInfo plugin =
-      runner::Catalog(arguments.values("plugin-dir"), warn, workers).find(arguments.operands[0]);
+  const plugins::PluginInfo plugin = runner::Catalog(arguments.values("plugin-dir"), warn, workers)
+                                         .find(built_if_source(arguments.operands[0]));
   apply_settings(arguments.values("set"), plugin, base);
   const runner::Targets targets = runner::choose_targets(workers.inventory(), choice);
   for (const std::string& warning : targets.warnings) warn(warning);
@@ -164,10 +165,11 @@ Command check_command() {
       .operands = "PLUGIN",
       .min_operands = 1,
       .max_operands = 1,
-      .completion = {Completion::Kind::files, {".so", ".py", ".kernel.toml"}},
+      .completion = {Completion::Kind::files, {".so", ".cu", ".cpp", ".py", ".kernel.toml"}},
       .summary = "Test that a plugin is fit to ship.",
       .details =
-          "PLUGIN is a name, or a .so, .py or .kernel.toml file. Each variant runs repeatedly at "
+          "PLUGIN is a name, or a .so, .cu, .cpp, .py or .kernel.toml file. "
+          "Each variant runs repeatedly at "
           "its defaults, and at small and odd sizes; leaks and over-reads are sought; its outputs "
           "are damaged, to see that verify notices; and other inputs are tried, to find what its "
           "own cannot see.",

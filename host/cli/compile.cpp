@@ -14,6 +14,7 @@
 #include "core/hash.hpp"
 #include "core/open_file.hpp"
 #include "core/strings.hpp"
+#include "plugins/descriptor.hpp"
 #include "runner/process/programs.hpp"
 
 namespace gpuhost::cli {
@@ -81,7 +82,9 @@ void compile_plugin(const fs::path& source, const fs::path& output, const Compil
   replacement.commit();
 }
 
-std::string cached_plugin(const fs::path& source) {
+std::string built_if_source(const std::string& name) {
+  if (!plugins::is_source_file(name)) return name;
+  const fs::path source = name;
   require_source(source);
   const std::vector<std::string> recipe = build_recipe(source, "plugin.so", {}, false);
   const auto compiler_time = fs::last_write_time(recipe.front()).time_since_epoch().count();

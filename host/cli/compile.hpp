@@ -1,4 +1,4 @@
-// Compiles one source file into a plugin. Both functions throw InputError.
+// Compiles one source file into a plugin. The functions throw InputError.
 #pragma once
 
 #include <filesystem>
@@ -17,8 +17,8 @@ struct CompileOptions {
 void compile_plugin(const std::filesystem::path& source, const std::filesystem::path& output,
                     const CompileOptions& options);
 
-// The path of a build in the user's cache, which is made again if the source, a header that it
-// includes, the compiler or the GPUs have changed.
-std::string cached_plugin(const std::filesystem::path& source);
+// For a source file, the path of a build in the user's cache, which is made again if the source, a
+// header that it includes, the compiler or the GPUs have changed. Any other name stays as it is.
+std::string built_if_source(const std::string& name);
 
 }  // namespace gpuhost::cli

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/command.hpp"
+#include "cli/compile.hpp"
 #include "cli/output.hpp"
 #include "core/strings.hpp"
 #include "core/units.hpp"
@@ -88,7 +89,7 @@ Exit list(const Arguments& arguments) {
   runner::WorkerPool workers;
   runner::Catalog catalog(arguments.values("plugin-dir"), warn, workers);
   if (!arguments.operands.empty()) {
-    print(details(catalog.find(arguments.operands[0])));
+    print(details(catalog.find(built_if_source(arguments.operands[0]))));
   } else if (const auto all = catalog.all(); all.empty()) {
     warn("no plugin was found; put one in ./plugins, or give --plugin-dir");
   } else {

@@ -32,7 +32,9 @@ std::string overview(const std::vector<Command>& commands) {
          "  --version   show the version\n"
          "\nExamples:\n"
          "  gpuhost run fermi\n"
-         "  gpuhost new saxpy && gpuhost build saxpy/saxpy.cu && gpuhost run saxpy/saxpy.toml\n"
+         "  gpuhost new saxpy && gpuhost run saxpy/saxpy.cu\n"
+         "  gpuhost new saxpy --python && gpuhost run saxpy/saxpy.py\n"
+         "  gpuhost new saxpy --kernel && gpuhost tune saxpy/saxpy.kernel.toml\n"
          "  gpuhost compare old.jsonl new.jsonl\n";
 }
 

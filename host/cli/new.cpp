@@ -2,7 +2,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <filesystem>
 #include <map>
 #include <string>
@@ -13,6 +12,7 @@
 #include "core/input_error.hpp"
 #include "core/open_file.hpp"
 #include "core/strings.hpp"
+#include "plugins/descriptor.hpp"
 
 namespace gpuhost::cli {
 namespace {
@@ -21,14 +21,6 @@ namespace fs = std::filesystem;
 using Texts = std::map<std::string, std::string>;
 
 constexpr const char* kernel_ending = ".kernel.toml";
-
-bool is_plugin_name(const std::string& name) {
-  const auto allowed = [](char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' ||
-           c == '-';
-  };
-  return !name.empty() && name.front() != '-' && std::all_of(name.begin(), name.end(), allowed);
-}
 
 std::string fill_in(std::string text, const Texts& blanks) {
   for (const auto& [blank, value] : blanks) text = replace_all(std::move(text), blank, value);
@@ -111,10 +103,11 @@ Exit write_plugin(const Arguments& arguments) {
   fs::path folder = arguments.operands.front();
   if (!folder.has_filename()) folder = folder.parent_path();
   const std::string name = folder.filename().string();
-  if (!is_plugin_name(name)) {
-    throw InputError(fmt::format(
-        "\"{}\" cannot name a plugin: use ASCII letters, digits, '_' and, after the first, '-'",
-        printable(name)));
+  if (!plugins::is_name(name) || name.starts_with('-')) {
+    throw InputError(
+        fmt::format("\"{}\" cannot name a plugin: use up to {} ASCII letters, digits, '_' and, "
+                    "after the first, '-'",
+                    printable(name), plugins::longest_name));
   }
   const std::string extension = chosen_extension(arguments);
   write_new_folder(folder, files_of(name, extension));

@@ -78,7 +78,7 @@ scenario::Plan read_plan(const Arguments& arguments, runner::WorkerPool& workers
   runner::Catalog catalog(arguments.values("plugin-dir"), warn, workers);
   scenario::Plan plan = scenario::make_plan(
       request, [&](const std::string& name, const std::vector<std::string>& folders) {
-        return catalog.find(plugins::is_source_file(name) ? cached_plugin(name) : name, folders);
+        return catalog.find(built_if_source(name), folders);
       });
   for (const std::string& warning : plan.warnings) warn(warning);
   return plan;

@@ -26,7 +26,7 @@ std::string read_bytes(const std::string& path, std::string_view noun) try {
   return bytes;
 } catch (const FileError& error) {
   if (error.number == EISDIR)
-    throw ScenarioError({}, "this is a folder; name a scenario file in it");
+    throw ScenarioError({}, fmt::format("this is a folder; name a {} in it", noun));
   throw ScenarioError({}, fmt::format("cannot read the {}: {}", noun,
                                       std::generic_category().message(error.number)));
 }

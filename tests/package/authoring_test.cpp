@@ -60,6 +60,7 @@ TEST_CASE("new refuses what cannot name a plugin") {
   for (const char* name : {"", ".", "..", "two words", "a\"b", "saxpy.cu", "größe"}) {
     require_refusal(folder.attempt({gpuhost_path(), "new", name}), "cannot name a plugin");
   }
+  require_refusal(folder.attempt({gpuhost_path(), "new", std::string(65, 'a')}), "up to 64");
   CHECK(fs::is_empty(folder.path()));
 }
 

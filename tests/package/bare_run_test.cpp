@@ -44,6 +44,15 @@ struct StepFolder : UserFolder {
 
 }  // namespace
 
+TEST_CASE("list and check build a source file too") {
+  const StepFolder folder;
+  const std::string cache = "XDG_CACHE_HOME=" + (folder.path() / "cache").string();
+  const Finished listed = folder.attempt({gpuhost_path(), "list", "step.cpp"}, {cache});
+  CHECK_MESSAGE(contains(listed.out, "one core"), listed.err);
+  const Finished checked = folder.attempt({gpuhost_path(), "check", "./step.cpp"}, {cache});
+  CHECK_MESSAGE(contains(checked.out, "1 passed, 0 failed"), checked.out, checked.err);
+}
+
 TEST_CASE("a source file is built on demand, and again only when it or a header changes") {
   const StepFolder folder;
   const Finished first = folder.gpuhost_run({"step.cpp", "--set", "n=3,5", "-o", "r.jsonl"});
