@@ -24,8 +24,9 @@ class Target:
 
 
 TARGETS = (
-    Target("reduction, f32 sum, against CUB", ("peers_sum",), 1.3, 1.0),
-    Target("gemv, f32 column-major, against cuBLAS", ("peers_gemv",), 1.6, 0.99),
+    Target("reduction, f32 sum, against CUB", ("peers_sum",), 1.42, 1.0),
+    Target("gemv, f32 column-major, against cuBLAS", ("peers_gemv",), 1.8, 0.99),
+    Target("gemv, bf16 and f16 row-major, against cuBLAS", ("peers_half_gemv",), 1.15, 0.99),
     Target(
         "other types, layouts and shapes",
         (

@@ -14,20 +14,22 @@ struct Range {
 
 // Writes sums[row] for the given rows, from the given columns alone.
 template <class T>
-void multiply_block(const Problem<T>& problem, Range rows, Range cols, T* __restrict__ sums) {
+void multiply_block(const Problem<T>& problem, Range rows, Range cols,
+                    Accumulator<T>* __restrict__ sums) {
+  using Sum = Accumulator<T>;
   if (problem.row_major) {
     const T* const x = problem.x + cols.first;
     for (std::size_t row = rows.first; row < rows.last; ++row) {
       const T* const a = problem.a + row * problem.cols + cols.first;
-      sums[row] = parts::sum_in_lanes<T>(cols.last - cols.first,
-                                         [=](std::size_t i) { return a[i] * x[i]; });
+      sums[row] = parts::sum_in_lanes<Sum>(cols.last - cols.first,
+                                           [=](std::size_t i) { return a[i] * x[i]; });
     }
     return;
   }
-  std::fill(sums + rows.first, sums + rows.last, T{0});
+  std::fill(sums + rows.first, sums + rows.last, Sum{0});
   for (std::size_t col = cols.first; col < cols.last; ++col) {
     const T* const a = problem.a + col * problem.rows;
-    const T x = problem.x[col];
+    const Sum x = problem.x[col];
     for (std::size_t row = rows.first; row < rows.last; ++row) sums[row] += a[row] * x;
   }
 }
@@ -45,9 +47,11 @@ struct Cpu {
     const std::size_t row_blocks = divide_up(problem.rows, block_rows);
     const std::size_t block_cols = divide_up(problem.cols, divide_up(cores, row_blocks));
     const std::size_t splits = divide_up(problem.cols, block_cols);
-    T* const sums = splits == 1
-                        ? problem.y
-                        : gpuhost::Scratch<T>(setup, "split_sums", splits * problem.rows).data();
+    using Sum = Accumulator<T>;
+    const bool writes_y = splits == 1 && std::is_same_v<Sum, T>;
+    Sum* const sums =
+        writes_y ? reinterpret_cast<Sum*>(problem.y)
+                 : gpuhost::Scratch<Sum>(setup, "split_sums", splits * problem.rows).data();
 
     return [=, host = gpuhost::Host(setup)](gpuhost::Stream) {
       parts::for_each_run(
@@ -58,12 +62,12 @@ struct Cpu {
                            {col, std::min(col + block_cols, problem.cols)},
                            sums + split * problem.rows);
           });
-      if (splits == 1) return;
-      std::copy_n(sums, problem.rows, problem.y);
+      if (writes_y) return;
       for (std::size_t split = 1; split < splits; ++split) {
-        const T* const more = sums + split * problem.rows;
-        for (std::size_t row = 0; row < problem.rows; ++row) problem.y[row] += more[row];
+        const Sum* const more = sums + split * problem.rows;
+        for (std::size_t row = 0; row < problem.rows; ++row) sums[row] += more[row];
       }
+      std::transform(sums, sums + problem.rows, problem.y, [](Sum sum) { return T(sum); });
     };
   }
 };

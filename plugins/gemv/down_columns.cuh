@@ -12,6 +12,7 @@
 #include "../parts/mailbox.cuh"
 #include "../parts/pack.cuh"
 #include "../parts/sums.cuh"
+#include "elements.cuh"
 #include "problem.hpp"
 
 namespace gemv {
@@ -25,31 +26,30 @@ inline constexpr int column_loads = Width == 1 ? 16 : 8;
 // The sums of `Width` rows over the columns of group `group` of `groups`. The groups take turns at
 // runs of `Run` columns. Index holds any element's index; with 32 bits the first load issues
 // sooner.
-template <int Width, int Run, class T, class Index>
+template <int Width, int Run, int Loads = column_loads<Width>, class T, class Index>
 __device__ parts::Pack<T, Width> sum_columns(const Problem<T>& problem, Index row, unsigned group,
                                              unsigned groups) {
-  constexpr int loads = column_loads<Width>;
   parts::Pack<T, Width> sums = {};
   const auto rows = static_cast<Index>(problem.rows), cols = static_cast<Index>(problem.cols);
   if (row >= rows) return sums;
   const unsigned step = groups * Run;
   const T* next = problem.a + (group * Run * rows + row);
-  for (Index col = group * Run; col < cols; col += groups * loads) {
-    const unsigned left = parts::at_most(cols - col, groups * loads);
+  for (Index col = group * Run; col < cols; col += groups * Loads) {
+    const unsigned left = parts::at_most(cols - col, groups * Loads);
     const T* const next_x = problem.x + col;
-    parts::Pack<T, Width> a[loads] = {};
-    T x[loads] = {};
+    parts::Pack<T, Width> a[Loads] = {};
+    T x[Loads] = {};
 #pragma unroll
-    for (int load = 0; load < loads; ++load) {
+    for (int load = 0; load < Loads; ++load) {
       const unsigned offset = load / Run * step + load % Run;
       if (load == 0 || offset < left) {
-        a[load] = parts::load_once<Width>(next);
+        a[load] = load_matrix<Width>(next).words;
         x[load] = __ldg(next_x + offset);
       }
       next += (load % Run == Run - 1 ? step - (Run - 1) : 1) * rows;
     }
 #pragma unroll
-    for (int load = 0; load < loads; ++load) {
+    for (int load = 0; load < Loads; ++load) {
       for (int i = 0; i < Width; ++i) sums.at[i] += a[load].at[i] * x[load];
     }
   }
@@ -69,13 +69,21 @@ __device__ T band_sum(parts::Pack<T, Width> sums) {
   return parts::pairwise_sum<warps>(reinterpret_cast<T*>(warp_sums) + threadIdx.x, Lanes * Width);
 }
 
+// A matrix with rows enough for every thread has no sums to pass on.
+template <class T, int Width>
+__global__ void __launch_bounds__(band_threads, 1) threads_alone(Problem<T> problem) {
+  const std::size_t row = (std::size_t{blockIdx.x} * blockDim.x + threadIdx.x) * Width;
+  const auto sums = sum_columns<Width, column_loads<Width>>(problem, row, 0, 1);
+  if (row < problem.rows) *reinterpret_cast<parts::Pack<T, Width>*>(problem.y + row) = sums;
+}
+
 // Each block takes all the columns of its band. All of them want the same part of x at once, and
 // queue at one slice of L2; runs of 4 columns let a warp ask for whole lines of it.
-template <class T, int Width, unsigned Threads, unsigned Lanes>
+template <class T, int Width, unsigned Threads, unsigned Lanes, int Loads>
 __global__ void __launch_bounds__(Threads, 1) bands_alone(Problem<T> problem) {
   const unsigned first_row = blockIdx.x * Lanes * Width;
   if (threadIdx.x == 0) parts::prefetch(problem.y + first_row);
-  const T sum = band_sum<Threads, Lanes>(sum_columns<Width, 4>(
+  const T sum = band_sum<Threads, Lanes>(sum_columns<Width, 4, Loads>(
       problem, first_row + threadIdx.x % Lanes * Width, threadIdx.x / Lanes, Threads / Lanes));
   const unsigned row = first_row + threadIdx.x;
   if (threadIdx.x < Lanes * Width && row < problem.rows) problem.y[row] = sum;
@@ -121,13 +129,12 @@ __global__ void __launch_bounds__(band_threads, 1)
   const bool collects = blockIdx.y == gridDim.y - 1;
   const unsigned senders = collects && row < problem.rows ? blockIdx.y : 0;
 
+  if (collects && threadIdx.x == 0 && threadIdx.y == 0) parts::prefetch(problem.y + first_row);
   if (threadIdx.y < senders) split_sums.expect(threadIdx.y * problem.rows + row);
   auto sums = sum_columns<Width, 1>(problem, row, blockIdx.y * blockDim.y + threadIdx.y,
                                     gridDim.y * blockDim.y);
-  for (unsigned split = threadIdx.y; split < senders; split += blockDim.y) {
-    const auto others = split_sums.template take<Width>(split * problem.rows + row);
-    for (int i = 0; i < Width; ++i) sums.at[i] += others.at[i];
-  }
+  split_sums.template collect<Width == 1 ? 8 : 4>(sums, row, problem.rows, threadIdx.y, blockDim.y,
+                                                  senders);
 
   // Shuffles leave a layer of sums for each warp, or for each group if that is wider. The layers
   // meet in shared memory.

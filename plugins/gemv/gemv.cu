@@ -32,7 +32,7 @@ class Gemv {
         x_(setup, "x", length_of_x(setup)),
         y_(setup, "y", rows_) {
     setup.bytes(a_.bytes() + (cols_ + rows_) * sizeof(T));
-    setup.flops<T>(2 * a_.size());
+    setup.flops<Accumulator<T>>(2 * a_.size());
     launch_ = prepare(setup, Problem<T>{a_.data(), x_.data(), y_.data(), rows_, cols_, row_major_});
   }
 
@@ -69,7 +69,8 @@ class Gemv {
           sums[row] = sum;
         }
       }
-      for (std::size_t row = 0; row < height; ++row) expected[first_row + row] = sums[row].in<T>();
+      for (std::size_t row = 0; row < height; ++row)
+        expected[first_row + row] = sums[row].in<Accumulator<T>>();
     });
     return expected;
   }
@@ -100,6 +101,11 @@ gpuhost::Factory with(LengthOfX length_of_x = unpadded) {
   return gpuhost::by_type<Gemv, float, double>("type", Variant{}, length_of_x);
 }
 
+template <class Variant>
+gpuhost::Factory in_every_type() {
+  return gpuhost::by_type<Gemv, float, double, bf16, f16>("type", Variant{}, unpadded);
+}
+
 }  // namespace
 }  // namespace gemv
 
@@ -109,7 +115,8 @@ GPUHOST_PLUGIN("gemv", "The product of a matrix and a vector, y = A x") {
   plugin.size("rows", 1600, "rows of A");
   plugin.size("cols", 320, "columns of A");
   plugin.choice("layout", {"col", "row"}, "A is column-major or row-major");
-  plugin.choice("type", {"f32", "f64"}, "element type");
+  plugin.choice("type", {"f32", "f64", "bf16", "f16"},
+                "element type; bf16 and f16 are added in f32");
   plugin.integer("block", 64, "threads a block, for the variants with one thread a row", 1, 1024);
 
   plugin
@@ -128,7 +135,8 @@ GPUHOST_PLUGIN("gemv", "The product of a matrix and a vector, y = A x") {
   plugin.gpu("padded_tile", "row-major A through a 32 x 33 tile",
              GPUHOST_IF_CUDA(with<PaddedTile>()));
   plugin.gpu("tuned", "one launch, 16-byte loads, many threads a row",
-             GPUHOST_IF_CUDA(with<Tuned>()));
-  plugin.gpu("cublas", "cublasSgemv or cublasDgemv", GPUHOST_IF_CUDA(with<Cublas>()));
-  plugin.cpu("cpu", "threaded and vectorized", with<Cpu>());
+             GPUHOST_IF_CUDA(in_every_type<Tuned>()));
+  plugin.gpu("cublas", "cublasSgemv, cublasDgemv or cublasGemmEx",
+             GPUHOST_IF_CUDA(in_every_type<Cublas>()));
+  plugin.cpu("cpu", "threaded and vectorized", in_every_type<Cpu>());
 }

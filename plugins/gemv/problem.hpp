@@ -3,10 +3,17 @@
 
 #include <cstddef>
 #include <functional>
+#include <type_traits>
 
 #include "gpuhost/plugin.hpp"
 
 namespace gemv {
+
+using gpuhost::formats::bf16, gpuhost::formats::f16;
+
+// The type in which the products of T are added.
+template <class T>
+using Accumulator = std::conditional_t<sizeof(T) == 2, float, T>;
 
 // y = A x.
 template <class T>

@@ -33,23 +33,37 @@ class Mailboxes {
   // Starts to fetch a box into L2, so that taking from it later does not wait for DRAM.
   __device__ void expect(std::size_t box) const { prefetch(words_ + box * words_each); }
 
-  // Waits for `Count` neighbouring boxes, and empties them.
-  template <int Count = 1>
-  __device__ Pack<T, Count> take(std::size_t first_box) const {
-    uint64_t* const words = words_ + first_box * words_each;
-    uint32_t halves[Count * words_each];
-    for (uint64_t all = 0; all < full;) {
-      all = full;
-      for (int i = 0; i < Count * words_each; ++i) {
-        const uint64_t word = read(words + i);
-        halves[i] = static_cast<uint32_t>(word);
-        all &= word;
+  // Adds what senders `first`, `first + step` and so on, below `senders`, put in `Count`
+  // neighbouring boxes each, and empties those. Sender i's begin at `box + i * pitch`. Several
+  // senders are read at once, since each read is a trip to L2.
+  template <int Batch, int Count>
+  __device__ void collect(Pack<T, Count>& sums, std::size_t box, std::size_t pitch, unsigned first,
+                          unsigned step, unsigned senders) const {
+    for (; first < senders; first += Batch * step) {
+      const auto each_word = [&](const auto& use) {
+#pragma unroll
+        for (int k = 0; k < Batch; ++k) {
+          if (k != 0 && first + k * step >= senders) continue;
+          uint64_t* const words = words_ + (box + (first + k * step) * pitch) * words_each;
+          for (int i = 0; i < Count * words_each; ++i) use(words + i, k, i);
+        }
+      };
+      uint32_t halves[Batch][Count * words_each] = {};
+      for (uint64_t all = 0; all < full;) {
+        all = full;
+        each_word([&](const uint64_t* address, int k, int i) {
+          const uint64_t word = read(address);
+          halves[k][i] = static_cast<uint32_t>(word);
+          all &= word;
+        });
+      }
+      each_word([](uint64_t* address, int, int) { write(address, 0); });
+      for (const auto& sent : halves) {
+        Pack<T, Count> values;
+        memcpy(&values, sent, sizeof values);
+        for (int i = 0; i < Count; ++i) sums.at[i] += values.at[i];
       }
     }
-    for (int i = 0; i < Count * words_each; ++i) write(words + i, 0);
-    Pack<T, Count> values;
-    memcpy(&values, halves, sizeof values);
-    return values;
   }
 
  private:

@@ -33,11 +33,9 @@ __device__ T streamed(const T* address) {
 // For data that is read once, and so should push nothing else out of the caches.
 template <int Width, class T>
 __device__ Pack<T, Width> load_once(const T* first) {
-  static_assert(Width == 1 || Width == full_width<T>);
+  static_assert(Width == full_width<T>);
   // Each type has its own vector: converting from another's would wait for the load to finish.
-  if constexpr (Width == 1) {
-    return {{streamed(first)}};
-  } else if constexpr (std::is_same_v<T, double>) {
+  if constexpr (std::is_same_v<T, double>) {
     const double2 two = streamed(reinterpret_cast<const double2*>(first));
     return {{two.x, two.y}};
   } else {

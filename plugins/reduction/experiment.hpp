@@ -11,6 +11,10 @@
 #include "gpuhost/plugin.hpp"
 #include "problem.hpp"
 
+#ifdef GPUHOST_WITH_CUDA
+#include "whole_sum.cuh"
+#endif
+
 namespace reduction {
 
 inline void declare_parameters(gpuhost::Plugin& plugin) {
@@ -70,14 +74,23 @@ class Reduction {
   }
 
   // Whole numbers are added as integers: that is exact, and far faster than tracking rounding.
-  auto reference(const gpuhost::Host& host) const {
+  auto reference(const gpuhost::Check& check) const {
     if constexpr (std::is_integral_v<T>) {
-      return static_cast<T>(add_up<uint32_t, uint32_t>(host));
+      return static_cast<T>(input_ == "random" ? add_random(check)
+                                               : add_up<uint32_t, uint32_t>(check));
     } else if (input_ == "random") {
-      return gpuhost::Approx{static_cast<long double>(add_up<int64_t, int32_t>(host)), 0};
+      return gpuhost::Approx{static_cast<long double>(add_random(check)), 0};
     } else {
-      return add_up<gpuhost::Sum, long double>(host).template in<T>();
+      return add_up<gpuhost::Sum, long double>(check).template in<T>();
     }
+  }
+
+  int64_t add_random(const gpuhost::Check& check) const {
+#ifdef GPUHOST_WITH_CUDA
+    if (check.on_gpu() && x_.size() >= parts::least_parallel_elements)
+      return whole_sum<T>(check, x_.data(), y_ ? y_->data() : nullptr, x_.size());
+#endif
+    return add_up<int64_t, int32_t>(check);
   }
 
   // The inputs pass through the cache a piece at a time, and are never held whole.

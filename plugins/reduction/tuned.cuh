@@ -8,8 +8,10 @@
 #pragma once
 
 #include <algorithm>
+#include <type_traits>
 
 #include "../parts/cluster.cuh"
+#include "../parts/long_accumulator.cuh"
 #include "../parts/mailbox.cuh"
 #include "../parts/pack.cuh"
 #include "../parts/sums.cuh"
@@ -57,14 +59,14 @@ __device__ T tile_sum(const Problem<T>& problem, std::size_t start) {
   return parts::pairwise_sum<width>(sums) + last_x * last_y;
 }
 
-// Gives thread 0 the total of the block.
+// Gives the first warp the total of the block.
 template <class T>
 __device__ T block_sum(T value) {
   __shared__ __align__(16) T warp_sums[tuned_warps];
   value = parts::warp_sum(value);
   if (threadIdx.x % parts::warp_threads == 0) warp_sums[threadIdx.x / parts::warp_threads] = value;
   __syncthreads();
-  return threadIdx.x == 0 ? parts::pairwise_sum<tuned_warps>(warp_sums) : 0;
+  return threadIdx.x < parts::warp_threads ? parts::pairwise_sum<tuned_warps>(warp_sums) : 0;
 }
 
 template <class T, bool Dot>
@@ -96,20 +98,38 @@ __global__ void __launch_bounds__(tuned_threads, 1)
   if (thread == 0) *problem.result = sum;
 }
 
-// The last block collects the sums of the others.
+template <bool Dot, class T>
+__device__ T sum_of_tiles(const Problem<T>& problem, unsigned blocks) {
+  T sum = 0;
+  for (std::size_t start = blockIdx.x * tile<T, Dot>; start < problem.n;
+       start += blocks * tile<T, Dot>) {
+    sum += tile_sum<Dot>(problem, start);
+  }
+  return sum;
+}
+
+// Whichever block ends last has the total, with no wait for another.
+template <bool Dot>
+__global__ void __launch_bounds__(tuned_threads, 1)
+    sum_in_accumulator(Problem<float> problem, unsigned blocks, parts::LongAccumulator total) {
+  if (blockIdx.x == 0 && threadIdx.x == 0) {
+    total.expect();
+    parts::prefetch(problem.result);
+  }
+  const float sum = block_sum(sum_of_tiles<Dot>(problem, blocks));
+  if (threadIdx.x < parts::LongAccumulator::lanes) total.add(sum, problem.result);
+}
+
+// For the other types: the last block collects the sums of the others.
 template <class T, bool Dot>
 __global__ void __launch_bounds__(tuned_threads, 1)
     sum_in_grid(Problem<T> problem, unsigned blocks, parts::Mailboxes<T> block_sums) {
   const unsigned senders = blockIdx.x == blocks - 1 ? blockIdx.x : 0;
 #pragma unroll 1
   for (unsigned i = threadIdx.x; i < senders; i += tuned_threads) block_sums.expect(i);
-  T sum = 0;
-  for (std::size_t start = blockIdx.x * tile<T, Dot>; start < problem.n;
-       start += blocks * tile<T, Dot>) {
-    sum += tile_sum<Dot>(problem, start);
-  }
-  for (unsigned i = threadIdx.x; i < senders; i += tuned_threads) sum += block_sums.take(i).at[0];
-  sum = block_sum(sum);
+  parts::Pack<T, 1> own{sum_of_tiles<Dot>(problem, blocks)};
+  block_sums.template collect<2>(own, 0, 1, threadIdx.x, tuned_threads, senders);
+  const T sum = block_sum(own.at[0]);
   if (threadIdx.x != 0) return;
   if (blockIdx.x == blocks - 1) {
     *problem.result = sum;
@@ -142,10 +162,18 @@ struct Tuned {
     const unsigned multiprocessors = setup.device().multiprocessors;
     const unsigned blocks =
         std::min(tiles, multiprocessors * (tiles < 12 * multiprocessors ? 2 : 4));
-    const parts::Mailboxes<T> block_sums(setup, blocks);
-    return [=](gpuhost::Stream stream) {
-      sum_in_grid<T, Dot><<<blocks, tuned_threads, 0, stream>>>(problem, blocks, block_sums);
-    };
+    if constexpr (std::is_same_v<T, float>) {
+      const unsigned terms = std::min(blocks, parts::LongAccumulator::most_terms);
+      const parts::LongAccumulator total(setup, terms);
+      return [=](gpuhost::Stream stream) {
+        sum_in_accumulator<Dot><<<terms, tuned_threads, 0, stream>>>(problem, terms, total);
+      };
+    } else {
+      const parts::Mailboxes<T> block_sums(setup, blocks);
+      return [=](gpuhost::Stream stream) {
+        sum_in_grid<T, Dot><<<blocks, tuned_threads, 0, stream>>>(problem, blocks, block_sums);
+      };
+    }
   }
 };
 

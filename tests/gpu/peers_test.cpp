@@ -2,6 +2,9 @@
 // thresholds at which the tuned variants change kernel or launch shape.
 #include <doctest/doctest.h>
 
+#include <cmath>
+#include <random>
+
 #include "support/cases.hpp"
 
 using namespace testing;
@@ -52,6 +55,17 @@ TEST_CASE("the sound reductions keep their precision over 2^28 real values") {
     params = { n = "2^28", input = "real" })"));
 }
 
+TEST_CASE("the long accumulator is right over the whole range of floats, and past it") {
+  check_all_ok(run_briefly(R"(
+    plugin = "long_sum"
+    params.terms = ["cancelling", "subnormal", "most", "overflowing", "infinite", "opposed", "nan"]
+
+    [[bench]]
+    plugin = "long_sum"
+    params.exponent = { from = -149, to = 104, step = 11 })",
+                           {"--plugin-dir", build_dir() / "tests/fixtures"}));
+}
+
 TEST_CASE("the tuned gemv is right for small, tall, wide and odd matrices") {
   check_all_ok(run_briefly(R"(
     plugin = "gemv"
@@ -71,6 +85,35 @@ TEST_CASE("the tuned gemv is right for small, tall, wide and odd matrices") {
     params = { layout = ["col", "row"], type = ["f32", "f64"] })"));
 }
 
+TEST_CASE("the tuned gemv is right at seeded random shapes, in each layout that a type has") {
+  std::mt19937 random(17);
+  const auto up_to = [&](double most) {
+    return std::llround(std::pow(most, std::uniform_real_distribution()(random)));
+  };
+  std::string points;
+  for (int shape = 0; shape < 48; ++shape) {
+    const long long step = shape % 2 == 0 ? 1 : 8, rows = up_to(1e5 / static_cast<double>(step));
+    const long long cols = up_to(3e7 / static_cast<double>(rows * step * step));
+    points += "{ rows = " + std::to_string(rows * step) +
+              ", cols = " + std::to_string(cols * step) + " },";
+  }
+  const std::string bench = "plugin = 'gemv'\nvariants = 'tuned'\npoints = [" + points + "]\n";
+  check_all_ok(
+      run_briefly(bench + "params = { layout = 'col', type = ['f32', 'f64'] }\n[[bench]]\n" +
+                  bench + "params = { layout = 'row', type = ['f32', 'f64', 'bf16', 'f16'] }"));
+}
+
+TEST_CASE("the tuned gemv in 16 bits is right with split rows, and refuses column-major") {
+  check_all_ok(run_briefly(R"(
+    plugin = "gemv"
+    variants = "tuned"
+    params = { rows = [1, 63, 4096], cols = [1, 8, 4096, 70001], layout = "row", type = ["bf16", "f16"] })"));
+  const Ran ran = run_briefly("plugin = 'gemv'\nvariants = 'tuned'\nparams.type = 'bf16'");
+  REQUIRE(ran.cases.size() == 1);
+  CHECK(ran.cases[0].status == "skipped");
+  CHECK(contains(ran.cases[0].message, "layout \"row\""));
+}
+
 TEST_CASE("the repaired gemv kernels guard their rows and finish their columns") {
   check_all_ok(run_briefly(R"(
     plugin = "gemv"
@@ -87,8 +130,8 @@ TEST_CASE("cuBLAS computes the same product in both layouts, or is skipped as ab
   const Ran ran = run_briefly(R"(
     plugin = "gemv"
     variants = "cublas"
-    params = { rows = 301, cols = 77, layout = ["col", "row"], type = ["f32", "f64"] })");
-  REQUIRE(ran.cases.size() == 4);
+    params = { rows = 301, cols = 77, layout = ["col", "row"], type = ["f32", "f64", "bf16", "f16"] })");
+  REQUIRE(ran.cases.size() == 8);
   for (const CaseLine& line : ran.cases) {
     const bool absent = line.status == "skipped" && contains(line.message, "could not be loaded");
     CHECK_MESSAGE((line.status == "ok" || absent), line.id, ": ", line.message);

@@ -70,8 +70,8 @@ TEST_CASE("the CPU's gemv is right for square, tall, wide and odd matrices") {
     variants = "cpu"
     points = [{ rows = 1, cols = 1 }, { rows = 3, cols = 257 }, { rows = 129, cols = 33 },
               { rows = 1901, cols = 277 }, { rows = 90001, cols = 3 }, { rows = 1, cols = 300001 }]
-    params = { layout = ["col", "row"], type = ["f32", "f64"] })"),
-               24);
+    params = { layout = ["col", "row"], type = ["f32", "f64", "bf16", "f16"] })"),
+               48);
 }
 
 TEST_CASE("gemv reports its largest errors, which shrink with the wider type") {
