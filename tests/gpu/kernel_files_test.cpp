@@ -30,6 +30,26 @@ TEST_CASE("a kernel file runs with all that it can describe, and passes check") 
   CHECK_MESSAGE(checked.code == 0, checked.out, checked.err);
 }
 
+TEST_CASE(
+    "a cooperative kernel runs on buffers of each kind, within the multiple that it is given") {
+  const TempDir folder;
+  const Ran ran =
+      run_cases({write_cooperative(folder), "--set", "ERROR=0,1000,100000"}, own_cache(folder));
+  REQUIRE_MESSAGE(ran.cases.size() == 3, ran.err);
+  CHECK_MESSAGE(ran.cases[0].status == "ok", ran.cases[0].message);
+  CHECK_MESSAGE(ran.cases[1].status == "ok", ran.cases[1].message);
+  CHECK(ran.cases[2].status == "wrong");
+  const Finished checked = run_gpuhost({"check", write_cooperative(folder)}, own_cache(folder));
+  CHECK_MESSAGE(checked.code == 0, checked.out, checked.err);
+}
+
+TEST_CASE("a C++ variant is tuned on a GPU, past a block that is too large") {
+  const Ran ran = tune_cases({build_dir() / "tests/fixtures/long_sum.so", "--exhaustive"});
+  CHECK_MESSAGE(ran.code == 0, ran.out, ran.err);
+  CHECK(ran["long_sum/gpu/threads=2048"].status == "error");
+  CHECK(ran.winners.size() == 1);
+}
+
 TEST_CASE("a kernel file's kernel that skips an element, or writes past its end, is caught") {
   const TempDir folder;
   const Ran ran =

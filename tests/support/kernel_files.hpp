@@ -145,4 +145,54 @@ arguments = [
 )toml");
 }
 
+// Each block's results need another's work. ERROR is added to each product, in units of 2^-24.
+inline std::string write_cooperative(const TempDir& folder) {
+  folder.write("weights.safetensors",
+               safetensors_file(R"({"fc.w":{"dtype":"F32","shape":[2],"data_offsets":[0,8]}})",
+                                bytes_of<float>({2, -3})));
+  folder.write("mirror.cu", R"(#include <cooperative_groups.h>
+    #include <cmath>
+    __device__ void finish(int i, float x, const float* w, const unsigned* keys, const int* signs,
+                           float* y, unsigned* even, float* limits) {
+      y[i] = w[i % 2] * x;
+      if (i % 2 == 0) even[i] = keys[i] * signs[i];
+      limits[i] = signs[i] * INFINITY;
+    }
+    __global__ void plain(const float* x, const float* w, const unsigned* keys, const int* signs,
+                          float* y, unsigned* even, float* limits, float* staged) {
+      const int i = blockIdx.x * 128 + threadIdx.x;
+      finish(i, x[1023 - i], w, keys, signs, y, even, limits);
+    }
+    template <int ERROR>
+    __global__ void mirror(const float* x, const float* w, const unsigned* keys, const int* signs,
+                           float* y, unsigned* even, float* limits, float* staged) {
+      const int i = blockIdx.x * 128 + threadIdx.x;
+      staged[i] = x[i] * (1 + ERROR * 0x1p-24f);
+      cooperative_groups::this_grid().sync();
+      finish(i, staged[1023 - i], w, keys, signs, y, even, limits);
+    })");
+  return folder.write("mirror.kernel.toml", R"toml(
+tolerance = { multiple = 10000 }
+arguments = [
+  { input = "x", type = "f32", shape = 1024, any_value = true },
+  { input = "w", type = "f32", file = "weights.safetensors", tensor = "fc.w" },
+  { input = "keys", type = "u32", shape = 1024, fill = "bits" },
+  { input = "signs", type = "i32", shape = 1024, fill = { nonzero = [-1, 1] }, fixed = true },
+  { output = "y", type = "f32", shape = 1024 },
+  { output = "even", type = "u32", shape = 1024, sparse = true },
+  { output = "limits", type = "f32", shape = 1024, non_finite = true },
+  { scratch = "staged", type = "f32", shape = 1024 },
+]
+reference = { source = "mirror.cu", kernel = "plain", block = 128, grid = 8 }
+
+[variants.v]
+source = "mirror.cu"
+kernel = "mirror<ERROR>"
+block = 128
+grid = 8
+cooperative = true
+tune.ERROR = [0, 1000, 100000]
+)toml");
+}
+
 }  // namespace testing

@@ -124,7 +124,8 @@ TEST_CASE("CUB, templates, clusters, the example and the template compile" *
   const TempDir folder;
   REQUIRE(run_gpuhost({"new", folder.path() / "saxpy", "--kernel"}).code == 0);
   for (const fs::path& file :
-       {fs::path(write_row_sums(folder)), folder.path() / "saxpy/saxpy.kernel.toml",
+       {fs::path(write_row_sums(folder)), fs::path(write_cooperative(folder)),
+        folder.path() / "saxpy/saxpy.kernel.toml",
         source_dir() / "examples/stencil/stencil.kernel.toml"}) {
     const Finished checked = compile_only(folder, file);
     CHECK_MESSAGE(contains(checked.out, "it compiles"), checked.out, checked.err);
