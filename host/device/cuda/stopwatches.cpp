@@ -121,7 +121,8 @@ class GpuStopwatch : public Stopwatch {
 
   void note_shape(const TracedLaunch& launch) {
     in_one_stream_ = in_one_stream_ && launch.stayed_in_stream();
-    one_operation_ = one_operation_ && launch.operations.size() == 1;
+    one_kernel_ =
+        one_kernel_ && launch.operations.size() == 1 && launch.operations[0].kernel != nullptr;
   }
 
   Timer timer_;
@@ -130,7 +131,7 @@ class GpuStopwatch : public Stopwatch {
   std::function<void(Timing&)> finish_;
   bool gated_ = true, launched_ = false, stalled_ = false;
   bool in_one_stream_ = true;  // the work of each launch so far, or ordered with it
-  bool one_operation_ = true;
+  bool one_kernel_ = true;
   std::vector<double> samples_, enqueues_;
   std::optional<Activity> activity_;
 };
@@ -214,7 +215,7 @@ class TraceStopwatch : public GpuStopwatch {
   // resets the persisting lines, a launch of two kernels reads over 1 µs too long.
   bool suits_series() const {
     return gated_ && in_one_stream_ && !trace_->driver_calls().may_be_untraced() &&
-           (one_operation_ || cache_ == Cache::warm);
+           (one_kernel_ || cache_ == Cache::warm);
   }
 
   Turnovers& turnovers_;
