@@ -32,6 +32,7 @@ Launch plan_rows(gpuhost::Setup& setup, Problem<T> problem) {
     const bool wasteful = 5 * problem.cols < 4 * rounds(lanes) * batch(lanes);
     if (lanes > parts::warp_threads)
       return wasteful || kib_each < 160 || 2 * row_blocks(lanes) < 3 * wave;
+    // Only lone elements gain from this below a warp, and only while they fill a sector.
     const bool half_idle = 20 * problem.cols < 11 * batch(lanes);
     if (Width == 1 && lanes * sizeof(T) > 32 && kib_each >= 160 && half_idle) return true;
     return lanes == parts::warp_threads && wasteful && rounds(lanes) > 1;

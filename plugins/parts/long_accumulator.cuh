@@ -36,7 +36,7 @@ class LongAccumulator {
     while (!is_complete(word)) word = atomicAdd(words_ + lane, 0);
     words_[lane] = 0;
     double sum = value_of(static_cast<int64_t>(word) >> count_bits, lane);
-    for (unsigned bit = lanes / 2; bit > 0; bit /= 2) sum += __shfl_xor_sync(callers, sum, bit);
+    for (int bit = lanes / 2; bit > 0; bit /= 2) sum += __shfl_xor_sync(callers, sum, bit);
     if (lane == 0) *total = static_cast<float>(sum);
   }
 
