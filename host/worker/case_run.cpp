@@ -100,6 +100,15 @@ void CaseRun::call(protocol::Phase phase, Callback callback) {
   settle(phase, callback(services_.host(), state_));
 }
 
+// False if the callback says that this case never needs it.
+bool CaseRun::call_optional(protocol::Phase phase, Callback callback) {
+  status_page_.phase = phase;
+  const gpuhost_status status = callback(services_.host(), state_);
+  const bool needed = status != GPUHOST_SKIP;
+  settle(phase, needed ? status : GPUHOST_OK);
+  return needed;
+}
+
 bool CaseRun::owns_outputs() {
   return (services_.work().flags & GPUHOST_WORK_OWN_OUTPUTS) != 0 ||
          std::ranges::none_of(buffers_.all(), &Buffer::is_result);
@@ -275,10 +284,7 @@ void CaseRun::launch_as_reference(Buffers& inputs, const std::function<void(Buff
 void CaseRun::reset() {
   if (!resets_) return;
   device_.wait();
-  status_page_.phase = protocol::Phase::reset;
-  const gpuhost_status status = variant_.reset(services_.host(), state_);
-  resets_ = status != GPUHOST_SKIP;
-  settle(protocol::Phase::reset, resets_ ? status : GPUHOST_OK);
+  resets_ = call_optional(protocol::Phase::reset, variant_.reset);
   device_.wait();
   buffers_.forget_views();
 }
@@ -329,14 +335,6 @@ void CaseRun::turned_over() {
   references_.set_inputs(draw_check().digests.inputs_digest());
 }
 
-void CaseRun::observe() {
-  if (!observes_) return;
-  status_page_.phase = protocol::Phase::observe;
-  const gpuhost_status status = variant_.observe(services_.host(), state_);
-  observes_ = status != GPUHOST_SKIP;
-  settle(protocol::Phase::observe, observes_ ? status : GPUHOST_OK);
-}
-
 // A reference that another variant made may be for another problem, or that variant may have
 // damaged it. So no case is called wrong on one.
 void CaseRun::verify() {
@@ -364,7 +362,7 @@ bool CaseRun::check() {
   if (proved) ++checked_launches_;
   if (draw_check().launches > 1) same_bits_ = same_bits_.value_or(true);
   if (draw_check().verified.size() > 1) same_bits_ = false;
-  observe();
+  if (observes_) observes_ = call_optional(protocol::Phase::observe, variant_.observe);
   return proved;
 }
 

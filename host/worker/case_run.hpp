@@ -54,7 +54,6 @@ class CaseRun {
   void prepare();
   std::optional<device::Turnover> plan_turnover();
   void turned_over();
-  void observe();
   void call_draw(const Draw& draw);
   void draw_first(bool fresh);
   void digest();
@@ -64,6 +63,7 @@ class CaseRun {
   void verify();
   void require_poison_rejected();
   void call(protocol::Phase phase, Callback callback);
+  bool call_optional(protocol::Phase phase, Callback callback);
   void settle(protocol::Phase phase, gpuhost_status status);
   bool owns_outputs();
 
