@@ -16,7 +16,7 @@ class ColumnPlan {
       : setup_(setup),
         problem_(problem),
         multiprocessors_(setup.device().multiprocessors),
-        kib_each_(problem.rows * problem.cols * sizeof(T) / 1024 / multiprocessors_) {}
+        kib_each_(problem.kib_each(multiprocessors_)) {}
 
   // The less that threads must pass on, the better.
   Launch best() const {
@@ -144,7 +144,7 @@ class ColumnPlan {
   gpuhost::Setup& setup_;
   Problem<T> problem_;
   unsigned multiprocessors_;
-  std::size_t kib_each_;  // of the matrix, for each multiprocessor
+  std::size_t kib_each_;
 };
 
 }  // namespace gemv

@@ -23,6 +23,11 @@ struct Problem {
   T* y;
   std::size_t rows, cols;
   bool row_major;
+
+  // Each multiprocessor's share of the matrix, by which launch shapes are chosen.
+  std::size_t kib_each(unsigned multiprocessors) const {
+    return rows * cols * sizeof(T) / 1024 / multiprocessors;
+  }
 };
 
 // A variant is a function object that takes (Setup&, Problem<T>), prepares, and returns this.

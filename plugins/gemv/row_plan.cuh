@@ -9,7 +9,7 @@ namespace gemv {
 template <int Width, class T>
 Launch plan_rows(gpuhost::Setup& setup, Problem<T> problem) {
   const unsigned multiprocessors = setup.device().multiprocessors;
-  const std::size_t kib_each = problem.rows * problem.cols * sizeof(T) / 1024 / multiprocessors;
+  const std::size_t kib_each = problem.kib_each(multiprocessors);
   const auto row_blocks = [&](unsigned lanes) {
     return gpuhost::blocks(problem.rows, row_threads / lanes);
   };
