@@ -112,7 +112,6 @@ struct Attention {
 
 GPUHOST_PLUGIN("attention", "Causal attention in bf16, with an online softmax") {
   using gpuhost::make;
-  plugin.fresh_inputs();
   plugin.size("heads", 8, "independent heads", 1, 128);
   plugin.size("seq", 512, "tokens of each head", 1, 1 << 14);
   plugin.gpu("online", "float until the store", make<Attention>(attend<Mode::online>));

@@ -48,7 +48,6 @@ struct Matmul {
 };
 
 GPUHOST_PLUGIN("matmul", "The product of two square matrices") {
-  plugin.fresh_inputs();
   plugin.size("n", 4096, "rows and columns", 1, 1 << 16);
   plugin.gpu("tiles", "one warp a tile", &Matmul::launch);
 }

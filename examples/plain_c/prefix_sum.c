@@ -80,8 +80,7 @@ const gpuhost_plugin* gpuhost_describe(uint32_t host_abi_version) {
                                          .setup = setup,
                                          .launch = launch,
                                          .verify = verify,
-                                         .teardown = teardown,
-                                         .flags = GPUHOST_VARIANT_FRESH_INPUTS};
+                                         .teardown = teardown};
   static const gpuhost_param* const params[] = {&n};
   static const gpuhost_variant* const variants[] = {&serial};
   static const gpuhost_plugin plugin = {.struct_size = sizeof plugin,

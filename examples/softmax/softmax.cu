@@ -84,7 +84,6 @@ gpuhost::Factory with_lanes(unsigned lanes) {
 }  // namespace
 
 GPUHOST_PLUGIN("softmax", "Softmax of each row of a matrix") {
-  plugin.fresh_inputs();
   plugin.size("rows", 8192, "rows");
   plugin.size("cols", 1024, "the length of a row", 1, 16384);
   plugin.choice("type", {"f16", "bf16", "f32"}, "the element type; the arithmetic is in f32");

@@ -65,7 +65,6 @@ struct Sort {
 }  // namespace
 
 GPUHOST_PLUGIN("sort", "Sorts 32-bit keys in place") {
-  plugin.fresh_inputs();
   plugin.size("n", 1 << 18, "keys", 2);  // one key is sorted before anything has run
   plugin.gpu("thrust", "thrust::sort as usually called", &Sort::plain);
   plugin.gpu("thrust_scratch", "with storage of its own, and no wait", &Sort::with_scratch);

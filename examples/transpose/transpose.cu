@@ -46,7 +46,6 @@ struct Transpose {
 };
 
 GPUHOST_PLUGIN("transpose", "Transposes a row-major matrix") {
-  plugin.fresh_inputs();
   plugin.size("rows", 4096, "rows of the input", 1, 1 << 20);
   plugin.size("cols", 4096, "columns of the input", 1, 1 << 20);
   plugin.gpu("naive", "one thread an element", gpuhost::make<Transpose>(naive));

@@ -6,7 +6,8 @@
 #include <memory>
 #include <vector>
 
-#include "device/deviation.hpp"
+#include "device/comparing/jitter.hpp"
+#include "device/comparing/jumps.hpp"
 #include "device/patterns.hpp"
 #include "device/scan.hpp"
 #include "device/strided.hpp"
@@ -83,7 +84,11 @@ class Memory {
   virtual void convert(const Conversion& job) = 0;
   virtual void copy_strided(const StridedCopy& job) = 0;
   virtual Matches scan(const Scan& job) = 0;
+  // Each adds up all the parts of its job. The CPU and the GPU compile the same code for them.
+  virtual ValueRange jitter(const Jitter& job) = 0;
+  virtual NoiseTotals estimate(const NoisePass& job) = 0;
   virtual Deviation compare(const Comparison& job) = 0;
+  virtual Jumps search(const JumpSearch& job) = 0;
 };
 
 inline void write(Memory& memory, const Write& job) {

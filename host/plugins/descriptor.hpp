@@ -27,7 +27,7 @@ struct VariantInfo {
   DeviceKind device = DeviceKind::cpu;
   bool faulty = false;
   bool built = true;
-  bool fresh_inputs = false;
+  bool fresh_inputs = true;
   bool compiles = false;  // it has code that can be compiled ahead
   std::vector<Tunable> tunables;
   std::vector<std::string> rules;

@@ -153,7 +153,7 @@ VariantInfo read_variant(const gpuhost_variant& variant, std::set<std::string>& 
   info.device = variant.device == GPUHOST_DEVICE_CPU ? DeviceKind::cpu : DeviceKind::cuda;
   info.faulty = (variant.flags & GPUHOST_VARIANT_FAULTY) != 0;
   info.built = (variant.flags & GPUHOST_VARIANT_NOT_BUILT) == 0;
-  info.fresh_inputs = (variant.flags & GPUHOST_VARIANT_FRESH_INPUTS) != 0;
+  info.fresh_inputs = (variant.flags & GPUHOST_VARIANT_FIXED_INPUTS) == 0;
   info.compiles = variant.compile != nullptr;
   const char* missing = variant.setup == nullptr    ? "setup"
                         : variant.launch == nullptr ? "launch"

@@ -155,6 +155,7 @@ constexpr auto fields_of(const Outcome&) {
                     Field{"checked_launches", &Outcome::checked_launches, nonzero},
                     Field{"same_bits", &Outcome::same_bits, nonzero},
                     Field{"tolerance_used", &Outcome::tolerance_used, nonzero},
+                    Field{"truth", &Outcome::truth, nonzero},
                     Field{"own_reference", &Outcome::own_reference, nonzero},
                     Field{"files", &Outcome::files, nonzero},
                     Field{"software", &Outcome::software, nonzero},

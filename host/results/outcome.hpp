@@ -108,7 +108,7 @@ struct Software {
   std::string version;
 };
 
-// What passes for a graded problem's answer, and should not.
+// What passes for a problem's answer, and should not.
 struct TrivialAnswer {
   std::string answer;                // "zeros", or the name of an input
   bool refused_when_signed = false;  // it does not pass on the signed draw
@@ -133,10 +133,11 @@ struct Outcome {
   std::int64_t checked_launches = 0;  // if that is not all of them, under a sustained load
   std::optional<bool> same_bits;  // whether launches on the same inputs all gave the same results
   std::optional<double> tolerance_used;  // the largest share
-  bool own_reference = false;            // the variant was compared with its own results
-  std::vector<FileRecord> files;         // that buffers were filled from
-  std::vector<Software> software;        // that the plugin says it ran on
-  bool signed_draw = false;              // it was also right on inputs with negative values
+  std::string truth;  // the narrowest type of one that floats were compared with on the device
+  bool own_reference = false;      // the variant was compared with its own results
+  std::vector<FileRecord> files;   // that buffers were filled from
+  std::vector<Software> software;  // that the plugin says it ran on
+  bool signed_draw = false;        // it was also right on inputs with negative values
   std::vector<TrivialAnswer> trivial_answers;
   std::uint64_t bytes = 0;  // declared work
   std::uint64_t flops = 0;

@@ -160,7 +160,7 @@ class VariantTest {
                                            show_bytes(leak), on_cpu() ? "heap" : "device"));
   }
 
-  // A variant that declares them has had them all along.
+  // Most variants have had them all along.
   void try_fresh_inputs() {
     protocol::Request fresh = request(protocol::Task::verifier_test, {});
     fresh.sampling.inputs = Inputs::fresh;
@@ -176,8 +176,8 @@ class VariantTest {
           "part of them; choose a wider fill");
     } else if (outcome.inputs == OpenEnum(Inputs::fresh) && !variant_.fresh_inputs) {
       result_.warnings.emplace_back(
-          "its fixed inputs cannot see a remembered answer; it passes with fresh ones, so declare "
-          "plugin.fresh_inputs()");
+          "its fixed inputs cannot see a remembered answer; it passes with fresh ones, so leave "
+          "out plugin.fresh_inputs(false)");
     }
   }
 

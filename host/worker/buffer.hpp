@@ -23,6 +23,7 @@ struct Buffer {
   std::uint64_t seeded_digest = 0;
   std::optional<std::uint64_t> first_key;  // of its fill, if it is drawn again
   bool drawn_by_plugin = false;            // and so drawn again, until that proves to be idle
+  bool is_jittered = false;  // for a run of the reference, and so not as `seeded` says
   std::uint64_t slack_pattern = 0;
 
   // Copies in host memory of what the host cannot reach, made when the plugin asks to view it.
@@ -30,7 +31,15 @@ struct Buffer {
   bool current_copy_valid = false, original_copy_valid = false;
 
   device::Region region() const { return storage.region; }
-  bool is_result() const { return role == GPUHOST_OUTPUT || role == GPUHOST_IN_OUT; }
+  // Of an input or an in-out: what a launch starts from.
+  device::Region start() const { return original.owner ? original.region : region(); }
+  bool is_input() const { return role == GPUHOST_INPUT || role == GPUHOST_IN_OUT; }
+  bool is_clobbered() const {
+    return role == GPUHOST_IN_OUT && (flags & GPUHOST_BUFFER_CLOBBERED) != 0;
+  }
+  bool is_result() const {
+    return role == GPUHOST_OUTPUT || (role == GPUHOST_IN_OUT && !is_clobbered());
+  }
   bool is_redrawn() const { return first_key || drawn_by_plugin; }
   bool is_sparse() const { return role == GPUHOST_OUTPUT && (flags & GPUHOST_BUFFER_SPARSE) != 0; }
   // "y[5]", or "c[17, 203]"

@@ -31,7 +31,7 @@ device::Region BufferReader::source(const Buffer& buffer, std::uint32_t when) co
     throw device::CaseFailure(Status::error,
                               fmt::format("the buffer \"{}\" has no original", buffer.name));
   }
-  return buffers_.sealed() ? buffer.original.region : buffer.region();
+  return buffer.start();
 }
 
 // Until the next draw.
@@ -51,7 +51,7 @@ const std::byte* BufferReader::view(Buffer& buffer, std::uint32_t when) {
   if (valid) return held.region.data;
 
   device::Memory& host = device_.memory(GPUHOST_SPACE_PAGEABLE);
-  const bool computed = constant && buffer.seeded;
+  const bool computed = constant && buffer.seeded && !buffer.is_jittered;
   if (!held.owner) {
     held = buffers_.allocate(host, from.bytes);
     if (!computed) host.set_pattern(held.region, 0);  // faults the pages in on all cores
@@ -74,7 +74,8 @@ void BufferReader::copy(const Buffer& buffer, std::uint32_t when, std::uint64_t 
                                    buffer.name, first, buffer.handle.count));
   }
   const std::uint64_t size = buffer.type.bytes;
-  if (is_constant(buffer, when) && buffer.seeded && !buffer.memory->on_host()) {
+  if (is_constant(buffer, when) && buffer.seeded && !buffer.is_jittered &&
+      !buffer.memory->on_host()) {
     device::generate(*buffer.seeded, first, count, destination);
   } else {
     settle();

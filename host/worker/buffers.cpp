@@ -40,7 +40,11 @@ Buffers::Buffers(device::Device& device, protocol::StatusPage& status_page,
   clear();
 }
 
-void Buffers::clear() {
+void Buffers::clear(bool other_inputs) {
+  withheld_keys_.clear();
+  for (const Buffer& buffer : buffers_) {
+    if (other_inputs && buffer.first_key) withheld_keys_[buffer.name] = *buffer.first_key;
+  }
   status_page_.buffer_count = 0;
   buffers_.clear();
   files_.clear();
@@ -129,7 +133,7 @@ const gpuhost_buffer* Buffers::lend(const gpuhost_buffer_spec& spec) {
   } else if (spec.fill == GPUHOST_FILL_DRAWN) {
     buffer.drawn_by_plugin = (spec.flags & GPUHOST_BUFFER_FIXED) == 0;
     memory.set_pattern(region, 0);
-  } else if (spec.role == GPUHOST_INPUT || spec.role == GPUHOST_IN_OUT) {
+  } else if (buffer.is_input()) {
     fill_first(buffer, spec);
   } else if (spec.role == GPUHOST_SCRATCH || memory.on_host()) {
     memory.set_pattern(region, 0);  // host pages count as taken only once they are written
@@ -140,7 +144,8 @@ const gpuhost_buffer* Buffers::lend(const gpuhost_buffer_spec& spec) {
 }
 
 void Buffers::fill_first(Buffer& buffer, const gpuhost_buffer_spec& spec) {
-  const device::Fill fill = resolve_fill(spec, buffer.type, request_.seed);
+  device::Fill fill = resolve_fill(spec, buffer.type, request_.seed);
+  if (withheld_keys_.contains(buffer.name)) fill.key = ~fill.key;
   if (const auto values = trial_values(request_, spec, fill)) {
     buffer.memory->upload(buffer.region(), values->data());
     return;
@@ -181,13 +186,15 @@ void Buffers::seal(bool fresh) {
     }
     if (fresh && buffer.seeded && is_random(*buffer.seeded) && buffer.handle.count != 0 &&
         (buffer.flags & GPUHOST_BUFFER_FIXED) == 0) {
-      buffer.first_key = buffer.seeded->key;
+      const auto withheld = withheld_keys_.find(buffer.name);
+      buffer.first_key = withheld != withheld_keys_.end() ? withheld->second : buffer.seeded->key;
     }
     if (buffer.role == GPUHOST_IN_OUT) {
       buffer.original = allocate(*buffer.memory, buffer.region().bytes);
       buffer.memory->copy(buffer.original.region, buffer.region().data);
     }
   }
+  if (!withheld_keys_.empty()) draw(0);
   spares_.clear();
   sealed_ = true;
 }

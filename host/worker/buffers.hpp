@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <list>
+#include <map>
 #include <vector>
 
 #include "device/device.hpp"
@@ -29,8 +30,9 @@ class Buffers {
   // drawn again.
   void seal(bool fresh);
   bool sealed() const { return sealed_; }
-  // Gives all back, for another setup.
-  void clear();
+  // Gives all back, for another setup. With `other_inputs`, that setup sees values in the inputs
+  // that are drawn again which no launch will have.
+  void clear(bool other_inputs = false);
   // Gives their storage to the spares, since mapping it takes longer than a search's launches.
   void keep_as_spares();
 
@@ -77,6 +79,7 @@ class Buffers {
   std::function<bool()> make_room_;
   std::deque<Buffer> buffers_;
   std::vector<FileRecord> files_;
+  std::map<std::string, std::uint64_t> withheld_keys_;  // of the fills that setup is not to see
   std::uint64_t host_bytes_ = 0, device_bytes_ = 0;
   std::int64_t turn_ = 0;
   bool sealed_ = false;

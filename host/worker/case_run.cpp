@@ -8,6 +8,7 @@
 #include "core/hash.hpp"
 #include "core/units.hpp"
 #include "worker/configuration.hpp"
+#include "worker/references/jittered_inputs.hpp"
 #include "worker/work.hpp"
 
 namespace gpuhost::worker {
@@ -46,7 +47,7 @@ std::optional<device::CaseFailure> wrong_in(const device::Action& action) {
 bool wants_fresh(const protocol::Request& request, const gpuhost_variant& variant) {
   if (request.task == protocol::Task::once) return false;
   if (request.sampling.inputs) return *request.sampling.inputs == Inputs::fresh;
-  return (variant.flags & GPUHOST_VARIANT_FRESH_INPUTS) != 0;
+  return (variant.flags & GPUHOST_VARIANT_FIXED_INPUTS) == 0;
 }
 
 // So that a case's draws do not depend on which others run before it.
@@ -73,7 +74,8 @@ CaseRun::CaseRun(Session& session, const protocol::Request& request, device::Dev
       buffers_(device_, status_page_, request, session.spare_buffers,
                [this] { return references_.make_room(); }),
       reader_(device_, buffers_),
-      references_(session, request, buffers_, std::move(launch_variant)),
+      references_(session, request, buffers_, std::move(launch_variant),
+                  (variant_.flags & GPUHOST_VARIANT_COMMON_REFERENCE) != 0),
       services_(session.pool, status_page_, request, buffers_, reader_, references_),
       verifier_(buffers_, [this] { verify(); }),
       draws_(case_hash(request), session.unseen_draws[case_hash(request)]) {}
@@ -178,7 +180,7 @@ void CaseRun::begin() {
 }
 
 // What was verified still holds if the inputs come out the same, which spares a reference.
-void CaseRun::begin_again() {
+void CaseRun::begin_again(bool other_inputs) {
   const std::uint64_t inputs = draws_.first().check->digests.inputs_digest();
   const DrawCheck::Digests verified = draws_.first().check->verified;
   ++status_page_.lap;
@@ -186,7 +188,7 @@ void CaseRun::begin_again() {
   tear_down();
   device_.wait();
   references_.set_inputs({});
-  buffers_.clear();
+  buffers_.clear(other_inputs);
   set_up();
   if (draw_check().digests.inputs_digest() == inputs && !owns_outputs())
     draw_check().verified = verified;
@@ -204,9 +206,12 @@ void CaseRun::require_poison_rejected() {
     device_.wait();
     if (!accepts()) return;
   }
-  throw device::CaseFailure(Status::error,
-                            "it accepts poisoned outputs before any launch, so it proves nothing "
-                            "(under -ffast-math, a comparison with NaN can pass)");
+  throw device::CaseFailure(
+      Status::error,
+      fmt::format("it accepts poisoned outputs before any launch, so it proves nothing ({})",
+                  session_.interpreted
+                      ? "floats are NaN there, which is neither over nor under any bound"
+                      : "under -ffast-math, a comparison with NaN can pass"));
 }
 
 void CaseRun::call_verify() {
@@ -216,12 +221,46 @@ void CaseRun::call_verify() {
   settle(protocol::Phase::verify, status);
 }
 
+// Jittered inputs may be outside what the reference can take, and then the run tells nothing.
+void CaseRun::run_reference(const Probe& probe) {
+  ++status_page_.lap;
+  const bool kept_metrics = services_.keep_metrics(false);
+  services_.want(GPUHOST_WANTS_RUN | (probe.kind == Probe::Kind::tf32 ? GPUHOST_WANTS_TF32 : 0));
+  SavedInputs inputs(buffers_);
+  references_.judge().note_jitter(jitter_inputs(buffers_, probe));
+  try {
+    call_verify();
+  } catch (const device::CaseFailure& failure) {
+    if (failure.status() == Status::crashed) throw;
+  }
+  inputs.restore();
+  services_.want(0);
+  services_.keep_metrics(kept_metrics);
+  references_.judge().end_run();
+}
+
+// Calls verify until no comparison is left open. Returns its failure if the results are wrong.
+std::optional<device::CaseFailure> CaseRun::judge() {
+  Judge& judge = references_.judge();
+  judge.clear();
+  while (true) {
+    std::optional<device::CaseFailure> failure = wrong_in([this] { call_verify(); });
+    if (failure || !judge.begin_run()) {
+      judge.clear();
+      return failure;
+    }
+    do {
+      run_reference(*judge.probe());
+    } while (judge.begin_run());
+  }
+}
+
 bool CaseRun::accepts() {
-  services_.keep_metrics(false);
+  const bool kept_metrics = services_.keep_metrics(false);
   services_.want(GPUHOST_WANTS_VERDICT);
   const bool accepted = !wrong_in([this] { call_verify(); });
   services_.want(0);
-  services_.keep_metrics(true);
+  services_.keep_metrics(kept_metrics);
   return accepted;
 }
 
@@ -254,7 +293,8 @@ void CaseRun::launch_variant(const std::string& name, const std::function<void(B
   request = configured(request, session_.plugin.info);
   protocol::StatusPage page{};
   try {
-    CaseRun(session_, request, cpu ? *cpu : device_, page, {}).launch_as_reference(buffers_, take);
+    CaseRun(session_, request, cpu ? *cpu : device_, page, {})
+        .launch_as_reference(buffers_, references_.judge().probe(), take);
   } catch (const device::CaseFailure& failure) {
     const bool skipped = failure.status() == Status::skipped;
     refuse_variant(failure.status(),
@@ -262,13 +302,15 @@ void CaseRun::launch_variant(const std::string& name, const std::function<void(B
   }
 }
 
-void CaseRun::launch_as_reference(Buffers& inputs, const std::function<void(Buffers&)>& take) {
+void CaseRun::launch_as_reference(Buffers& inputs, const std::optional<Probe>& probe,
+                                  const std::function<void(Buffers&)>& take) {
   try {
     compile();
     set_up();
     buffers_.prepare(0, true);
     reset();
     buffers_.draw_like(inputs);
+    if (probe) jitter_for_launch(buffers_, *probe);
     device_.wait();
     call(protocol::Phase::launch, variant_.launch);
     device_.wait();
@@ -338,15 +380,15 @@ void CaseRun::turned_over() {
 // A reference that another variant made may be for another problem, or that variant may have
 // damaged it. So no case is called wrong on one.
 void CaseRun::verify() {
-  std::optional<device::CaseFailure> failure = wrong_in([this] { call_verify(); });
-  if (failure && references_.forget_borrowed()) failure = wrong_in([this] { call_verify(); });
+  std::optional<device::CaseFailure> failure = judge();
+  if (failure && references_.forget_borrowed()) failure = judge();
   if (!failure) return;
   std::string extent = failure->extent();
   if (draws_.current().number != 0 && draws_.current().turn == 1) {
     extent += extent.empty() ? "" : "; ";
     extent += draws_.current().is_signed
                   ? "the inputs had negative values, which the problem's own lack"
-                  : "the inputs were new, so look for what setup, reset or an earlier launch kept";
+                  : stale_inputs_advice(session_.interpreted);
   }
   throw device::CaseFailure(Status::wrong, draw_check().poison.explain(failure->what()), extent);
 }
@@ -411,6 +453,7 @@ void CaseRun::end(Outcome& outcome) {
   if (outcome.status == Status::ok) {
     if (!owns_outputs()) outcome.same_bits = same_bits_;
     outcome.tolerance_used = services_.tolerance_used();
+    outcome.truth = references_.truth_type();
     outcome.own_reference = references_.is_own_reference();
     outcome.unread = services_.unread_params();
     outcome.metrics = services_.metrics(outcome.time ? outcome.time->median_ns : 0);

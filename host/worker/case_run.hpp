@@ -18,8 +18,9 @@ class CaseRun {
   std::uint64_t compile();
   // Calls those and setup, and then proves that verify can fail.
   void begin();
-  // Calls teardown and setup, so that the next launch is a first one, with clean scratch.
-  void begin_again();
+  // Calls teardown and setup, so that the next launch is a first one, with clean scratch. See
+  // Buffers::clear for `other_inputs`.
+  void begin_again(bool other_inputs = false);
   // The steps of a launch, valid while this lives.
   device::LaunchSteps steps();
   // Makes the checks that are left until after the last launch.
@@ -33,6 +34,8 @@ class CaseRun {
   bool accepts();
   // After a wrong launch: calls verify once more, for the values that it expected.
   void ask_expected(ExpectedSink sink);
+  // Whether some results are in memory that the host did not lend.
+  bool owns_outputs();
   Buffers& buffers() { return buffers_; }
   BufferReader& reader() { return reader_; }
   bool is_interpreted() const { return session_.interpreted; }
@@ -46,7 +49,8 @@ class CaseRun {
   CaseRun(Session& session, const protocol::Request& request, device::Device& device,
           protocol::StatusPage& status_page, VariantLauncher launch_variant);
   void launch_variant(const std::string& name, const std::function<void(Buffers&)>& take);
-  void launch_as_reference(Buffers& inputs, const std::function<void(Buffers&)>& take);
+  void launch_as_reference(Buffers& inputs, const std::optional<Probe>& probe,
+                           const std::function<void(Buffers&)>& take);
 
   void set_up();
   void tear_down();
@@ -60,12 +64,13 @@ class CaseRun {
   DrawCheck& draw_check();
   bool check();
   void call_verify();
+  void run_reference(const Probe& probe);
+  std::optional<device::CaseFailure> judge();
   void verify();
   void require_poison_rejected();
   void call(protocol::Phase phase, Callback callback);
   bool call_optional(protocol::Phase phase, Callback callback);
   void settle(protocol::Phase phase, gpuhost_status status);
-  bool owns_outputs();
 
   Session& session_;
   const protocol::Request& request_;

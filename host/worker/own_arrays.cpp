@@ -24,11 +24,6 @@ device::Strided layout_of(const Buffer& like, const gpuhost_array& array) {
   return layout;
 }
 
-device::Memory& memory_of(const gpuhost_array& array, device::Device& device) {
-  const bool on_host = (array.flags & GPUHOST_ARRAY_ON_HOST) != 0;
-  return device.memory(on_host ? GPUHOST_SPACE_PAGEABLE : GPUHOST_SPACE_DEVICE);
-}
-
 // A thread that is still writing would otherwise have all the time that the copy takes.
 void copy_on_host(const Buffer& to, const device::Strided& from) {
   const std::uint64_t at_once = glance_at(from);
@@ -54,6 +49,11 @@ void copy_across(Buffers& buffers, const Buffer& to, device::Memory& memory, dev
 }
 
 }  // namespace
+
+device::Memory& memory_of(const gpuhost_array& array, device::Device& device) {
+  const bool on_host = (array.flags & GPUHOST_ARRAY_ON_HOST) != 0;
+  return device.memory(on_host ? GPUHOST_SPACE_PAGEABLE : GPUHOST_SPACE_DEVICE);
+}
 
 void store_array(Buffers& buffers, Buffer& buffer, const gpuhost_array& array) {
   if (buffer.handle.count == 0) return;

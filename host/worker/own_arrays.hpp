@@ -6,6 +6,8 @@
 
 namespace gpuhost::worker {
 
+device::Memory& memory_of(const gpuhost_array& array, device::Device& device);
+
 // `buffer` is one of `buffers`, or a reference.
 void store_array(Buffers& buffers, Buffer& buffer, const gpuhost_array& array);
 

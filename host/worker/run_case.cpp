@@ -100,7 +100,11 @@ void perform(Session& session, const protocol::Request& request, CaseRun& case_r
     run_untimed(device, steps, request);
     case_run.conclude();
   }
-  if (request.graded) test_problem(case_run, steps, reply.outcome);
+  if (request.graded) {
+    test_problem(case_run, steps, reply.outcome);
+  } else if (request.task == protocol::Task::time && accepts_zeros(case_run)) {
+    reply.outcome.trivial_answers = {{"zeros"}};
+  }
   if (stopwatch && request.counters) {
     session.status_page.phase = protocol::Phase::counters;
     case_run.draws().choose(NextDraw::other);
@@ -146,17 +150,6 @@ void save_if_wrong(CaseRun& case_run, const std::string& folder, protocol::Reply
   }
 }
 
-// The variants of a point run one after another, so only the newest references matter.
-void trim_references(Session& session) {
-  constexpr std::size_t most_references = 16;
-  session.remembered.trim();
-  while (session.references.size() > most_references) {
-    // A draw's references go together, since one call may have computed several.
-    const std::string oldest = session.references.front().scope;
-    session.references.remove_if([&](const Reference& one) { return one.scope == oldest; });
-  }
-}
-
 protocol::Reply compile_case(Session& session, const protocol::Request& request) {
   constexpr int politeness = 10;  // to the worker that measures meanwhile
   setpriority(PRIO_PROCESS, 0, politeness);
@@ -193,7 +186,7 @@ protocol::Reply run_case(Session& session, const protocol::Request& given) {
   }
   session.status_page.launch = 0;
   session.status_page.phase = protocol::Phase::start;
-  trim_references(session);
+  trim(session.references);
   if (request.task == protocol::Task::verifier_test && reply.outcome.status == Status::ok) {
     reply.allocated_bytes = session.device->allocated_bytes();
   }

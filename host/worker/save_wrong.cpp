@@ -23,8 +23,7 @@ void save_wrong_case(CaseRun& case_run, const std::string& folder) {
     save(buffer, part, buffer.type, download(*buffer.memory, region).data());
   };
   for (const Buffer& buffer : case_run.buffers().all()) {
-    if (buffer.role == GPUHOST_INPUT || buffer.is_result())
-      save_region(buffer, "", buffer.region());
+    if (buffer.is_input() || buffer.is_result()) save_region(buffer, "", buffer.region());
     if (buffer.role == GPUHOST_IN_OUT) save_region(buffer, ".before", buffer.original.region);
   }
   case_run.ask_expected([&](const Buffer& result, const ElementType& type, const void* values) {

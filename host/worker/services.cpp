@@ -116,7 +116,7 @@ struct HostFunctions {
   }
 
   static const void* recall(const gpuhost_host* host, const char* key, uint64_t* bytes) {
-    return serve<const void*>(host, nullptr, [&](const Services& self) -> const void* {
+    return serve<const void*>(host, nullptr, [&](Services& self) -> const void* {
       const auto* found = self.references_.recall(text_of(key));
       if (found == nullptr) return nullptr;
       if (bytes != nullptr) *bytes = found->size();
@@ -193,16 +193,25 @@ struct HostFunctions {
                  download(*truth.memory, truth.region()).data());
         return GPUHOST_OK;
       }
-      const Verdict verdict =
+      const std::optional<Verdict> verdict =
           self.references_.compare(comparison, arithmetic_of(self.work_, self.buffers_),
                                    (host->wants & GPUHOST_WANTS_VERDICT) != 0);
-      if (!verdict.mismatch) {
-        tolerance_used(host, verdict.tolerance_used);
+      if (!verdict) return GPUHOST_OK;
+      if (!verdict->mismatch) {
+        tolerance_used(host, verdict->tolerance_used);
         return GPUHOST_OK;
       }
-      self.mismatch_ = *verdict.mismatch;
+      self.mismatch_ = *verdict->mismatch;
       if (reason != nullptr) *reason = self.mismatch_.c_str();
       return GPUHOST_WRONG;
+    });
+  }
+
+  static gpuhost_status jitter(const gpuhost_host* host, const gpuhost_array* array, uint32_t type,
+                               uint64_t count) {
+    return serve_verify(host, GPUHOST_ERROR, [&](Services& self) {
+      self.references_.jitter(plugins::read_sized(array), type, count);
+      return GPUHOST_OK;
     });
   }
 
@@ -302,7 +311,8 @@ Services::Services(device::ThreadPool& pool, const protocol::StatusPage& status_
             .expected = HostFunctions::expected,
             .store = HostFunctions::store,
             .poison = HostFunctions::poison,
-            .uses = HostFunctions::uses},
+            .uses = HostFunctions::uses,
+            .jitter = HostFunctions::jitter},
       params_(request) {}
 
 void Services::rethrow_failure() {

@@ -4,6 +4,7 @@
 #include <exception>
 #include <mutex>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "device/failure.hpp"
@@ -40,7 +41,8 @@ class Services {
   // second.
   void want(std::uint32_t wants, ExpectedSink sink = {});
   // Figures that come from damaged results, or from a second setup, are not kept.
-  void keep_metrics(bool keep) { keeps_metrics_ = keep; }
+  // Returns whether they were until now.
+  bool keep_metrics(bool keep) { return std::exchange(keeps_metrics_, keep); }
 
   const gpuhost_work& work() const { return work_; }
   std::optional<double> tolerance_used() const { return tolerance_used_; }

@@ -8,7 +8,6 @@
 #include "plugins/loader.hpp"
 #include "protocol/status_page.hpp"
 #include "worker/references/reference_cache.hpp"
-#include "worker/references/remembered.hpp"
 
 namespace gpuhost::worker {
 
@@ -18,7 +17,6 @@ struct Session {
   device::ThreadPool pool{};
   plugins::LoadedPlugin plugin{};
   std::unique_ptr<device::Device> device{};
-  Remembered remembered{};
   ReferenceCache references{};
   std::list<Buffer> spare_buffers{};  // of the last configuration that a search screened
   std::map<std::uint64_t, std::uint64_t> unseen_draws{};  // how many each case has had, by its hash

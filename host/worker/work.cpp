@@ -41,15 +41,21 @@ std::string flop_type_of(const gpuhost_work& work, Buffers& buffers) {
 }
 
 Arithmetic arithmetic_of(const gpuhost_work& work, Buffers& buffers) {
+  Arithmetic arithmetic{.digits = digits_of(work.flop_type)};
   double elements = 0;
   for (const Buffer& buffer : buffers.all()) {
-    if (buffer.is_result()) elements += static_cast<double>(buffer.handle.count);
+    const auto count = static_cast<double>(buffer.handle.count);
+    if (buffer.is_result()) elements += count;
+    if (buffer.is_input()) arithmetic.longest_input = std::max(arithmetic.longest_input, count);
+    if (buffer.is_input() || buffer.is_result())
+      arithmetic.digits = std::min(arithmetic.digits, digits_of(buffer.type.code));
   }
-  const double terms = static_cast<double>(work.flops) / (2 * std::max(elements, 1.0));
+  arithmetic.terms = static_cast<double>(work.flops) / (2 * std::max(elements, 1.0));
   const std::uint32_t capability = buffers.device().record().compute_capability;
   const bool guessed = work.flop_type == 0 && work.flops != 0 && capability != 0;
-  return {terms, detail::tensor_core_loss(guessed ? likely_operands(buffers) : work.flop_type,
-                                          terms, capability)};
+  arithmetic.tensor_core_loss = detail::tensor_core_loss(
+      guessed ? likely_operands(buffers) : work.flop_type, arithmetic.terms, capability);
+  return arithmetic;
 }
 
 }  // namespace gpuhost::worker

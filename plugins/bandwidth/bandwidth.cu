@@ -236,7 +236,6 @@ class Triad {
 }  // namespace
 
 GPUHOST_PLUGIN("bandwidth", "Bytes a second, within device memory and to and from the host") {
-  plugin.fresh_inputs();
   plugin.size("bytes", 4 << 20, "size of each array, rounded up to a multiple of 4");
   plugin.integer("passes", 1, "times that one launch of a read variant reads it", 1, 1 << 20);
   plugin.gpu("read", "sums an array", GPUHOST_IF_CUDA(&Read::on_gpu));

@@ -96,7 +96,6 @@ class Banks {
 #endif
 
 GPUHOST_PLUGIN("banks", "The throughput of shared memory, by the degree of its bank conflicts") {
-  plugin.fresh_inputs();
   plugin.integer("ways", 2, "lanes of a warp that use each bank", 1, 32);
   plugin.size("rounds", 4, "rounds of 32 loads for each thread", 1, 1 << 16);
   plugin.gpu("conflict", "the lanes want different words of their bank",

@@ -128,7 +128,6 @@ gpuhost::Factory joining(Scope scope) {
 #endif
 
 GPUHOST_PLUGIN("barrier", "The cost of one barrier, in ns and cycles") {
-  plugin.fresh_inputs();
   plugin.size("rounds", 500, "barriers back to back; as many again then exchange data", 1, 1 << 20);
   plugin.size("block", 256, "threads in a block", 1, 1024);
   plugin.size("blocks", 2, "blocks in the grid, all of which cluster and grid join", 1, 1 << 16);

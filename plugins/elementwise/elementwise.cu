@@ -90,7 +90,6 @@ class Elementwise {
 
 GPUHOST_PLUGIN("elementwise", "In place: b += a, then b *= -2 if a + b > 10, else b += 1") {
   using namespace elementwise;
-  plugin.fresh_inputs();
   plugin.size("width", 1024, "elements in a row");
   plugin.size("height", 1024, "rows");
 

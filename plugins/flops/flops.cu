@@ -143,7 +143,6 @@ class GpuFma : public Fma<T> {
 }  // namespace
 
 GPUHOST_PLUGIN("flops", "Fused multiply-adds a second, with no tensor cores") {
-  plugin.fresh_inputs();
   plugin.choice("type", {"f32", "f64"}, "the type of the arithmetic");
   plugin.size("steps", 4096, "FMAs in each of a thread's 8 chains", 1, 1 << 24);
   plugin.gpu("fma", "as many threads as the card holds",

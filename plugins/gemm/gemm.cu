@@ -100,7 +100,6 @@ gpuhost::Factory with() {
 
 GPUHOST_PLUGIN("gemm", "The product of two matrices, c = a b^T") {
   using namespace gemm;
-  plugin.fresh_inputs();
   plugin.size("m", 512, "rows of a and of c");
   plugin.size("n", 512, "rows of b, and columns of c");
   plugin.size("k", 512, "columns of a and of b");

@@ -111,7 +111,6 @@ gpuhost::Factory in_every_type() {
 
 GPUHOST_PLUGIN("gemv", "The product of a matrix and a vector, y = A x") {
   using namespace gemv;
-  plugin.fresh_inputs();
   plugin.size("rows", 1600, "rows of A");
   plugin.size("cols", 320, "columns of A");
   plugin.choice("layout", {"col", "row"}, "A is column-major or row-major");

@@ -84,7 +84,7 @@ class Descriptor {
     row.abi.device = GPUHOST_DEVICE_CUDA;
     row.abi.name = kernel.name.c_str();
     row.abi.summary = (kernel.summary.empty() ? kernel.function : kernel.summary).c_str();
-    row.abi.flags = GPUHOST_VARIANT_FRESH_INPUTS | (kernel.faulty ? GPUHOST_VARIANT_FAULTY : 0);
+    row.abi.flags = GPUHOST_VARIANT_COMMON_REFERENCE | (kernel.faulty ? GPUHOST_VARIANT_FAULTY : 0);
     row.abi.data = &data_.emplace_back(VariantData{file_, kernel});
 #ifdef GPUHOST_WITH_NVRTC
     set_callbacks(row.abi);

@@ -43,7 +43,6 @@ struct Cpu {
 
 GPUHOST_PLUGIN("reduction", "The sum of an array, or the dot product of two") {
   using namespace reduction;
-  plugin.fresh_inputs();
   declare_parameters(plugin);
 
   plugin

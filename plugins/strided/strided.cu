@@ -114,7 +114,6 @@ class Strided {
 }  // namespace
 
 GPUHOST_PLUGIN("strided", "Copies the int at (i / chunk) * stride + i % chunk") {
-  plugin.fresh_inputs();
   plugin.size("count", 1 << 20, "ints to copy");
   plugin.integer("chunk", 1, "neighbouring ints in each chunk", 1);
   plugin.integer("stride", 1, "ints from the start of one chunk to the next", 1);

@@ -64,6 +64,17 @@ TEST_CASE("a wrong result names the first element that differs, and how many do"
         "y[0]: got 14, expected 30 (tolerance 0)");
 }
 
+TEST_CASE("a refusal of terms that merely cancelled names Sum, which then passes them") {
+  const std::vector<float> x{1, 10.0F / 3, 2}, z{0.5F, -1, 0.25F};
+  std::vector<float> y;
+  for (size_t i = 0; i < x.size(); ++i) y.push_back(std::fma(0.3F, x[i], z[i]));
+  const auto plain = [&](size_t i) { return 0.3 * x[i] + z[i]; };
+  CHECK(verdict(y, plain).find("gpuhost::Sum") != std::string::npos);
+  CHECK(verdict(y, [&](size_t i) { return gpuhost::Sum{0.3 * x[i], z[i]}; }).empty());
+  y[0] *= 1.01F;
+  CHECK(verdict(y, plain).find("gpuhost::Sum") == std::string::npos);
+}
+
 TEST_CASE("one wrong element is found wherever it is, at any length") {
   std::mt19937_64 random(3);
   for (int trial = 0; trial < 100; ++trial) {

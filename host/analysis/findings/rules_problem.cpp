@@ -21,9 +21,10 @@ std::string trivial_answers(const Evidence& seen, bool refused_when_signed) {
 Raised trivial_answer(const Evidence& seen) {
   const std::string answers = trivial_answers(seen, false);
   if (answers.empty()) return {};
-  return Advice{fmt::format("{} would pass as the answer to this problem", answers),
-                "A solution need compute nothing, so its speed-up says little. Mend the problem, "
-                "or leave it out."};
+  return Advice{
+      fmt::format("{} would pass as the answer to this problem", answers),
+      "A kernel need compute nothing to pass, so its time says little. Choose inputs with "
+      "another answer, or tighten the check."};
 }
 
 Raised weak_inputs(const Evidence& seen) {

@@ -37,7 +37,6 @@ struct Saxpy {
 }  // namespace
 
 GPUHOST_PLUGIN("@NAME@", "y = a * x + y") {
-  plugin.fresh_inputs();  // x and y are drawn again for each launch
   plugin.size("n", 1 << 20, "elements");
   plugin.cpu("cpu", "one core", &Saxpy::serial);
   plugin.cpu("threaded", "all cores", &Saxpy::threaded);

@@ -41,7 +41,6 @@ struct Saxpy {
 }  // namespace
 
 GPUHOST_PLUGIN("@NAME@", "y = a * x + y") {
-  plugin.fresh_inputs();  // x and y are drawn again for each launch
   plugin.size("n", 1 << 20, "elements");
   plugin.gpu("simple", "one thread an element", &Saxpy::on_gpu);
   plugin.cpu("cpu", "one core", &Saxpy::on_cpu);

@@ -60,10 +60,11 @@ std::uint64_t digest_part(const std::byte* data, std::uint64_t first, std::uint6
   return sum + digest_word(word, first);
 }
 
-// The sum of part(first, last) over runs of whole groups, in an order that never changes.
+constexpr std::uint64_t chunk_elements = 1 << 15, chunk_groups = chunk_elements / group_elements;
+
+// The sum of part(first, last) over runs of `chunk` indices, in an order that never changes.
 template <class Part>
-auto sum_over_chunks(ThreadPool& pool, std::uint64_t count, const Part& part) {
-  constexpr std::uint64_t chunk = 1 << 15;
+auto sum_over_chunks(ThreadPool& pool, std::uint64_t count, std::uint64_t chunk, const Part& part) {
   decltype(part(0, 0)) total;
   std::vector<decltype(total)> parts(count / chunk + 1);
   pool.run_chunks(count, chunk, [&](std::uint64_t first, std::uint64_t last) {
@@ -71,6 +72,15 @@ auto sum_over_chunks(ThreadPool& pool, std::uint64_t count, const Part& part) {
   });
   for (const auto& one : parts) total.add(one);
   return total;
+}
+
+template <class Job>
+typename Job::Total sum_of_parts(ThreadPool& pool, const Job& job, std::uint64_t chunk) {
+  return sum_over_chunks(pool, job.parts(), chunk, [job](std::uint64_t first, std::uint64_t last) {
+    typename Job::Total total;
+    for (std::uint64_t part = first; part < last; ++part) job.add(part, total);
+    return total;
+  });
 }
 
 }  // namespace
@@ -169,33 +179,32 @@ void HostMemory::copy_strided(const StridedCopy& job) {
 }
 
 Matches HostMemory::scan(const Scan& job) {
-  return sum_over_chunks(pool_, job.count, [job](std::uint64_t first, std::uint64_t last) {
-    Matches found;
-    for (; first < last; first += 32) {
-      std::uint32_t word = 0;
-      for (std::uint64_t i = first; i < std::min(first + 32, last); ++i) {
-        word |= static_cast<std::uint32_t>(job.matches(i)) << i % 32;
-      }
-      if (job.suspects != nullptr) word = job.suspects[first / 32] &= word;
-      if (word == 0) continue;
-      found.add({static_cast<std::uint64_t>(std::popcount(word)), first + std::countr_zero(word)});
-    }
-    return found;
-  });
+  return sum_over_chunks(
+      pool_, job.count, chunk_elements, [job](std::uint64_t first, std::uint64_t last) {
+        Matches found;
+        for (; first < last; first += 32) {
+          std::uint32_t word = 0;
+          for (std::uint64_t i = first; i < std::min(first + 32, last); ++i) {
+            word |= static_cast<std::uint32_t>(job.matches(i)) << i % 32;
+          }
+          if (job.suspects != nullptr) word = job.suspects[first / 32] &= word;
+          if (word == 0) continue;
+          found.add(
+              {static_cast<std::uint64_t>(std::popcount(word)), first + std::countr_zero(word)});
+        }
+        return found;
+      });
 }
 
-Deviation HostMemory::compare(const Comparison& job) {
-  return sum_over_chunks(pool_, job.count, [job](std::uint64_t first, std::uint64_t last) {
-    Deviation total;
-    for (; first < last; first += group_elements) {
-      const std::uint64_t end = std::min(first + group_elements, last);
-      double squares = 0;
-      for (std::uint64_t i = first; i < end; ++i) squares += truth_square(job, i);
-      for (std::uint64_t i = first; i < end; ++i) tally_element(job, i, squares, total);
-      total.truth_squares += squares;
-    }
-    return total;
-  });
+ValueRange HostMemory::jitter(const Jitter& job) {
+  return sum_of_parts(pool_, job, chunk_elements);
 }
+NoiseTotals HostMemory::estimate(const NoisePass& job) {
+  return sum_of_parts(pool_, job, chunk_groups);
+}
+Deviation HostMemory::compare(const Comparison& job) {
+  return sum_of_parts(pool_, job, chunk_groups);
+}
+Jumps HostMemory::search(const JumpSearch& job) { return sum_of_parts(pool_, job, chunk_groups); }
 
 }  // namespace gpuhost::device

@@ -30,7 +30,10 @@ class HostMemory : public Memory {
   void convert(const Conversion& job) override;
   void copy_strided(const StridedCopy& job) override;
   Matches scan(const Scan& job) override;
+  ValueRange jitter(const Jitter& job) override;
+  NoiseTotals estimate(const NoisePass& job) override;
   Deviation compare(const Comparison& job) override;
+  Jumps search(const JumpSearch& job) override;
 
  private:
   ThreadPool& pool_;

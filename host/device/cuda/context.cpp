@@ -40,7 +40,10 @@ Context::Context(int ordinal) {
   convert = find("gpuhost_convert");
   copy_strided = find("gpuhost_copy_strided");
   scan = find("gpuhost_scan");
+  jitter = find("gpuhost_jitter");
+  estimate = find("gpuhost_estimate");
   compare = find("gpuhost_compare");
+  search = find("gpuhost_search");
   turnover_digest = find("gpuhost_turnover_digest");
   turnover_write = find("gpuhost_turnover_write");
   gate = find("gpuhost_gate");

@@ -46,7 +46,8 @@ struct Context {
   // The host's own, which runs even while the gate is shut.
   CUstream utility_stream = nullptr;
   volatile Mailbox* mailbox = nullptr;
-  CUfunction fill{}, set_pattern{}, touch{}, digest{}, convert{}, copy_strided{}, scan{}, compare{};
+  CUfunction fill{}, set_pattern{}, touch{}, digest{}, convert{}, copy_strided{}, scan{};
+  CUfunction jitter{}, estimate{}, compare{}, search{};
   CUfunction turnover_digest{}, turnover_write{};
   CUfunction gate{}, end{}, close{}, clock{}, empty{};
 };

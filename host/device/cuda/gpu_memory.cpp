@@ -145,7 +145,7 @@ DigestJob GpuMemory::digest_job(std::span<const Region> regions) const {
 
 std::vector<std::uint64_t> GpuMemory::digest(const std::vector<Region>& regions) {
   std::vector<std::uint64_t> digests(regions.size());
-  volatile std::uint64_t* partials = context_.mailbox->partial_digests;
+  volatile std::uint64_t* partials = context_.mailbox->partials;
   for (std::size_t first = 0; first < regions.size(); first += most_digests) {
     const std::size_t count = std::min<std::size_t>(most_digests, regions.size() - first);
     const DigestJob job = digest_job(std::span(regions).subspan(first, count));
@@ -171,8 +171,10 @@ void GpuMemory::copy_strided(const StridedCopy& job) {
 }
 
 template <class Total, class Job>
-Total GpuMemory::sum_over_blocks(CUfunction kernel, const Job& job, Total* partials) {
-  const unsigned blocks = std::min(blocks_for(16 * job.count), most_digest_blocks);
+Total GpuMemory::sum_over_blocks(CUfunction kernel, const Job& job, std::uint64_t elements) {
+  static_assert(sizeof(Total) <= largest_total);
+  auto* partials = reinterpret_cast<Total*>(const_cast<std::uint64_t*>(context_.mailbox->partials));
+  const unsigned blocks = std::min(blocks_for(16 * elements), most_digest_blocks);
   context_.launch(kernel, stream_, blocks, kernel_threads, job, partials);
   require(context_.cu.cuStreamSynchronize(stream_));
   Total total;
@@ -181,13 +183,24 @@ Total GpuMemory::sum_over_blocks(CUfunction kernel, const Job& job, Total* parti
 }
 
 Matches GpuMemory::scan(const Scan& job) {
-  return sum_over_blocks(context_.scan, job,
-                         const_cast<Matches*>(context_.mailbox->partial_matches));
+  return sum_over_blocks<Matches>(context_.scan, job, job.count);
+}
+
+ValueRange GpuMemory::jitter(const Jitter& job) {
+  return sum_over_blocks<ValueRange>(context_.jitter, job, job.count);
+}
+
+// A group is enough for a thread, which otherwise takes four elements.
+NoiseTotals GpuMemory::estimate(const NoisePass& job) {
+  return sum_over_blocks<NoiseTotals>(context_.estimate, job, 4 * job.parts());
 }
 
 Deviation GpuMemory::compare(const Comparison& job) {
-  return sum_over_blocks(context_.compare, job,
-                         const_cast<Deviation*>(context_.mailbox->partial_deviations));
+  return sum_over_blocks<Deviation>(context_.compare, job, 4 * job.parts());
+}
+
+Jumps GpuMemory::search(const JumpSearch& job) {
+  return sum_over_blocks<Jumps>(context_.search, job, 4 * job.parts());
 }
 
 // A buffer has one address, for the CPU and for kernels. On some GPUs registered pages have two.

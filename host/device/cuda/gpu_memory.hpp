@@ -27,7 +27,10 @@ class GpuMemory : public Memory {
   void convert(const Conversion& job) override;
   void copy_strided(const StridedCopy& job) override;
   Matches scan(const Scan& job) override;
+  ValueRange jitter(const Jitter& job) override;
+  NoiseTotals estimate(const NoisePass& job) override;
   Deviation compare(const Comparison& job) override;
+  Jumps search(const JumpSearch& job) override;
 
   // The grid of a kernel that passes over so many bytes.
   unsigned blocks_for(std::uint64_t bytes) const;
@@ -39,7 +42,7 @@ class GpuMemory : public Memory {
   Allocation take_granule();
   Allocation map_guarded(std::uint64_t mapped);
   template <class Total, class Job>
-  Total sum_over_blocks(CUfunction kernel, const Job& job, Total* partials);
+  Total sum_over_blocks(CUfunction kernel, const Job& job, std::uint64_t elements);
 
   const Context& context_;
   const GpuAttributes& gpu_;

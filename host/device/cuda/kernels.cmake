@@ -14,12 +14,13 @@ foreach(architecture IN LISTS GPUHOST_PORTABLE_ARCHITECTURES)
   list(APPEND targets -gencode=arch=compute_${number},code=sm_${number})
 endforeach()
 list(APPEND targets -gencode=arch=compute_75,code=compute_75)
+file(GLOB comparing CONFIGURE_DEPENDS device/comparing/*.hpp)
 add_custom_command(
   OUTPUT ${image}
   COMMAND ${CMAKE_CUDA_COMPILER} -fatbin -Xfatbin=-compress-all -std=c++17 ${targets} -fmad=false ${strict}
           ${host_compiler} -I${PROJECT_SOURCE_DIR}/plugin_api/include -I${CMAKE_CURRENT_SOURCE_DIR}
           ${folder}/kernels.cu -o ${image}
-  DEPENDS ${folder}/kernels.cu ${folder}/kernels.hpp device/patterns.hpp device/deviation.hpp
+  DEPENDS ${folder}/kernels.cu ${folder}/kernels.hpp device/patterns.hpp ${comparing}
           device/memory.hpp device/scan.hpp device/strided.hpp core/element_types.hpp ${PROJECT_SOURCE_DIR}/plugin_api/include/gpuhost/sdk/floats.hpp
   VERBATIM)
 

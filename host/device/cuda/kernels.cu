@@ -120,6 +120,14 @@ __device__ void report_block(const Total& own, Total* partials) {
   if (threadIdx.x == 0) partials[blockIdx.x] = totals[0];
 }
 
+template <class Job>
+__device__ void report_parts(const Job& job, typename Job::Total* partials) {
+  typename Job::Total total;
+  for (uint64_t part = thread_index(); part < job.parts(); part += thread_count())
+    job.add(part, total);
+  report_block(total, partials);
+}
+
 // So that the lanes of a warp leave a loop together.
 __device__ uint64_t in_whole_warps(uint64_t count) { return (count + 31) / 32 * 32; }
 
@@ -200,17 +208,24 @@ __global__ void gpuhost_scan(const gpuhost::device::Scan job, gpuhost::device::M
   report_block(found, partials);
 }
 
-__global__ void gpuhost_compare(const gpuhost::device::Comparison job,
+__global__ void gpuhost_jitter(const __grid_constant__ gpuhost::device::Jitter job,
+                               gpuhost::device::ValueRange* partials) {
+  report_parts(job, partials);
+}
+
+__global__ void gpuhost_estimate(const __grid_constant__ gpuhost::device::NoisePass job,
+                                 gpuhost::device::NoiseTotals* partials) {
+  report_parts(job, partials);
+}
+
+__global__ void gpuhost_compare(const __grid_constant__ gpuhost::device::Comparison job,
                                 gpuhost::device::Deviation* partials) {
-  gpuhost::device::Deviation total;
-  for (uint64_t i = thread_index(); i < in_whole_warps(job.count); i += thread_count()) {
-    double squares = gpuhost::device::truth_square(job, i);
-    total.truth_squares += squares;
-    for (int distance = 16; distance > 0; distance /= 2)
-      squares += __shfl_xor_sync(~0U, squares, distance);
-    if (i < job.count) gpuhost::device::tally_element(job, i, squares, total);
-  }
-  report_block(total, partials);
+  report_parts(job, partials);
+}
+
+__global__ void gpuhost_search(const __grid_constant__ gpuhost::device::JumpSearch job,
+                               gpuhost::device::Jumps* partials) {
+  report_parts(job, partials);
 }
 
 // Holds its stream until the host has queued a launch behind it. A launch that waits for the device

@@ -3,15 +3,14 @@
 
 #include <cstdint>
 
-#include "device/deviation.hpp"
 #include "device/memory.hpp"
-#include "device/scan.hpp"
 
 namespace gpuhost::device {
 
 inline constexpr unsigned kernel_threads = 256;
-inline constexpr int most_digests = 32;               // regions in one launch
-inline constexpr unsigned most_digest_blocks = 1024;  // for each region
+inline constexpr int most_digests = 32;                           // regions in one launch
+inline constexpr unsigned most_digest_blocks = 1024;              // for each region
+inline constexpr std::uint64_t largest_total = 8 * most_digests;  // bytes
 
 struct DigestJob {
   const unsigned char* data[most_digests];
@@ -45,9 +44,8 @@ struct Mailbox {
   std::uint64_t gave_up;   // the newest gate that ran out of patience
   Verdict verdict;         // of the last turnover
   std::uint64_t cycles, nanoseconds, tick_ns;
-  std::uint64_t partial_digests[most_digests * most_digest_blocks];
-  Matches partial_matches[most_digest_blocks];
-  Deviation partial_deviations[most_digest_blocks];
+  // Each block's part of a digest, or of some other total.
+  std::uint64_t partials[most_digests * most_digest_blocks];
 };
 
 }  // namespace gpuhost::device

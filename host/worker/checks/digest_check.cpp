@@ -66,12 +66,14 @@ std::uint64_t glance_at(const device::Strided& array) {
 }
 
 DigestCheck::DigestCheck(Buffers& buffers) {
+  std::vector<Item> clobbered;
   for (const Buffer& buffer : buffers.all()) {
     for (const device::Region slack :
          {buffer.storage.slack_before(), buffer.storage.slack_after()}) {
       if (slack.bytes != 0) each_launch_.push_back({&buffer, Kind::slack, slack});
     }
     if (buffer.is_result()) results_.push_back({&buffer, Kind::result, buffer.region()});
+    if (buffer.is_clobbered()) clobbered.push_back({&buffer, Kind::input, buffer.start()});
     if (buffer.role == GPUHOST_INPUT) {
       const bool deferred = buffer.region().bytes > large_input_bytes && !buffer.is_redrawn();
       (deferred ? large_inputs_ : each_launch_).push_back({&buffer, Kind::input, buffer.region()});
@@ -84,7 +86,7 @@ DigestCheck::DigestCheck(Buffers& buffers) {
   for (const Item& item : results_) {
     if (item.buffer->role == GPUHOST_IN_OUT) each_launch_.push_back(item);
   }
-  for (std::vector<Item>* items : {&each_launch_, &large_inputs_}) {
+  for (std::vector<Item>* items : {&each_launch_, &large_inputs_, &clobbered}) {
     const std::vector<std::uint64_t> digests = digests_of(*items);
     for (std::size_t i = 0; i < items->size(); ++i) {
       Item& item = (*items)[i];

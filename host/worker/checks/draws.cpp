@@ -4,6 +4,16 @@
 
 namespace gpuhost::worker {
 
+std::string stale_inputs_advice(bool in_python) {
+  if (in_python) {
+    return "the inputs were new, so look for what an earlier launch kept, or if that is meant, "
+           "mark the input gpuhost.constant or set inputs = \"fixed\"";
+  }
+  return "the inputs were new, so look for what setup, reset or an earlier launch kept, and move "
+         "that work to launch or verify; or mark the input Draw::once, call "
+         "plugin.fresh_inputs(false) or set inputs = \"fixed\"";
+}
+
 void Draws::start(Inputs inputs) {
   inputs_ = inputs;
   next_ = NextDraw::other;

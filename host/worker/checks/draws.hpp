@@ -4,6 +4,7 @@
 
 #include <array>
 #include <memory>
+#include <string>
 
 #include "worker/checks/draw_check.hpp"
 
@@ -22,6 +23,9 @@ enum class NextDraw {
   unseen,      // by this process
   with_signs,  // the same, and with negative values; for a plugin that draws its own
 };
+
+// For a result that went wrong when its inputs were drawn again: the causes, and the remedies.
+std::string stale_inputs_advice(bool in_python);
 
 class Draws {
  public:

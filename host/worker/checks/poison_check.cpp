@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "device/failure.hpp"
@@ -83,8 +84,9 @@ void PoisonCheck::follow_integers(const Buffer& buffer, std::int64_t turn, bool 
   }
   suspects.first = left.first;
   ++suspects.launches;
-  // 64 bits do not all match by chance.
-  if (suspects.launches > 1 && suspects.launches * buffer.type.bytes >= 8) {
+  // Results that differ from launch to launch would match by chance once in 16 million cases.
+  const std::uint64_t enough_bits = 24 + std::bit_width(buffer.handle.count);
+  if (suspects.launches > 1 && suspects.launches * 8 * buffer.type.bytes >= enough_bits) {
     throw device::CaseFailure(Status::wrong, buffer.element(left.first) + " was never written",
                               sparse_remedy(buffers_));
   }

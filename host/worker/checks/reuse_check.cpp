@@ -60,6 +60,21 @@ class ReuseCheck {
     timing_.reuse = reuse;
   }
 
+  // If the launch and verify both go by what setup made of the first draw, they agree on every
+  // draw. Then a setup that has seen other values gives another answer to the same inputs.
+  void refuse_answer_from_setup() {
+    const DrawCheck::Digests usual = case_run_.draws().first().check->verified;
+    const auto answers_as_usual = [&](bool other_inputs) {
+      case_run_.begin_again(other_inputs);
+      sampler_.time_one();
+      return usual.contains(case_run_.draws().first().check->digests.results_digest());
+    };
+    if (usual.size() != 1 || answers_as_usual(true) || !answers_as_usual(false)) return;
+    throw device::CaseFailure(Status::wrong,
+                              "the outputs follow the inputs that setup saw, and so does verify",
+                              stale_inputs_advice(false));
+  }
+
  private:
   bool is_slower(double unseen_ns, double seen_ns, double ratio) const {
     const double slack_ns = on_cpu_ ? 5000 : 500 + 2 * timing_.tick_ns * timing_.batch;
@@ -107,8 +122,9 @@ void check_reuse(CaseRun& case_run, const Sampler& sampler, const Sampling& limi
   if (fresh) check.try_unseen_draws(limits);
   if (case_run.is_interpreted()) return;  // its state outlasts teardown, so no launch is a first
   // Fresh inputs that all have one answer are no better than fixed ones.
-  if (!fresh || (case_run.draws().share_an_answer() && !outcome.time->reuse))
-    check.try_first_launches();
+  const bool has_one_answer = fresh && case_run.draws().share_an_answer();
+  if (has_one_answer && !case_run.owns_outputs()) check.refuse_answer_from_setup();
+  if (!fresh || (has_one_answer && !outcome.time->reuse)) check.try_first_launches();
 }
 
 }  // namespace gpuhost::worker

@@ -3,62 +3,57 @@
 #include <algorithm>
 #include <cmath>
 
-#include "device/deviation.hpp"
-
 namespace gpuhost::worker {
 namespace {
 
-// One rounding has an RMS error of 1/√12 ulp, and a few may meet in one element. Where nothing was
-// measured there may be more: attention that stores its scores in 16 bits reaches 9 ulps.
-constexpr ErrorLevel least_yardstick{1.5, 0.2887}, assumed_yardstick{4, 0.2887};
-
-ErrorLevel operator*(double factor, const ErrorLevel& level) {
-  return {factor * level.largest, factor * level.rms};
+// A wide result carries the error of its sums, which depends on their order: adding in turn errs by
+// √terms / 2 roundings, some 20 times what a tree does. A yardstick shows when the sums are short.
+double for_any_order(const NoiseEstimate& noise, const Arithmetic& arithmetic, bool is_measured) {
+  const double roundings = std::max(256.0, 2 * std::sqrt(arithmetic.terms));
+  return is_measured ? std::clamp(64 * noise.yardstick_error(), 128.0, roundings) : roundings;
 }
 
-ErrorLevel greater(const ErrorLevel& a, const ErrorLevel& b) {
-  return {std::max(a.largest, b.largest), std::max(a.rms, b.rms)};
-}
-
-ErrorLevel lesser(const ErrorLevel& a, const ErrorLevel& b) {
-  return {std::min(a.largest, b.largest), std::min(a.rms, b.rms)};
-}
-
-// Narrow results are dominated by their last rounding. Wide ones carry the error of their sums,
-// which depends on the order: adding in turn errs by √terms / 6 ulps, some 20 times what a tree
-// does.
-ErrorLevel for_rounding(const AllowanceBasis& basis) {
-  const ErrorLevel yardstick = basis.yardstick ? greater(*basis.yardstick, least_yardstick)
-                               : basis.result.bytes == 1 ? least_yardstick
-                                                         : assumed_yardstick;
-  if (basis.multiple > 0) return basis.multiple * yardstick;
-  if (basis.result.bytes < 4) return 3 * yardstick;
-  const ErrorLevel any_order =
-      std::max(256.0, 2 * std::sqrt(basis.arithmetic.terms)) * assumed_yardstick;
-  return basis.yardstick ? greater(4 * yardstick, lesser(64 * yardstick, any_order)) : any_order;
+// A reference that adds many terms of one sign in turn loses the small ones. That bias is smooth,
+// so no probe shows it, and it grows with the terms and not with their root.
+double for_biased_truth(const device::References& references, const NoiseEstimate& noise,
+                        const Arithmetic& arithmetic) {
+  const bool adds_in_turn = references.truth_type.code == references.type.code &&
+                            noise.own_error() > std::max(32.0, noise.yardstick_error());
+  if (!adds_in_turn || noise.condition() > 0.25) return 0;
+  const auto elements = static_cast<double>(noise.survey().written);
+  return std::max(arithmetic.terms, arithmetic.longest_input / elements) / 32;
 }
 
 }  // namespace
 
-ErrorLevel allowance(const AllowanceBasis& basis) {
-  ErrorLevel allowed = for_rounding(basis);
-  if (basis.yardstick && basis.truth.code == basis.result.code) {
-    // Such a yardstick shares some of the truth's own error, and so shows less than it has.
-    AllowanceBasis unmeasured = basis;
-    unmeasured.yardstick.reset();
-    allowed = greater(allowed, for_rounding(unmeasured));
+int digits_of(std::uint32_t type) {
+  if (type == GPUHOST_TF32) return 11;
+  const ElementType* found = find_element_type(type);
+  return found != nullptr && found->is_float && found->bytes > 1 ? found->format().digits : 53;
+}
+
+device::Tolerance allowance(const device::References& references, const NoiseEstimate& noise,
+                            const Arithmetic& arithmetic, double multiple) {
+  // A yardstick of the truth's own type shares some of its error, and so shows less than it has.
+  const bool is_measured =
+      references.yardstick != nullptr && references.truth_type.code != references.type.code;
+  const double loss =
+      std::ldexp(arithmetic.tensor_core_loss, references.counting_format().digits - 1);
+  // Errors have longer tails than a normal distribution: attention that keeps its scores in 16
+  // bits reaches 30 roundings. A yardstick shows some of that.
+  device::Tolerance tolerance{.loss = loss / device::rounding_in_ulps,
+                              .outlier = is_measured ? 8.0 : 12.0};
+  if (multiple > 0) {
+    tolerance.roundings = tolerance.own_errors = multiple;
+  } else if (references.type.bytes < 4) {
+    // A narrow result is dominated by its last rounding, and a few may meet in one element.
+    tolerance.roundings = tolerance.own_errors = 3;
+  } else {
+    tolerance.roundings = std::max(for_any_order(noise, arithmetic, is_measured),
+                                   for_biased_truth(references, noise, arithmetic));
+    tolerance.own_errors = 4;
   }
-  const int digits = device::counting_format(basis.result).digits;
-  if (basis.truth.bytes == 1) {
-    // A value near a tie may rightly round the other way, though few are so near.
-    allowed = {allowed.largest + std::ldexp(0.5, digits - basis.truth.format().digits),
-               2 * allowed.rms};
-  }
-  const double loss = std::ldexp(basis.arithmetic.tensor_core_loss, digits - 1);
-  const double largest = std::hypot(allowed.largest, 4 * loss);
-  // The RMS of a few errors may be that of the largest.
-  return {largest,
-          std::hypot(allowed.rms, loss, largest / std::sqrt(static_cast<double>(basis.count)))};
+  return tolerance;
 }
 
 }  // namespace gpuhost::worker

@@ -1,33 +1,23 @@
-// How much error a comparison on the device allows, when the plugin states no tolerance.
+// How many times its noise a result may be off, when the plugin states no tolerance.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-
-#include "core/element_types.hpp"
+#include "worker/references/noise_estimate.hpp"
 
 namespace gpuhost::worker {
-
-// Of an array's errors, in the ulps of device::Comparison.
-struct ErrorLevel {
-  double largest = 0, rms = 0;
-};
 
 // What is known of the arithmetic behind a case's results.
 struct Arithmetic {
   double terms = 0;             // products added for each element; 0 if no FLOPs are declared
   double tensor_core_loss = 0;  // as a share of an element's size
+  double longest_input = 0;     // in elements
+  int digits = 53;              // of the narrowest float type in it, but for those of 8 bits
 };
 
-struct AllowanceBasis {
-  ElementType result, truth;  // float types
-  std::uint64_t count = 1;
-  std::optional<ErrorLevel> yardstick;
-  double multiple = 0;  // of the yardstick's error; 0 for the default
-  Arithmetic arithmetic;
-};
+// Those of a type that is float or TF32, and not of 8 bits; and otherwise of f64.
+int digits_of(std::uint32_t type);
 
-// docs/tolerances.md gives the rule.
-ErrorLevel allowance(const AllowanceBasis& basis);
+// `multiple` is the plugin's, or 0. docs/tolerances.md explains the rule.
+device::Tolerance allowance(const device::References& references, const NoiseEstimate& noise,
+                            const Arithmetic& arithmetic, double multiple);
 
 }  // namespace gpuhost::worker

@@ -7,6 +7,7 @@
 #include "core/case_id.hpp"
 #include "core/units.hpp"
 #include "device/failure.hpp"
+#include "worker/own_arrays.hpp"
 
 namespace gpuhost::worker {
 namespace {
@@ -21,6 +22,12 @@ std::string point_of(const protocol::Request& request) {
     point += fmt::format("{}:{} ", value.size(), value);
   }
   return point;
+}
+
+// A reference is for one result, and lies in its memory.
+std::string key_for(const Buffer& result, const std::string& key) {
+  return fmt::format("array {}:{} {} {} {}", result.name.size(), result.name, result.handle.count,
+                     result.space, key);
 }
 
 const ElementType& known_type(std::uint32_t code) {
@@ -54,14 +61,17 @@ void copy_between(const Buffer& to, const Buffer& from) {
 }  // namespace
 
 CaseReferences::CaseReferences(Session& session, const protocol::Request& request, Buffers& buffers,
-                               VariantLauncher launch_variant)
+                               VariantLauncher launch_variant, bool are_common)
     : session_(session),
       request_(request),
       buffers_(buffers),
       launch_variant_(std::move(launch_variant)),
+      are_common_(are_common),
       maker_(request.variant + configuration_name(request.tuning)),
-      point_(point_of(request)) {
-  session_.references.remove_if([this](const Reference& one) { return one.point != point_; });
+      point_(point_of(request)),
+      judge_(buffers) {
+  session_.references.remove_if(
+      [this](const Reference& one) { return one.is_array() && one.point != point_; });
 }
 
 void CaseReferences::set_inputs(std::optional<std::uint64_t> digest) {
@@ -69,52 +79,80 @@ void CaseReferences::set_inputs(std::optional<std::uint64_t> digest) {
 }
 
 void CaseReferences::forget() {
-  session_.remembered.forget(scope_);
+  judge_.clear();
   session_.references.remove_if([this](const Reference& one) { return one.scope == scope_; });
 }
 
 bool CaseReferences::make_room() {
   // A variant that is another's reference has no scope of its own, and leaves the other's alone.
-  const auto is_idle = [this](const Reference& one) { return one.scope != scope_; };
+  const auto is_idle = [this](const Reference& one) {
+    return one.is_array() && one.scope != scope_;
+  };
   return launch_variant_ && session_.references.remove_if(is_idle) != 0;
 }
 
 bool CaseReferences::forget_borrowed() {
+  judge_.clear();
   return session_.references.remove_if([this](const Reference& one) {
-    return one.scope == scope_ && one.variant != maker_;
+    return one.scope == scope_ && one.maker != maker_ &&
+           (!are_common_ || one.digest != one.present_digest());
   }) != 0;
 }
 
 void CaseReferences::end_verify(bool completed) {
-  if (!temporaries_.empty()) buffers_.device().wait();
+  const auto is_new = [](const Reference& one) { return !one.digest; };
+  if (!temporaries_.empty() || !run_.empty() || std::ranges::any_of(session_.references, is_new))
+    buffers_.device().wait();
   temporaries_.clear();
-  if (!completed) session_.references.remove_if([](const Reference& one) { return !one.filled; });
-  for (Reference& one : session_.references) one.filled = true;
-}
-
-// Until setup ends the inputs are not known, so nothing is shared.
-const std::vector<std::byte>* CaseReferences::recall(const std::string& key) const {
-  const std::vector<std::byte>* found = session_.remembered.find(scope_ + key);
-  return scope_.empty() ? nullptr : found;
-}
-
-void CaseReferences::remember(const std::string& key, const void* data, std::uint64_t bytes) {
-  session_.remembered.add(scope_ + key, data, bytes);
-}
-
-Reference* CaseReferences::find(const Buffer& result, const std::string& key) {
+  run_.clear();
+  jittered_arrays_ = 0;
+  if (!completed) session_.references.remove_if(is_new);
   for (Reference& one : session_.references) {
-    const Buffer& kept = one.buffer;
-    if (one.scope == scope_ && one.key == key && kept.name == result.name &&
-        kept.handle.count == result.handle.count && kept.memory == result.memory) {
-      return &one;
-    }
+    if (!is_new(one)) continue;
+    one.digest = one.present_digest();
+    one.computed.emplace(*one.digest, request_.variant);
+  }
+}
+
+// The newest, since a plugin may remember a key twice.
+Reference* CaseReferences::find(ReferenceCache& cache, const std::string& key) {
+  for (auto one = cache.rbegin(); one != cache.rend(); ++one) {
+    if (one->scope != scope_ || one->key != key) continue;
+    return !one->digest || are_common_ || may_borrow(cache, *one, request_.variant) ? &*one
+                                                                                    : nullptr;
   }
   return nullptr;
 }
 
+// It takes the place of one that the variant may not borrow, and keeps the account of who has
+// computed what.
+Reference& CaseReferences::add(const std::string& key) {
+  Reference added{point_, scope_, key, maker_};
+  if (find(cache(), key) == nullptr) {
+    cache().remove_if([&](Reference& one) {
+      if (one.scope != scope_ || one.key != key) return false;
+      added.computed.merge(one.computed);
+      return true;
+    });
+  }
+  return cache().emplace_back(std::move(added));
+}
+
+// Until setup ends the inputs are not known, so nothing is shared.
+const std::vector<std::byte>* CaseReferences::recall(const std::string& key) {
+  const Reference* found = find(cache(), "bytes " + key);
+  return found == nullptr || scope_.empty() ? nullptr : &found->bytes;
+}
+
+void CaseReferences::remember(const std::string& key, const void* data, std::uint64_t size) {
+  std::vector<std::byte> bytes;
+  bytes.reserve(size + 1);  // so that an empty one has an address too
+  bytes.assign(static_cast<const std::byte*>(data), static_cast<const std::byte*>(data) + size);
+  add("bytes " + key).bytes = std::move(bytes);
+}
+
 Reference& CaseReferences::find(const gpuhost_buffer* handle) {
-  for (Reference& one : session_.references) {
+  for (Reference& one : cache()) {
     if (&one.buffer.handle == handle) return one;
   }
   throw device::CaseFailure(Status::error,
@@ -126,15 +164,15 @@ Reference& CaseReferences::add(const Buffer& result, const std::string& key,
   // An interpreter's libraries take their own memory, and cannot ask for room.
   if (session_.interpreted && result.memory->available_bytes() < result.memory->total_bytes() / 2)
     make_room();
-  device::Allocation storage =
-      buffers_.allocate_apart(*result.memory, result.handle.count * type.bytes);
-  Reference& added = session_.references.emplace_back(Reference{
-      point_,
-      scope_,
-      key,
-      maker_,
-      {.name = result.name, .type = type, .shape = result.shape, .memory = result.memory}});
-  added.buffer.hold(std::move(storage));
+  // Noise that another variant's yardstick has had a part in is not this one's.
+  for (Reference& one : cache()) {
+    if (one.scope == scope_ && one.buffer.name == result.name && one.maker != maker_)
+      one.noise.reset();
+  }
+  Reference& added = add(key_for(result, key));
+  added.buffer = {.name = result.name, .type = type, .shape = result.shape};
+  added.buffer.hold(buffers_.allocate_apart(*result.memory, result.handle.count * type.bytes));
+  added.buffer.memory = result.memory;
   return added;
 }
 
@@ -142,7 +180,7 @@ const Buffer& CaseReferences::reference(const Buffer& result, const std::string&
                                         std::uint32_t type, bool& is_new) {
   require_result(result);
   const std::string typed_key = fmt::format("{} {}", type, key);
-  const Reference* kept = find(result, typed_key);
+  const Reference* kept = find(cache(), key_for(result, typed_key));
   is_new = kept == nullptr;
   if (kept != nullptr) return kept->buffer;
 
@@ -173,29 +211,27 @@ const Buffer& CaseReferences::result_of(const Buffer& result, const std::string&
   require_result(result);
   is_own_reference_ = is_own_reference_ || variant == request_.variant;
   const std::string key = "variant " + variant;
-  if (find(result, key) == nullptr) {
+  if (find(cache(), key_for(result, key)) == nullptr) {
     launch_variant_(variant, [&](Buffers& theirs) { take_results(theirs, key); });
   }
-  if (const Reference* kept = find(result, key)) return kept->buffer;
+  if (const Reference* kept = find(cache(), key_for(result, key))) return kept->buffer;
   throw device::CaseFailure(
       Status::error, fmt::format("its reference, the variant {}, has no result {} of {} elements",
                                  variant, result.name, result.handle.count));
 }
 
 const void* CaseReferences::convert(const Buffer& input, std::uint32_t type) {
-  if (input.role != GPUHOST_INPUT && input.role != GPUHOST_IN_OUT) {
+  if (!input.is_input()) {
     throw device::CaseFailure(
         Status::error,
         fmt::format("{} is no input or in-out, so a reference cannot start from it", input.name));
   }
   const ElementType& wanted = known_type(type);
-  const std::byte* data =
-      input.role == GPUHOST_IN_OUT ? input.original.region.data : input.region().data;
   const device::Region copy =
       temporaries_
           .emplace_back(buffers_.allocate_apart(*input.memory, input.handle.count * wanted.bytes))
           .region;
-  copy_as(copy, wanted, input, data);
+  copy_as(copy, wanted, input, input.start().data);
   buffers_.device().wait();
   return copy.data;
 }
@@ -209,8 +245,8 @@ void* CaseReferences::workspace(std::uint64_t bytes) {
   return region.data;
 }
 
-Verdict CaseReferences::compare(const gpuhost_comparison& comparison, const Arithmetic& arithmetic,
-                                bool verdict_only) {
+std::optional<Verdict> CaseReferences::compare(const gpuhost_comparison& comparison,
+                                               const Arithmetic& arithmetic, bool verdict_only) {
   const Buffer& result = buffers_.find(comparison.result);
   const auto reference_at = [&](const gpuhost_buffer* handle) -> Reference& {
     Reference& found = find(handle);
@@ -220,10 +256,31 @@ Verdict CaseReferences::compare(const gpuhost_comparison& comparison, const Arit
                                                          result.name, found.buffer.name));
   };
   buffers_.device().wait();
-  return compare_with_reference(
-      {result, reference_at(comparison.truth),
+  Reference& truth = reference_at(comparison.truth);
+  if (judge_.probe()) {
+    if (const Reference* base = find(session_.references, truth.key))
+      judge_.take_run(*base, truth.buffer);
+    return {};
+  }
+  const ElementType& type = truth.buffer.type;
+  if (result.type.is_float && (!narrowest_truth_ || type.bytes < narrowest_truth_->bytes))
+    narrowest_truth_ = type;
+  return judge_.compare(
+      {result, truth,
        comparison.yardstick != nullptr ? &reference_at(comparison.yardstick) : nullptr, comparison,
-       arithmetic, verdict_only});
+       arithmetic, request_.trial != protocol::InputTrial::none, verdict_only});
+}
+
+void CaseReferences::jitter(const gpuhost_array& array, std::uint32_t type, std::uint64_t count) {
+  if (!judge_.probe() || array.strides != nullptr) {
+    throw device::CaseFailure(Status::error,
+                              "an array is jittered only for a run, and only if it has no strides");
+  }
+  const ElementType& element = known_type(type);
+  buffers_.device().wait();
+  judge_.note_jitter(jitter_array(memory_of(array, buffers_.device()),
+                                  {static_cast<std::byte*>(array.data), count * element.bytes},
+                                  element, *judge_.probe(), jittered_arrays_++));
 }
 
 }  // namespace gpuhost::worker

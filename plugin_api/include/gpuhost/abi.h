@@ -109,7 +109,8 @@ enum {
   GPUHOST_BUFFER_SPARSE = 1,     /* an output of which only part is meant to be written */
   GPUHOST_BUFFER_NON_FINITE = 2, /* NaN and infinity can be right answers */
   GPUHOST_BUFFER_FIXED = 4,      /* an input or in-out that is never drawn again, such as weights */
-  GPUHOST_BUFFER_ANY_VALUE = 8   /* one for which values outside its fill must give right answers */
+  GPUHOST_BUFFER_ANY_VALUE = 8,  /* one for which values outside its fill must give right answers */
+  GPUHOST_BUFFER_CLOBBERED = 16 /* an in-out that is no result: a launch may leave anything in it */
 };
 
 enum { GPUHOST_MAX_RANK = 8 };
@@ -192,7 +193,7 @@ enum {
 
 enum {
   GPUHOST_COMPARE_STATED = 1,       /* ulps, relative and absolute apply, and not `multiple` */
-  GPUHOST_COMPARE_ANY_YARDSTICK = 2 /* it counts even if it is of the truth's type, or far off */
+  GPUHOST_COMPARE_ANY_YARDSTICK = 2 /* it counts even if it is far off */
 };
 
 typedef struct gpuhost_comparison {
@@ -203,11 +204,19 @@ typedef struct gpuhost_comparison {
   const gpuhost_buffer* yardstick; /* NULL, or another that errs as a good result would */
   double multiple;                 /* of the yardstick's error that is allowed; 0 for the default */
   double ulps, relative, absolute; /* these add up, on top of rounding to the result's type */
+
+  /* The narrowest type that the reference may round to on the way, such as GPUHOST_TF32; or 0. */
+  uint32_t precision;
+  uint32_t reserved; /* 0 */
 } gpuhost_comparison;
 
 enum {
-  GPUHOST_WANTS_VERDICT = 1, /* and no more: verify may stop at its first mismatch */
-  GPUHOST_WANTS_EXPECTED = 2 /* the values that a wrong result should have had, to save them */
+  GPUHOST_WANTS_VERDICT = 1,  /* and no more: verify may stop at its first mismatch */
+  GPUHOST_WANTS_EXPECTED = 2, /* the values that a wrong result should have had, to save them */
+  /* The inputs are jittered, and the outputs are not theirs. Only the truths that verify passes to
+   * `compare` count, so it should make no other check. */
+  GPUHOST_WANTS_RUN = 4,
+  GPUHOST_WANTS_TF32 = 8 /* with that, if a `precision` was TF32: the truth, with operands in it */
 };
 
 /* ---- The host's services ---- */
@@ -257,9 +266,10 @@ struct gpuhost_host {
   void (*metric)(const gpuhost_host* host, const char* name, double value, const char* unit,
                  uint32_t kind);
 
-  /* In verify: a store for references, shared by the variants that have the same parameters and
-   * the same inputs. `recall` returns NULL for a key that it does not hold; its result is aligned
-   * as malloc's is, and valid until the callback returns. `remember` copies. */
+  /* In verify: a store for references, by their key, the parameters and the inputs. A variant is
+   * given another's only once its own has had the same bytes. `recall` returns NULL for a key that
+   * it does not hold; its result is aligned as malloc's is, and valid until the callback returns.
+   * `remember` copies. */
   const void* (*recall)(const gpuhost_host* host, const char* key, uint64_t* bytes);
   void (*remember)(const gpuhost_host* host, const char* key, const void* data, uint64_t bytes);
 
@@ -270,9 +280,9 @@ struct gpuhost_host {
   /* The rest are for verify, on its own thread. Their memory is in the space of the buffer given,
    * is no part of the case's footprint, and is valid until verify returns. */
 
-  /* A reference for `result`, with its shape and elements of `type`, shared by the variants that
-   * have the same key, parameters and inputs. If it sets *is_new, fill it before verify returns: it
-   * starts poisoned, or for an in-out as the launch found that. */
+  /* A reference for `result`, with its shape and elements of `type`, kept and shared as those of
+   * `remember` are. If it sets *is_new, fill it before verify returns: it starts poisoned, or for
+   * an in-out as the launch found that. */
   const gpuhost_buffer* (*reference)(const gpuhost_host* host, const gpuhost_buffer* result,
                                      const char* key, uint32_t type, int32_t* is_new);
 
@@ -287,7 +297,8 @@ struct gpuhost_host {
   void* (*workspace)(const gpuhost_host* host, uint64_t bytes);
 
   /* Waits for the device, and compares there. With GPUHOST_WRONG it sets *reason, to pass to fail.
-   */
+   * Where it cannot yet tell, it returns GPUHOST_OK, and the host calls verify again: with
+   * GPUHOST_WANTS_RUN as often as it needs, and then for the verdict. */
   gpuhost_status (*compare)(const gpuhost_host* host, const gpuhost_comparison* comparison,
                             const char** reason);
 
@@ -311,6 +322,11 @@ struct gpuhost_host {
 
   /* Records the version of an interpreter or a library that the case runs on. */
   void (*uses)(const gpuhost_host* host, const char* name, const char* version);
+
+  /* With GPUHOST_WANTS_RUN: jitters the plugin's own copy of an input of GPUHOST_FILL_DRAWN, which
+   * is `count` floats of `type` with no strides. The host has jittered the other inputs itself. */
+  gpuhost_status (*jitter)(const gpuhost_host* host, const gpuhost_array* array, uint32_t type,
+                           uint64_t count);
 };
 
 /* ---- The descriptor ---- */
@@ -358,9 +374,14 @@ enum {
   GPUHOST_VARIANT_FAULTY = 1, /* wrong on purpose: runs only when a scenario names it */
   /* Declared, but compiled out: needs no callbacks, and is skipped. */
   GPUHOST_VARIANT_NOT_BUILT = 2,
-  /* Random fills may be drawn again before each launch, after reset, so nothing may be kept that
-   * was derived from them. Exempt are GPUHOST_BUFFER_FIXED, and buffers that setup wrote over. */
-  GPUHOST_VARIANT_FRESH_INPUTS = 4
+  /* The default: random fills are drawn again before each launch, after reset, so nothing may be
+   * kept that was derived from them. Exempt are GPUHOST_BUFFER_FIXED, and buffers that setup wrote
+   * over. */
+  GPUHOST_VARIANT_FRESH_INPUTS = 4,
+  GPUHOST_VARIANT_FIXED_INPUTS = 8, /* they keep the values that setup saw */
+  /* Its references come from code that is no variant's, so all with this flag share them at once.
+   */
+  GPUHOST_VARIANT_COMMON_REFERENCE = 16
 };
 
 enum { GPUHOST_DRAW_SIGNED = 1 /* with negative values, in inputs that usually have none */ };

@@ -106,11 +106,11 @@ TEST_CASE("a reference that can prove nothing is an error") {
         {"the variant absent, is not in"}}});
 }
 
-TEST_CASE("a reference is computed once for each draw, shared, and no part of the footprint") {
+TEST_CASE("a reference is shared once it has agreed on one draw, and is no part of the footprint") {
   const Ran ran = run_with_twin("products", on_gpu() ? "sound_gpu" : "sound", "k = 64");
   REQUIRE(ran.code == 0);
   CHECK(ran.cases[0].metric("computed") == 2);
-  CHECK(ran.cases[1].metric("computed") == 0);
+  CHECK(ran.cases[1].metric("computed") == 1);
   CHECK(ran.cases[0].number("/footprint_bytes") == 2 * (24 * 64 + 40 * 64 + 24 * 40));
 }
 

@@ -13,17 +13,23 @@ Setting with_inputs(const std::string& inputs, int launches = 10) {
 
 }  // namespace
 
-TEST_CASE(
-    "with fresh inputs, an answer from an earlier launch, from setup or from reset is wrong") {
-  const std::vector<std::string> on_new_inputs{"y[0]", "on launch 2", "the inputs were new"};
-  const Ran ran = check_trials("remembers", {{},
-                                             {"how = 'packs_weights'"},
-                                             {"how = 'first_answer'", "wrong", on_new_inputs},
-                                             {"how = 'batched'", "wrong", on_new_inputs},
-                                             {"how = 'in_setup'", "wrong", on_new_inputs},
-                                             {"how = 'staged_in_reset'", "wrong", on_new_inputs},
-                                             {"how = 'stale_scratch'", "wrong", on_new_inputs},
-                                             {"how = 'in_reset'", "wrong", {"reset had already"}}});
+TEST_CASE("by default, an answer from an earlier launch, from setup or from reset is wrong") {
+  const std::vector<std::string> on_new_inputs{"y[0]",
+                                               "on launch 2",
+                                               "the inputs were new",
+                                               "Draw::once",
+                                               "plugin.fresh_inputs(false)",
+                                               "inputs = \"fixed\""};
+  const Ran ran = check_trials(
+      "remembers", {{},
+                    {"how = 'packs_weights'"},
+                    {"how = 'first_answer'", "wrong", on_new_inputs},
+                    {"how = 'batched'", "wrong", on_new_inputs},
+                    {"how = 'in_setup'", "wrong", on_new_inputs},
+                    {"how = 'all_in_setup'", "wrong", {"the inputs that setup saw", "Draw::once"}},
+                    {"how = 'staged_in_reset'", "wrong", on_new_inputs},
+                    {"how = 'stale_scratch'", "wrong", on_new_inputs},
+                    {"how = 'in_reset'", "wrong", {"reset had already"}}});
   CHECK(ran.cases[0].text("/inputs") == "fresh");
   CHECK_FALSE(contains(ran.out, "fixed inputs"));
 }

@@ -27,7 +27,7 @@ class Check : public Host {
   // `results` is one buffer, or several in std::tie(). `allowed` is Yardsticks or a Tolerance.
 
   // Compares with what compute(R*...) writes: one pointer for each result, to its own type or a
-  // wider one. It is called once for each draw, for all the variants that come to the same lambda.
+  // wider one. It is called for each draw, and on jittered inputs while a result is not explained.
   template <class Results, class Compute, class Allowed = Yardsticks>
   void against(const Results& results, const Compute& compute, Allowed allowed = {}) {
     const auto buffers = detail::handles_of(results);
@@ -39,7 +39,9 @@ class Check : public Host {
   template <class Results, class Compute>
   void measured(const Results& results, const Compute& compute, Yardsticks allowed = {}) {
     const auto truths = detail::compute_truths(*this, results, compute);
-    const auto yardsticks = detail::compute_yardsticks(*this, results, compute);
+    const auto yardsticks = wants(GPUHOST_WANTS_RUN)
+                                ? detail::Handles()
+                                : detail::compute_yardsticks(*this, results, compute);
     compare(detail::handles_of(results), truths, yardsticks, allowed);
   }
 
@@ -74,6 +76,7 @@ class Check : public Host {
   template <class T, class Reference>
   Errors each(const Buffer<T>& output, const Reference& expected,
               Tolerance tolerance = detail::usual_tolerance<T>()) {
+    if (wants(GPUHOST_WANTS_RUN)) return {};
     // Poison shows at once, which spares bringing the output to the host.
     if (wants(GPUHOST_WANTS_VERDICT) && output.size() > 1) {
       T first;
@@ -93,6 +96,7 @@ class Check : public Host {
   template <class T, class Reference>
   Errors each(const std::string& name, View<T> got, const Reference& expected,
               Tolerance tolerance = detail::usual_tolerance<T>()) {
+    if (wants(GPUHOST_WANTS_RUN)) return {};
     return compare_each(name, {}, got, expected, tolerance);
   }
 
@@ -101,6 +105,7 @@ class Check : public Host {
   template <class T, class Reference>
   Errors each_piece(const Buffer<T>& output, const Reference& expected,
                     Tolerance tolerance = detail::usual_tolerance<T>()) {
+    if (wants(GPUHOST_WANTS_RUN)) return {};
     constexpr std::size_t grain = (1 << 20) / sizeof(T);
     const auto whole = std::make_unique<T[]>(wants(GPUHOST_WANTS_EXPECTED) ? output.size() : 0);
     const auto compare_piece = [&](std::size_t first, std::size_t last, detail::Tally<T>& tally) {
@@ -124,11 +129,11 @@ class Check : public Host {
   // For a property that no element-wise comparison expresses.
   void that(bool holds, const std::string& otherwise) {
     ++checks_;
-    if (!holds) throw Failure(GPUHOST_WRONG, otherwise);
+    if (!holds && !wants(GPUHOST_WANTS_RUN)) throw Failure(GPUHOST_WRONG, otherwise);
   }
 
-  // The std::vector that compute() returns, computed once for all the variants that have the same
-  // parameters and inputs. The view is valid until verify() returns.
+  // The std::vector that compute() returns, computed once for each draw, and shared by the
+  // variants that have agreed on one. The view is valid until verify() returns.
   template <class Compute>
   auto reference(const char* key, const Compute& compute) const {
     using Value = typename decltype(compute())::value_type;
@@ -206,7 +211,10 @@ class Check : public Host {
                   const detail::Tally<T>& tally) {
     ++checks_;
     if (tally.mismatch.differ != 0) {
-      throw Failure(GPUHOST_WRONG, detail::describe(tally.mismatch, name, shape));
+      const char* lesson = tally.may_be_a_sum() ? "by as little as terms that cancel would, for "
+                                                  "which the reference should return a gpuhost::Sum"
+                                                : "";
+      throw Failure(GPUHOST_WRONG, detail::describe(tally.mismatch, name, shape, lesson));
     }
     if (tally.used > 0 && GPUHOST_HAS(abi(), gpuhost_host, tolerance_used)) {
       abi()->tolerance_used(abi(), tally.used);

@@ -26,7 +26,8 @@ class Plugin {
     abi_.summary = summary;
     fill(*this);
     for (auto& variant : variants_) {
-      if (fresh_inputs_) variant.abi.flags |= GPUHOST_VARIANT_FRESH_INPUTS;
+      variant.abi.flags |=
+          fresh_inputs_ ? GPUHOST_VARIANT_FRESH_INPUTS : GPUHOST_VARIANT_FIXED_INPUTS;
       variant_list_.push_back(variant.finish());
     }
     for (const auto& param : params_) param_list_.push_back(&param);
@@ -40,9 +41,10 @@ class Plugin {
 
   void version(const std::string& text) { abi_.version = keep(text); }
 
-  // Lets the host draw random inputs again before each launch, so that no answer can be remembered.
-  // An input from which a constructor or reset() derives anything must then be Draw::once.
-  void fresh_inputs() { fresh_inputs_ = true; }
+  // By default the host draws random inputs again before each launch, so that no answer can be
+  // remembered. An input from which a constructor or reset() derives anything must be Draw::once,
+  // unless this keeps them all fixed.
+  void fresh_inputs(bool fresh = true) { fresh_inputs_ = fresh; }
 
   // Parameters: a name, a default, a line of help, and the range with both ends included.
   void integer(const std::string& name, int64_t fallback, const std::string& help,
@@ -141,7 +143,7 @@ class Plugin {
   std::vector<const gpuhost_variant*> variant_list_;
   std::vector<const gpuhost_param*> param_list_;
   gpuhost_plugin abi_{};
-  bool fresh_inputs_ = false;
+  bool fresh_inputs_ = true;
 };
 
 namespace detail {

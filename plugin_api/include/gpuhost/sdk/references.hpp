@@ -43,7 +43,7 @@ Handles handles_of(const Results& results) {
   return std::apply([](const auto&... result) { return Handles{result.abi()...}; }, tied(results));
 }
 
-// Its address names a lambda, in all the variants that come to it.
+// Its address names a lambda.
 template <class Compute>
 inline char lambda_mark = 0;
 

@@ -37,6 +37,7 @@ class Tally {
       const double value = to_double(got);
       if constexpr (std::is_arithmetic_v<Expected>) {
         const auto wanted = static_cast<double>(expected);
+        if (is_finite(wanted)) largest_number_ = std::max(largest_number_, std::fabs(wanted));
         if (is_finite(value) && is_finite(wanted) && value == wanted) return;
       }
       compare_float(index, value, bound<T>(expected, tolerance_, arithmetic_));
@@ -49,9 +50,21 @@ class Tally {
     if (later.worst_ > worst_) mismatch.worst = later.mismatch.worst;
     mismatch.differ += later.mismatch.differ;
     worst_ = std::max(worst_, later.worst_);
+    largest_number_ = std::max(largest_number_, later.largest_number_);
     errors.absolute = std::max(errors.absolute, later.errors.absolute);
     errors.relative = std::max(errors.relative, later.errors.relative);
     used = std::max(used, later.used);
+  }
+
+  // Whether the elements that differ from plain numbers are off by no more than a sum's rounding.
+  bool may_be_a_sum() const {
+    if constexpr (std::is_integral_v<T>) {
+      return false;
+    } else {
+      const bool is_exact = tolerance_.ulps + tolerance_.relative + tolerance_.absolute == 0;
+      return !is_exact && sizeof(T) > 1 &&
+             worst_ <= (sizeof(T) < 4 ? 2 : 1024) * ulp<T>(largest_number_) && largest_number_ > 0;
+    }
   }
 
   Mismatch mismatch;
@@ -107,7 +120,8 @@ class Tally {
 
   Tolerance tolerance_;
   Arithmetic arithmetic_;
-  double worst_ = -1;  // the error of mismatch.worst
+  double worst_ = -1;          // the error of mismatch.worst
+  double largest_number_ = 0;  // of the references that bring no bound of their own
 };
 
 }  // namespace detail

@@ -1,0 +1,32 @@
+// A reference reads the very buffers that a launch does, so a probe changes them where they lie.
+#pragma once
+
+#include <vector>
+
+#include "worker/buffers.hpp"
+#include "worker/references/probe.hpp"
+
+namespace gpuhost::worker {
+
+// What the last launch started from, in the buffers that the host fills. Returns Run::jitter.
+double jitter_inputs(Buffers& buffers, const Probe& probe);
+// The same change to what the next launch starts from, for a variant that is another's reference.
+void jitter_for_launch(Buffers& buffers, const Probe& probe);
+
+// What puts the inputs back afterwards. Throws CaseFailure.
+class SavedInputs {
+ public:
+  explicit SavedInputs(Buffers& buffers);
+  void restore();
+
+ private:
+  struct Saved {
+    Buffer& buffer;
+    device::Allocation copy;  // none if its fill can be made again
+  };
+
+  Buffers& buffers_;
+  std::vector<Saved> saved_;
+};
+
+}  // namespace gpuhost::worker
