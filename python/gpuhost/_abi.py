@@ -19,13 +19,14 @@ DEVICE_CPU, DEVICE_CUDA = 1, 2
 TF32 = 16
 INPUT, OUTPUT, IN_OUT = 1, 2, 3
 FILL_DEFAULT, FILL_DRAWN = 0, 9
-BUFFER_NON_FINITE, BUFFER_FIXED = 2, 4
+BUFFER_SPARSE, BUFFER_NON_FINITE, BUFFER_FIXED, BUFFER_CLOBBERED = 1, 2, 4, 16
 MAX_RANK = 8
 ARRAY_ON_HOST = 1
 COMPARE_STATED, COMPARE_ANY_YARDSTICK = 1, 2
+WANTS_VERDICT, WANTS_RUN, WANTS_TF32 = 1, 4, 8
 PARAM_INTEGER, PARAM_REAL, PARAM_BOOLEAN, PARAM_TEXT = 1, 2, 3, 4
 PARAM_SIZE = 1
-VARIANT_FAULTY, VARIANT_FRESH_INPUTS = 1, 4
+VARIANT_FAULTY, VARIANT_COMMON_REFERENCE = 1, 16
 DRAW_SIGNED = 1
 
 
@@ -84,6 +85,7 @@ class Comparison(Sized):
         *each(u32, "struct_size flags"),
         *each(pointer, "result truth yardstick"),
         *each(f64, "multiple ulps relative absolute"),
+        *each(u32, "precision reserved"),
     ]
 
 
@@ -111,6 +113,7 @@ def host_struct(function: Any) -> Any:
             *each(u32, "wants reserved"),
             *each(function(i32, pointer, pointer, POINTER(Array)), "store poison"),
             ("uses", function(None, pointer, text, text)),
+            ("jitter", function(i32, pointer, POINTER(Array), u32, u64)),
         ]
 
     return Host

@@ -16,8 +16,9 @@ from ._arrays.layout import NotPlain
 from ._arrays.library import Place
 from ._arrays.values import is_dense_float, scaled
 from ._descriptor import Descriptor
-from ._plugin import names_in
-from ._problem import Function, Problem, Tolerance, Variant, constant
+from ._draws import flatten_arguments, is_array
+from ._options import checked_function, checked_names, checked_tolerance
+from ._problem import Function, Problem, Tolerances, Variant, constant
 
 one_at_a_time = threading.Lock()
 
@@ -52,8 +53,9 @@ def result_of(reply: dict[str, Any], verified: bool) -> Result:
 
 
 def gpu_of(arguments: Sequence[object]) -> int | None:
+    arrays = [*filter(library_of, arguments), *filter(is_array, flatten_arguments(arguments)[1])]
     try:
-        gpus = {layout_of(one).gpu for one in arguments if library_of(one)}
+        gpus = {layout_of(one).gpu for one in arrays}
     except NotPlain as what:
         raise TypeError(f"an argument is {what}") from None
     if not gpus:
@@ -65,13 +67,15 @@ def gpu_of(arguments: Sequence[object]) -> int | None:
 
 def drawn_by_scaling(arguments: Sequence[object]) -> Function:
     """Scaling changes nearly every answer, and keeps signs, zeros, order and symmetry."""
+    tree, leaves = flatten_arguments(arguments)
 
     def inputs(draw: int, seed: int) -> list[Any]:
         factor = random.Random(seed).uniform(0.5, 0.95)
-        return [
+        drawn: list[Any] = tree.build(
             (scaled(one, factor) if draw else one) if is_dense_float(one) else constant(one)
-            for one in arguments
-        ]
+            for one in leaves
+        )
+        return drawn
 
     return inputs
 
@@ -94,15 +98,18 @@ def bench(
     function: Function,
     *arguments: Any,
     reference: Function | None = None,
+    check: Function | None = None,
     in_place: str | Iterable[str] = (),
-    tolerance: Tolerance | None = None,
+    clobbers: str | Iterable[str] = (),
+    tolerance: Tolerances = None,
     cache: Literal["cold", "warm", "dirty"] = "cold",
     inputs: Literal["fresh", "fixed"] = "fresh",
 ) -> Result:
     """Times `function(*arguments)` on the arrays' device, checking each launch by `reference`.
 
-    Both functions are given copies of the arrays. With fresh inputs, their floats are scaled by
-    another factor from one launch to the next.
+    `check(*results, *arguments)` may assert what is right in its place. All three functions are
+    given copies of the arrays. With fresh inputs, their floats are scaled by another factor from
+    one launch to the next.
     """
     if not callable(function) or not (reference is None or callable(reference)):
         raise TypeError("bench takes the function and its reference themselves, not their results")
@@ -110,9 +117,15 @@ def bench(
         raise ValueError('cache is "cold", "warm" or "dirty", and inputs is "fresh" or "fixed"')
     gpu = gpu_of(arguments)
     variant = Variant(
-        "function", function, gpu is not None, in_place=names_in(in_place), tolerance=tolerance
+        "function",
+        function,
+        gpu is not None,
+        in_place=checked_names(in_place, "in_place"),
+        clobbers=checked_names(clobbers, "clobbers"),
+        tolerance=checked_tolerance(tolerance),
     )
     problem = Problem("bench", variants=[variant], reference=reference, in_callers_process=True)
+    problem.check = None if check is None else checked_function(check, "check")
     problem.inputs = drawn_by_scaling(arguments)
     descriptor = Descriptor(problem)
     device = "cpu" if gpu is None else str(gpu)
@@ -130,4 +143,4 @@ def bench(
         raise RuntimeError(reply["error"])
     for warning in reply["warnings"]:
         warnings.warn(warning, stacklevel=2)
-    return result_of(reply, verified=reference is not None)
+    return result_of(reply, verified=reference is not None or check is not None)

@@ -6,26 +6,31 @@ from dataclasses import replace
 from typing import Any
 
 from . import _abi as abi
-from ._arrays import Libraries, layout_of, library_named, unpack, versions
+from ._arrays import Libraries, layout_of, library_named, versions
 from ._arrays.layout import Layout, NotPlain
 from ._arrays.library import Library
-from ._draws import Draw, Draws, seed_for
+from ._check import Check, wanted_by_check
+from ._draws import Draw, Draws, is_array, seed_for
 from ._errors import Refused, Wrong
 from ._host import Buffer, Host
+from ._inputs import Inputs
 from ._problem import (
     Deferred,
     Function,
     Parameter,
     Problem,
+    Tolerance,
     Value,
     Variant,
     names_wanted,
     positional_names,
 )
-from ._reference import Expected, Reference
+from ._reference import Reference, Survey
+from ._results import Results
+from ._trees import unpack
 
-# What Reference.probe has found, by the values of the parameters. The variants share it.
-Probes = dict[str, list[Expected]]
+# By the values of the parameters. The variants share them.
+Surveys = dict[str, Survey]
 
 
 class Case:
@@ -34,9 +39,12 @@ class Case:
         is_default = not (problem.graded or problem.in_callers_process)
         self._libraries = Libraries(replace(host.place, is_default=is_default))
         self._reference: Reference | None = None
-        self._inputs: dict[int, Buffer] = {}  # by their place among the arguments
+        self._results: Results | None = None
+        # One of these judges a launch, unless bench was given neither.
+        self._survey: Survey | None = None
+        self._check: Check | None = None
         self._outputs: list[Buffer] = []
-        self._results: dict[Buffer, Expected] = {}  # the outputs, and then the in-outs
+        self._tolerances: dict[Buffer, Tolerance | None] = {}  # the outputs, and then the in-outs
         self._draw = Draw()
         self._launched = False
         self._returned: Any = None
@@ -59,94 +67,108 @@ class Case:
         for name, version in versions():
             self.host.uses(name, version)
 
-    def set_up(self, probes: Probes) -> None:
+    def set_up(self, surveys: Surveys) -> None:
         problem, variant = self._problem, self._variant
-        chosen = library_named(variant.library) if variant.library else None
+        self._chosen = library_named(variant.library) if variant.library else None
         self._libraries.enter()
         self._note_versions()
         params = self._params(problem.inputs)
         self._draws = Draws(problem, params, self._libraries, self.host.seed)
-        count = len(self._draws.libraries)
-
-        expected: list[Expected] = []
+        count = self._draws.count
         if problem.reference is not None:
-            reference = self._built(problem.reference)
-            reference_params = self._params(reference, count)
-            self._reference = Reference(reference, reference_params, self._draws, self._libraries)
-            point = repr((params, reference_params))
-            if point not in probes:
-                probes[point] = self._reference.probe()
-                self._libraries.release_cache()
-            expected = probes[point]
+            self._survey_reference(self._built(problem.reference), params, surveys)
 
         function = self._built(variant.function)
-        in_outs = self._lend_inputs(positional_names(function)[:count])
-        self._lend_outputs(expected, in_outs)
-        arguments = [
-            self.host.view(self._inputs[i], chosen or library)
-            if library
-            else self._draws.constants[i]
-            for i, library in enumerate(self._draws.libraries)
-        ]
+        self._inputs = Inputs(self.host, self._draws, variant, positional_names(function)[:count])
         keywords: dict[str, Any] = self._params(function, count)
         for name, values in variant.tune.items():
             keywords[name] = values[self.host.value(name, Parameter(next(iter(values))))]
+        self._call = functools.partial(function, *self._inputs.views(self._chosen), **keywords)
+        if problem.check is not None:
+            self._results = self._results or self._results_of_a_call()
+            names = wanted_by_check(problem.check, problem.parameters)
+            given = {name: self.host.value(name, problem.parameters[name]) for name in names}
+            self._check = Check(problem.check, given, self._results, self._draws, self._libraries)
+        if self._results is not None:
+            self._lend_outputs(self._results)
+        self._returns = bool(self._outputs)
         if variant.takes_out and (self._outputs or names_wanted(function, count, ["out"])):
-            keywords["out"] = self._given_outputs(function, chosen)
-        self._returns = "out" not in keywords and bool(self._outputs)
-        self._call = functools.partial(function, *arguments, **keywords)
+            self._call = functools.partial(self._call, out=self._given_outputs(function))
+            self._returns = False
         if problem.work is not None:
             self.host.declare(problem.work(**self._params(problem.work)))
 
-    def _given_outputs(self, function: Function, chosen: Library | None) -> Any:
-        if not names_wanted(function, len(self._draws.libraries), ["out"]):
-            raise Refused("out is among its inputs, so name it in in_place, or call it otherwise")
-        library = chosen or next(filter(None, self._draws.libraries), None)
-        if library is None or not self._outputs:
-            raise Refused("it takes out, which needs a result, and an input array or library=")
-        views = tuple(self.host.view(buffer, library) for buffer in self._outputs)
-        return views[0] if len(views) == 1 else views
-
-    def _lend_inputs(self, names: list[str]) -> list[Buffer]:
-        """Returns those that the variant works on in place, in the order that it names them."""
-        in_place = self._variant.in_place
-        for index, layout in self._draws.layouts.items():
-            name = names[index] if index < len(names) else f"input{index}"
-            if name in in_place and not layout.is_packed:
-                raise Refused(f"it works on {name} in place, which must then be contiguous")
-            fixed = index in self._draws.constants
-            role = abi.IN_OUT if name in in_place else abi.INPUT
-            buffer = self._inputs[index] = self.host.lend(name, role, layout, fixed)
-            if fixed:
-                self.host.store(buffer.handle, layout_of(self._draws.constants[index]).span())
-        by_name = {buffer.name: buffer for buffer in self._inputs.values()}
-        for name in in_place:
-            if name not in by_name:
-                raise Refused(f"in_place names {name}, and its arrays are {', '.join(by_name)}")
-        return [by_name[name] for name in in_place]
-
-    def _lend_outputs(self, expected: list[Expected], in_outs: list[Buffer]) -> None:
-        if self._reference is None:
+    def _survey_reference(self, function: Function, params: object, surveys: Surveys) -> None:
+        own_params = self._params(function, self._draws.count)
+        self._reference = Reference(function, own_params, self._draws, self._libraries)
+        if self._problem.check is not None:
+            self._results = self._reference.results()
             return
-        count = len(expected) - len(in_outs)
+        point = repr((params, own_params))
+        if point not in surveys:
+            surveys[point] = self._reference.survey()
+            self._libraries.release_cache()
+        self._survey = surveys[point]
+        self._results = self._survey.results
+
+    def _results_of_a_call(self) -> Results:
+        """With no reference, only the variant can show what outputs to lend."""
+        if self._variant.takes_out and names_wanted(self._call, 0, ["out"]):
+            raise Refused("it takes out, whose shape only a reference can give")
+        self._inputs.store(Draw())
+        returned = self._call()
+        if in_outs := self._inputs.in_outs:
+            lent = {buffer.layout.address for buffer in in_outs}
+            made = [] if returned is None else unpack(returned)
+            returned = [
+                *(one for one in made if not (is_array(one) and layout_of(one).address in lent)),
+                *(self.host.view(one, self._view_library()) for one in in_outs),
+            ]
+        results = Results(returned, "its")
+        self._inputs.store_constants()  # a change to them must show in a checked launch
+        return results
+
+    def _view_library(self) -> Library:
+        library = self._chosen or next(filter(None, self._draws.libraries), None)
+        library = library or (self._results.library if self._results else None)
+        assert library is not None
+        return library
+
+    def _given_outputs(self, function: Function) -> Any:
+        if not names_wanted(function, self._draws.count, ["out"]):
+            raise Refused("out is among its inputs, so name it in in_place, or call it otherwise")
+        if self._results is None or not self._outputs:
+            raise Refused("it takes out, which needs a result")
+        views = [self.host.view(buffer, self._view_library()) for buffer in self._outputs]
+        given = tuple(views) if self._inputs.in_outs else self._results.build(views)
+        if not isinstance(given, list | tuple):
+            return given
+        return given[0] if len(given) == 1 else tuple(given) if type(given) is list else given
+
+    def _lend_outputs(self, results: Results) -> None:
+        in_outs = self._inputs.in_outs
+        count = len(results.layouts) - len(in_outs)
         if count < 0 or not all(
-            buffer.layout.is_like(one.layout)
-            for buffer, one in zip(in_outs, expected[count:], strict=True)
+            buffer.layout.is_like(one)
+            for buffer, one in zip(in_outs, results.layouts[count:], strict=True)
         ):
             raise Refused(
                 f"it works in place on {', '.join(str(one.layout) for one in in_outs)}, so the "
                 "reference's results must end with the same, and they are "
-                + ", ".join(str(one.layout) for one in expected)
+                + ", ".join(map(str, results.layouts))
             )
-        stem = (
-            "result"
-            if any(one.name.rstrip("0123456789") == "out" for one in self._inputs.values())
-            else "out"
+        # It is for a check to say which elements must be written.
+        flags = abi.BUFFER_SPARSE if self._check else 0
+        for name, layout in zip(
+            results.names(count, self._inputs.names), results.layouts, strict=False
+        ):
+            self._outputs.append(self.host.lend(name, abi.OUTPUT, layout, flags))
+        buffers = self._outputs + in_outs
+        own, common = (
+            results.tolerances(one.tolerance, [buffer.name for buffer in buffers])
+            for one in (self._variant, self._problem)
         )
-        for index, one in enumerate(expected[:count]):
-            name = stem if count == 1 else f"{stem}{index}"
-            self._outputs.append(self.host.lend(name, abi.OUTPUT, one.layout))
-        self._results = dict(zip(self._outputs + in_outs, expected, strict=True))
+        self._tolerances = {one: own[i] or common[i] for i, one in enumerate(buffers)}
 
     def tear_down(self) -> None:
         self._libraries.close()
@@ -155,10 +177,7 @@ class Case:
         draw = Draw(number, signed=bool(flags & abi.DRAW_SIGNED))
         if draw.signed and self._reference is not None:
             self._reference.require_defined(draw)
-        values = self._draws.get(draw)
-        for index, buffer in self._inputs.items():
-            if index not in self._draws.constants:
-                self.host.store(buffer.handle, layout_of(values[index]).span())
+        self._inputs.store(draw)
         self._draw = draw
 
     def launch(self) -> None:
@@ -173,8 +192,9 @@ class Case:
         except NotPlain as what:
             raise Wrong(f"{buffer.name} is {what}") from None
         if not layout.is_like(buffer.layout):
-            if self._reference is not None:
-                self._reference.require_shapes(self._draw, list(self._results.values()))
+            if self._reference is None or self._results is None:
+                raise Wrong(f"{buffer.name} is {layout}, and was {buffer.layout} at first")
+            self._reference.require_shapes(self._draw, self._results)
             raise Wrong(f"{buffer.name} is {layout}, and the reference gives {buffer.layout}")
         if layout.gpu != self.host.place.gpu:
             where = "the CPU" if layout.gpu is None else f"GPU {layout.gpu}"
@@ -183,16 +203,12 @@ class Case:
 
     def collect(self) -> None:
         returned, self._returned = self._returned, None
-        if not self._returns:
+        if self._results is None or not self._returns:
             return
-        arrays = unpack(returned)
-        # It may return what it has worked on in place, too.
-        if len(arrays) not in (len(self._outputs), len(self._results)):
-            given = "1 result" if len(arrays) == 1 else f"{len(arrays)} results"
-            raise Wrong(f"it gives {given}, and the reference {len(self._outputs)}")
+        arrays = self._results.arrays_in(returned, len(self._outputs))
         pairs = [
             (buffer, self._returned_layout(buffer, array))
-            for buffer, array in zip(self._outputs, arrays, strict=False)
+            for buffer, array in zip(self._outputs, arrays, strict=True)
         ]
         for buffer, layout in pairs:
             self.host.store(buffer.handle, layout)
@@ -211,9 +227,12 @@ class Case:
 
     def verify(self) -> None:
         self._note_versions()
-        if self._reference is not None:
-            tolerance = self._variant.tolerance or self._problem.tolerance
+        if self._check is not None:
+            arrays = [self.host.view(one, self._view_library()) for one in self._tolerances]
+            is_damaged = self.host.wants(abi.WANTS_VERDICT)
+            (self._check.judge_damaged if is_damaged else self._check.judge)(arrays, self._draw)
+        elif self._reference is not None and self._survey is not None:
             graded = self._problem.graded
-            self._reference.compare(self.host, self._draw, self._results, tolerance, graded)
+            self._reference.compare(self.host, self._draw, self._survey, self._tolerances, graded)
         elif not self._launched:
             raise Wrong("nothing has run")

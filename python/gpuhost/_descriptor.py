@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from . import _abi as abi
-from ._case import Case, Probes
+from ._case import Case, Surveys
 from ._errors import HostFailed, Wrong, describe, print_traceback
 from ._host import Host
 from ._problem import Parameter, Problem, Skip, Variant
@@ -72,7 +72,7 @@ class Descriptor:
 
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
-        self._probes: Probes = {}
+        self._surveys: Surveys = {}
         self._case: Case | None = None
         self._interrupted = self._in_callback = False
         params = [describe_param(*item) for item in problem.parameters.items()]
@@ -125,7 +125,7 @@ class Descriptor:
 
     def _set_up(self, host: int, variant: Variant) -> int:
         self._case = Case(Host(host), self._problem, variant)
-        status = self._guard(Case.set_up, self._probes)
+        status = self._guard(Case.set_up, self._surveys)
         if status != abi.OK:
             self._tear_down()
         return status
@@ -142,7 +142,7 @@ class Descriptor:
             device=abi.DEVICE_CUDA if variant.on_gpu else abi.DEVICE_CPU,
             name=abi.encode(variant.name),
             summary=abi.encode(variant.summary),
-            flags=abi.VARIANT_FRESH_INPUTS | (abi.VARIANT_FAULTY if variant.faulty else 0),
+            flags=abi.VARIANT_COMMON_REFERENCE | (abi.VARIANT_FAULTY if variant.faulty else 0),
             setup=abi.Setup(lambda host, _data, _state: self._set_up(host, variant)),
             draw=abi.Draw(lambda _host, _state, number, flags: guard(Case.draw, number, flags)),
             launch=abi.Step(lambda _host, _state: guard(Case.launch)),

@@ -1,14 +1,16 @@
 """The draws of a problem's inputs, as its own function makes them."""
 
+import contextlib
 import random
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ._arrays import Libraries, layout_of, library_of, unpack
+from ._arrays import Libraries, layout_of, library_of
 from ._arrays.layout import Layout, NotPlain
 from ._arrays.values import with_signs
 from ._errors import Refused
 from ._problem import Constant, Problem, Skip, Value, names_wanted
+from ._trees import Tree, flatten, is_plain_container, unpack
 
 
 class Draw(NamedTuple):
@@ -20,8 +22,36 @@ def seed_for(run_seed: int, purpose: object) -> int:
     return random.Random(f"{run_seed}/{purpose}").getrandbits(31)
 
 
+def is_array(value: object) -> bool:
+    """One that gpuhost can hold."""
+    with contextlib.suppress(NotPlain):
+        return bool(layout_of(value))
+    return False
+
+
+def holds_arrays(value: object) -> bool:
+    if not is_plain_container(value):
+        return False
+    leaves = flatten(value, is_plain_container)[1]
+    return any(isinstance(one, Constant) or is_array(one) for one in leaves)
+
+
+def flatten_arguments(arguments: Sequence[Any]) -> tuple[Tree, list[Any]]:
+    """A container that holds no array is passed on as it is."""
+    given = list(arguments)
+    return flatten(given, lambda one: one is given or holds_arrays(one))
+
+
+def opened(value: Any) -> Any:
+    """With each Constant moved down to the arrays that it holds."""
+    if not isinstance(value, Constant):
+        return value
+    tree, leaves = flatten(value.value, holds_arrays)
+    return tree.build(opened(one) if isinstance(one, Constant) else Constant(one) for one in leaves)
+
+
 class Draws:
-    """Constants, and whatever is no array, stay as the first draw had them."""
+    """A draw is the leaves of the arguments. Constants, and what is no array, keep their first."""
 
     def __init__(
         self, problem: Problem, params: Mapping[str, Value], libraries: Libraries, seed: int
@@ -29,9 +59,13 @@ class Draws:
         self._problem, self._params = problem, params
         self._libraries, self._seed = libraries, seed
         self._own_names = names_wanted(problem.inputs, 0, {"seed", "device", "draw"} - set(params))
-        given = self._call(0)
+        self._tree, given = self._call(0)
+        self.paths, self.count = self._tree.paths(), len(self._tree.branches)
         first = [one.value if isinstance(one, Constant) else one for one in given]
-        self.libraries = [library_of(one) for one in first]
+        self.libraries = [
+            library_of(one) if len(path) == 1 or is_array(one) else None
+            for path, one in zip(self.paths, first, strict=True)
+        ]
         self.layouts = {i: self._layout(first, i) for i, one in enumerate(self.libraries) if one}
         self.constants = {
             i: first[i]
@@ -43,7 +77,17 @@ class Draws:
         self._keeps = self.bytes <= libraries.place.memory_bytes / 16
         self._kept = {Draw(): first} if self._keeps else {}
 
-    def _call(self, number: int) -> list[Any]:
+    def arguments(self, leaves: Iterable[Any]) -> list[Any]:
+        return list(self._tree.build(leaves))
+
+    def name(self, index: int, argument_names: Sequence[str] = (), stem: str = "input") -> str:
+        first, *rest = self.paths[index]
+        known = first.key < len(argument_names)
+        return (argument_names[first.key] if known else f"{stem}{first.key}") + "".join(
+            map(str, rest)
+        )
+
+    def _call(self, number: int) -> tuple[Tree, list[Any]]:
         seed = seed_for(self._seed, number)
         own = {"seed": seed, "device": self._libraries.place.device, "draw": number}
         while True:
@@ -54,19 +98,22 @@ class Draws:
             )
             # A library that it has only now imported was not seeded.
             if not self._libraries.enter():
-                return [] if made is None else unpack(made)
+                tree, leaves = flatten_arguments([] if made is None else unpack(made))
+                return flatten_arguments(tree.build(map(opened, leaves)))
 
     def _layout(self, values: list[Any], index: int) -> Layout:
         try:
             return layout_of(values[index]).detached()
         except NotPlain as what:
-            raise Refused(f"input {index} is {what}") from None
+            raise Refused(f"{self.name(index, stem='input ')} is {what}") from None
 
     def _make(self, draw: Draw) -> list[Any]:
-        values = self._call(draw.number)
-        if len(values) != len(self.libraries):
+        tree, leaves = self._call(draw.number)
+        made = dict(zip(tree.paths(), leaves, strict=True))
+        drawn = [path for i, path in enumerate(self.paths) if i not in self.constants]
+        if len(tree.branches) != self.count or not all(path in made for path in drawn):
             raise Refused("the number of inputs differs from one draw to the next")
-        values = [self.constants.get(i, one) for i, one in enumerate(values)]
+        values = [self.constants.get(i, made.get(path)) for i, path in enumerate(self.paths)]
         if draw.signed:
             signed = {i: with_signs(one) for i, one in enumerate(values) if i not in self.constants}
             if all(one is None for one in signed.values()):
@@ -76,8 +123,8 @@ class Draws:
             layout = self._layout(values, index)
             if not layout.is_like(first) or not layout.has_strides(first.strides):
                 raise Refused(
-                    f"input {index} is {first} in one draw, and {layout} or otherwise laid out in "
-                    "another; mark it as gpuhost.constant"
+                    f"{self.name(index, stem='input ')} is {first} in one draw, and {layout} or "
+                    "otherwise laid out in another; mark it as gpuhost.constant"
                 )
         return values
 

@@ -52,6 +52,12 @@ def describe(error: BaseException) -> str:
     return message
 
 
+def describe_assertion(error: AssertionError) -> str:
+    lines = [one.line for one in outside_frames(error) if one.line]
+    words = str(error).strip() or (lines[-1] if lines else "AssertionError")
+    return f"the check failed: {place_of(error)}{words}"
+
+
 def print_traceback(error: BaseException) -> None:
     if len(frames := outside_frames(error)) > 1:
         print("".join(traceback.format_list(frames)), end="", file=sys.stderr)

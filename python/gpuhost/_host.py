@@ -8,7 +8,7 @@ from . import _abi as abi
 from ._arrays.layout import ELEMENT_TYPES, ElementType, Layout, packed_strides
 from ._arrays.library import Library, Place
 from ._errors import HostFailed, Refused, Wrong
-from ._problem import Parameter, Tolerance, Value, Work
+from ._problem import Parameter, Value, Work
 
 FLOP_TYPES = {
     "f64": ELEMENT_TYPES["float64"].code,
@@ -26,6 +26,13 @@ class Buffer:
     name: str
     handle: int
     layout: Layout  # of the array that it holds
+
+
+def array_at(layout: Layout) -> abi.Array:
+    array = abi.Array(flags=abi.ARRAY_ON_HOST if layout.gpu is None else 0, data=layout.address)
+    if not layout.is_packed:
+        array.strides = (ctypes.c_int64 * len(layout.strides))(*layout.strides)
+    return array
 
 
 class Host:
@@ -61,17 +68,17 @@ class Host:
         flop_type = FLOP_TYPES.get(work.flop_type or "", 0)
         self._host.declare(self._address, abi.Work(**counts, flop_type=flop_type))
 
-    def lend(self, name: str, role: int, like: Layout, fixed: bool = False) -> Buffer:
+    def lend(self, name: str, role: int, like: Layout, flags: int = 0) -> Buffer:
         """An input keeps the strides of `like`, and an output is packed."""
         if role == abi.OUTPUT:
             like = replace(like, strides=packed_strides(like.shape))
-        span = like.span()
+        span = like.span().in_parts()
         spec = abi.BufferSpec(
             role=role,
             name=abi.encode(name),
             count=span.count,
             type=span.type.code,
-            flags=abi.BUFFER_NON_FINITE | (abi.BUFFER_FIXED if fixed else 0),
+            flags=abi.BUFFER_NON_FINITE | flags,
             fill=abi.FILL_DEFAULT if role == abi.OUTPUT else abi.FILL_DRAWN,
             shape=(ctypes.c_uint64 * len(span.shape))(*span.shape),
             rank=len(span.shape),
@@ -87,10 +94,7 @@ class Host:
         return library.view(buffer.layout, abi.library().gpuhost_pin(self._address, buffer.handle))
 
     def _pass_array(self, service: Any, handle: int, layout: Layout) -> None:
-        array = abi.Array(flags=abi.ARRAY_ON_HOST if layout.gpu is None else 0, data=layout.address)
-        if not layout.is_packed:
-            array.strides = (ctypes.c_int64 * len(layout.strides))(*layout.strides)
-        if service(self._address, handle, array) != abi.OK:
+        if service(self._address, handle, array_at(layout.in_parts())) != abi.OK:
             raise HostFailed
 
     def store(self, handle: int, layout: Layout) -> None:
@@ -101,6 +105,15 @@ class Host:
     def poison(self, buffer: Buffer, layout: Layout) -> None:
         self._pass_array(self._host.poison, buffer.handle, layout)
 
+    def wants(self, flag: int) -> bool:
+        return bool(self._host.wants & flag)
+
+    def jitter(self, layout: Layout) -> None:
+        """The array has no gaps."""
+        span = layout.span().in_parts()
+        if self._host.jitter(self._address, array_at(span), span.type.code, span.count) != abi.OK:
+            raise HostFailed
+
     def reference(self, result: Buffer, key: str, kind: ElementType) -> tuple[int, bool]:
         """Its handle, and whether it is still to be filled."""
         is_new = ctypes.c_int32()
@@ -109,12 +122,7 @@ class Host:
             raise HostFailed
         return handle, bool(is_new.value)
 
-    def compare(
-        self, result: Buffer, truth: int, yardstick: int | None, tolerance: Tolerance, flags: int
-    ) -> None:
-        comparison = abi.Comparison(
-            flags=flags, result=result.handle, truth=truth, yardstick=yardstick, **vars(tolerance)
-        )
+    def compare(self, comparison: abi.Comparison) -> None:
         reason = ctypes.c_char_p()
         status = self._host.compare(self._address, comparison, reason)
         if status == abi.WRONG:

@@ -4,11 +4,12 @@ import inspect
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar, overload
 
+from ._options import checked_function, checked_names, checked_tolerance
 from ._problem import (
     Function,
     Parameter,
     Problem,
-    Tolerance,
+    Tolerances,
     Value,
     Variant,
     parameters_of,
@@ -17,10 +18,6 @@ from ._problem import (
 from ._tunables import by_key
 
 F = TypeVar("F", bound=Function)
-
-
-def names_in(names: str | Iterable[str]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names)
 
 
 class VariantDecorator:
@@ -49,8 +46,9 @@ class VariantDecorator:
         tune: Mapping[str, Iterable[Any]] | None = None,
         where: str | Iterable[str] = (),
         in_place: str | Iterable[str] = (),
+        clobbers: str | Iterable[str] = (),
         library: str | None = None,
-        tolerance: Tolerance | None = None,
+        tolerance: Tolerances = None,
     ) -> Function:
         name = name or getattr(function, "__name__", None)
         if name is None or not callable(function):
@@ -61,7 +59,9 @@ class VariantDecorator:
                 raise ValueError(f"{name} has no values to tune {key} over")
             if key in self._problem.parameters:
                 raise ValueError(f"{name} tunes {key}, which is a parameter of the plugin")
-        rules = (where,) if callable(where) else names_in(where)
+        rules = (
+            (where,) if isinstance(where, str) or not isinstance(where, Iterable) else tuple(where)
+        )
         if not all(isinstance(rule, str) for rule in rules):
             raise TypeError(f'the rules of {name} must be text, such as "cols % block == 0"')
         out = parameters_of(function).get("out")
@@ -73,9 +73,10 @@ class VariantDecorator:
             faulty=faulty,
             tune=space,
             where=rules,
-            in_place=names_in(in_place),
+            in_place=checked_names(in_place, "in_place"),
+            clobbers=checked_names(clobbers, "clobbers"),
             library=library,
-            tolerance=tolerance,
+            tolerance=checked_tolerance(tolerance),
             takes_out=out is not None and out.default is out.empty,
         )
         self._problem.variants.append(variant)
@@ -102,25 +103,31 @@ class Plugin:
 
     def inputs(self, function: F) -> F:
         """It returns the arguments of one launch, and is called again for each draw."""
-        self._problem.inputs = function
+        self._problem.inputs = checked_function(function, "plugin.inputs")
         return function
 
     @overload
-    def reference(self, function: F, /, *, tolerance: Tolerance | None = None) -> F: ...
+    def reference(self, function: F, /, *, tolerance: Tolerances = None) -> F: ...
 
     @overload
-    def reference(self, /, *, tolerance: Tolerance | None = None) -> Callable[[F], F]: ...
+    def reference(self, /, *, tolerance: Tolerances = None) -> Callable[[F], F]: ...
 
     def reference(
-        self, function: Function | None = None, /, *, tolerance: Tolerance | None = None
+        self, function: Function | None = None, /, *, tolerance: Tolerances = None
     ) -> Any:
         """It returns the right results, and is also run in double precision."""
         if function is None:
             return lambda decorated: self.reference(decorated, tolerance=tolerance)
-        self._problem.reference, self._problem.tolerance = function, tolerance
+        self._problem.reference = checked_function(function, "plugin.reference")
+        self._problem.tolerance = checked_tolerance(tolerance)
+        return function
+
+    def check(self, function: F) -> F:
+        """It takes the results and then the arguments, and asserts what a right answer is like."""
+        self._problem.check = checked_function(function, "plugin.check")
         return function
 
     def work(self, function: F) -> F:
         """It returns the Work of one launch, from which rates follow."""
-        self._problem.work = function
+        self._problem.work = checked_function(function, "plugin.work")
         return function

@@ -1,9 +1,11 @@
 """A problem and its variants as plain values, whether from a plugin, from grade or from bench."""
 
 import inspect
-from collections.abc import Callable, Collection, Mapping
+import math
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, TypeVar, cast
+from numbers import Real
+from typing import Any, TypeAlias, TypeVar, cast
 
 Function = Callable[..., Any]
 Value = bool | int | float | str
@@ -38,6 +40,19 @@ class Tolerance:
     relative: float = 0
     absolute: float = 0
 
+    def __post_init__(self) -> None:
+        for name, part in vars(self).items():
+            if not isinstance(part, Real):
+                raise TypeError(f"a Tolerance's {name} is a number, and not {part!r}")
+            if not 0 <= float(part) < math.inf:
+                raise ValueError(
+                    f"a Tolerance's {name} is {part}, and must be finite and 0 or more"
+                )
+
+
+# For all results, or for each by its place or its key. None is the default.
+Tolerances: TypeAlias = "Tolerance | Sequence[Tolerances] | Mapping[Any, Tolerances] | None"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Work:
@@ -55,7 +70,7 @@ class Constant:
 
 
 def constant(array: T) -> T:
-    """Marks an array that `inputs` returns as one that is never drawn again, such as weights."""
+    """Marks an array, or a container of them, that `inputs` returns as never drawn again."""
     return cast(T, Constant(array))
 
 
@@ -76,8 +91,9 @@ class Variant:
     tune: Mapping[str, Mapping[Value, Any]] = field(default_factory=dict)  # by the host's keys
     where: tuple[str, ...] = ()
     in_place: tuple[str, ...] = ()
+    clobbers: tuple[str, ...] = ()
     library: str | None = None
-    tolerance: Tolerance | None = None
+    tolerance: Tolerances = None
     takes_out: bool = False
 
 
@@ -90,8 +106,9 @@ class Problem:
     variants: list[Variant] = field(default_factory=list)
     inputs: Function = tuple
     reference: Function | Deferred | None = None
+    check: Function | None = None  # in place of a comparison with the reference
     work: Function | None = None
-    tolerance: Tolerance | None = None
+    tolerance: Tolerances = None
     graded: bool = False  # others wrote it: it is taken as it is, however ill-conditioned
     in_callers_process: bool = False  # whose generators and arrays are left alone
 

@@ -1,18 +1,27 @@
-"""A problem's reference: what its results look like, and how far a launch's are from them."""
+"""A problem's reference: the best truth that it can give, and its runs for the host to compare."""
 
+import contextlib
 import enum
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from . import _abi as abi
-from ._arrays import Libraries, layout_of, unpack
-from ._arrays.layout import FLOAT64, Layout, NotPlain
-from ._arrays.values import computable, converted, copied, float_layout, is_finite
+from ._arrays import Libraries, layout_of, library_of
+from ._arrays.layout import ElementType, NotPlain
+from ._arrays.library import Roundings
+from ._arrays.values import computable, copied, float_layout, is_finite, resembles, widened
 from ._draws import Draw, Draws
-from ._errors import Refused
+from ._errors import HostFailed, Refused, Wrong
 from ._host import Buffer, Host
 from ._problem import Function, Skip, Tolerance, Value
+from ._results import Results
+from ._trees import flatten
+
+SHAPE_VARIES = (
+    "the shape of the reference's result depends on the values of its inputs; "
+    'pad it, or set inputs = "fixed"'
+)
 
 
 class Precision(enum.Enum):
@@ -22,11 +31,25 @@ class Precision(enum.Enum):
 
 
 @dataclass(frozen=True)
-class Expected:
-    """One result. Unless its truth is of Precision.OWN, that is its yardstick."""
+class Truth:
+    """How one result's truth is computed. Unless that is Precision.OWN, that is its yardstick."""
 
-    layout: Layout
-    truth: Precision
+    precision: Precision
+    type: ElementType
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What the reference did on the first draw."""
+
+    results: Results
+    truths: list[Truth]
+    roundings: Roundings
+
+
+def plain(value: Any) -> Any:
+    library = library_of(value)
+    return library.plain(value) if library else value
 
 
 class Reference:
@@ -37,113 +60,154 @@ class Reference:
         self._draws, self._libraries = draws, libraries
 
     def _widened(self, value: Any) -> Any:
-        if float_layout(value):
-            return converted(value, "float64")
+        value = widened(value) if float_layout(value) else copied(value)
         for library in self._libraries:
             value = library.widen(value)
-        return copied(value)
+        return value
 
-    def _run(self, draw: Draw, precision: Precision) -> list[Any]:
-        """On copies, which it may change."""
+    def _call(
+        self,
+        draw: Draw,
+        precision: Precision,
+        jitter: Host | None = None,
+        watch: Roundings | None = None,
+    ) -> Any:
+        """On copies, which it may change, and which `jitter` jitters."""
         function, values = self._function, self._draws.get(draw)
+        in_double = precision is Precision.DOUBLE
+        in_tf32 = jitter is not None and jitter.wants(abi.WANTS_TF32)
         with self._libraries.for_reference(precise=precision is not Precision.OWN):
-            if precision is Precision.DOUBLE:
+            if in_double:
                 function, values = self._widened(function), [self._widened(one) for one in values]
             else:
-                values = [
-                    copied(x) if self._draws.is_shared(i) else x for i, x in enumerate(values)
-                ]
-            before = self._random_state()
-            results = unpack(function(*values, **self._params))
-        if self._random_state() != before:
-            raise Skip("the reference draws random numbers, so it has no one right answer")
-        return results
-
-    def _layouts(self, results: Sequence[Any]) -> list[Layout]:
-        try:
-            return [layout_of(one) for one in results]
-        except NotPlain as what:
-            raise Refused(f"the reference's result is {what}") from None
+                shared = self._draws.is_shared
+                values = [copied(x) if jitter or shared(i) else x for i, x in enumerate(values)]
+            for index in self._draws.layouts:
+                if jitter and (layout := float_layout(plain(values[index]))):
+                    jitter.jitter(layout)
+            with self._libraries.computing(in_double, in_tf32, watch):
+                returned = function(*self._draws.arguments(values), **self._params)
+            tree, leaves = flatten(returned)
+            return tree.build(map(plain, leaves))
 
     def _random_state(self) -> list[object]:
         return [library.random_state(self._libraries.place) for library in self._libraries]
 
-    def _doubled(self, own: Sequence[Layout]) -> list[bool]:
-        """For each result, whether double precision gives it too, and in that precision."""
-        size = self._draws.bytes + sum(one.count * one.type.bytes for one in own)
-        if size > self._libraries.place.memory_bytes / 32:
-            return [False] * len(own)
-        try:
-            pairs = zip(own, self._layouts(self._run(Draw(), Precision.DOUBLE)), strict=True)
-            return [a.shape == b.shape and b.type == FLOAT64 for a, b in pairs]
-        except Exception:  # it has weights of its own, say, or there is too little memory
-            return [False] * len(own)
+    def results(self) -> Results:
+        """For a problem with a check of its own, whose reference may draw random numbers."""
+        return Results(self._call(Draw(), Precision.OWN), "the reference's")
 
-    def probe(self) -> list[Expected]:
-        """Runs it on the first draw, to learn its results and the best truth for each."""
-        results = self._run(Draw(), Precision.OWN)
-        own = [one.detached() for one in self._layouts(results)]
-        if not own:
-            raise Refused("the reference returns no array")
-        narrow = [one.type.is_float and one.type != FLOAT64 for one in own]
-        better, precision = [False] * len(own), Precision.DOUBLE
-        if any(narrow):
-            better = self._doubled(own)
-        if not any(better) and any(one.type.name == "float32" for one in own):
-            precision = Precision.PRECISE
-            better = self._changed_by_tf32(results)
-        return [
-            Expected(layout, precision if is_narrow and is_better else Precision.OWN)
-            for layout, is_narrow, is_better in zip(own, narrow, better, strict=True)
-        ]
+    def _call_once(self, draw: Draw, precision: Precision, watch: Roundings | None = None) -> Any:
+        before = self._random_state()
+        returned = self._call(draw, precision, watch=watch)
+        if self._random_state() != before:
+            raise Skip(
+                "the reference draws random numbers, so it has no one right answer; "
+                "such a problem needs a check of its own"
+            )
+        return returned
 
-    def _changed_by_tf32(self, results: Sequence[Any]) -> list[bool]:
-        pairs = zip(results, self._run(Draw(), Precision.PRECISE), strict=True)
-        return [
-            a.dtype == b.dtype and bool((computable(a) != computable(b)).any()) for a, b in pairs
-        ]
+    def survey(self) -> Survey:
+        roundings = Roundings()
+        returned = self._call_once(Draw(), Precision.OWN, roundings)
+        results = Results(returned, "the reference's")
+        own = results.arrays_in(returned, len(results.layouts))
+        truths = self._in_double(results, own) or self._without_tf32(results, own)
+        return Survey(
+            results,
+            [
+                truths.get(i, Truth(Precision.OWN, layout.type))
+                for i, layout in enumerate(results.layouts)
+            ],
+            roundings,
+        )
+
+    def _in_double(self, results: Results, own: Sequence[Any]) -> dict[int, Truth]:
+        """The results that double precision gives too."""
+        types = [one.type for one in (*results.layouts, *self._draws.layouts.values())]
+        size = self._draws.bytes + sum(one.count * one.type.bytes for one in results.layouts)
+        if (
+            all(one.widest == one for one in types)
+            or size > self._libraries.place.memory_bytes / 32
+        ):
+            return {}
+        truths = {}
+        # It may call a kernel that takes one type, say, or there may be too little memory.
+        with contextlib.suppress(Exception):
+            wide = results.arrays_in(self._call(Draw(), Precision.DOUBLE), len(own))
+            with self._libraries.for_reference(precise=True):
+                for index, first in enumerate(results.layouts):
+                    layout = layout_of(wide[index])
+                    fits = layout.shape == first.shape and layout.type.is_as_wide(first.type)
+                    if fits and resembles(wide[index], own[index]):
+                        truths[index] = Truth(Precision.DOUBLE, layout.type)
+        return truths
+
+    def _without_tf32(self, results: Results, own: Sequence[Any]) -> dict[int, Truth]:
+        """The results that TF32 has changed."""
+        if not any(one.type.part.name == "float32" for one in results.layouts):
+            return {}
+        precise = results.arrays_in(self._call(Draw(), Precision.PRECISE), len(own))
+        return {
+            index: Truth(Precision.PRECISE, results.layouts[index].type)
+            for index, (a, b) in enumerate(zip(own, precise, strict=True))
+            if a.dtype == b.dtype and bool((computable(a) != computable(b)).any())
+        }
 
     def require_defined(self, draw: Draw) -> None:
         self._draws.get(draw)
         try:
-            defined = all(map(is_finite, self._run(draw, Precision.OWN)))
+            defined = all(map(is_finite, flatten(self._call_once(draw, Precision.OWN))[1]))
         except Exception:
             defined = False
         if not defined:
             raise Skip("the problem is not defined there")
 
-    def _run_as_expected(
-        self, draw: Draw, precision: Precision, expected: Sequence[Expected]
-    ) -> list[Any]:
-        results = self._run(draw, precision)
-        if [one.shape for one in self._layouts(results)] != [one.layout.shape for one in expected]:
-            raise Refused(
-                "the shape of the reference's result depends on the values of its inputs; "
-                'pad it, or set inputs = "fixed"'
-            )
-        return results
+    def _arrays_of(self, returned: Any, results: Results) -> list[Any]:
+        with contextlib.suppress(Wrong, NotPlain):
+            return results.arrays_in(returned, len(results.layouts))
+        raise Refused("the number of the reference's results differs between draws")
 
-    def require_shapes(self, draw: Draw, expected: Sequence[Expected]) -> None:
-        self._run_as_expected(draw, Precision.OWN, expected)
+    def _store(
+        self, host: Host, handle: int, array: Any, buffer: Buffer, kind: ElementType
+    ) -> None:
+        layout = layout_of(array)
+        if layout.shape != buffer.layout.shape:
+            raise Refused(SHAPE_VARIES)
+        if layout.type != kind:
+            raise Refused("the type of the reference's result differs between draws")
+        host.store(handle, layout)
+
+    def require_shapes(self, draw: Draw, results: Results) -> None:
+        arrays = self._arrays_of(self._call(draw, Precision.OWN), results)
+        if [layout_of(one).shape for one in arrays] != [one.shape for one in results.layouts]:
+            raise Refused(SHAPE_VARIES)
 
     def _references(
-        self, host: Host, draw: Draw, precision: Precision, results: Mapping[Buffer, Expected]
-    ) -> dict[Buffer, int]:
+        self,
+        host: Host,
+        draw: Draw,
+        survey: Survey,
+        buffers: Sequence[Buffer],
+        precision: Precision,
+    ) -> dict[int, int]:
         """The handles of those that need this precision, filled now if the host lacks them."""
+        is_run = host.wants(abi.WANTS_RUN)
         handles, empty = {}, {}
-        for index, (buffer, expected) in enumerate(results.items()):
-            if precision in (Precision.OWN, expected.truth):
-                kind = FLOAT64 if precision is Precision.DOUBLE else expected.layout.type
-                handles[buffer], is_new = host.reference(buffer, precision.name, kind)
+        for index, (buffer, truth) in enumerate(zip(buffers, survey.truths, strict=True)):
+            if precision is truth.precision or (precision is Precision.OWN and not is_run):
+                kind = truth.type if precision is truth.precision else buffer.layout.type
+                handles[index], is_new = host.reference(buffer, precision.name, kind)
                 if is_new:
-                    empty[index] = handles[buffer], kind
+                    empty[index] = kind
         if empty:
-            arrays = self._run_as_expected(draw, precision, list(results.values()))
-            for index, (handle, kind) in empty.items():
-                if layout_of(arrays[index]).type != kind:
-                    raise Refused("the type of the reference's result differs between draws")
-                host.store(handle, layout_of(arrays[index]))
-            del arrays
+            returned = (
+                self._call(draw, precision, host) if is_run else self._call_once(draw, precision)
+            )
+            arrays = self._arrays_of(returned, survey.results)
+            for index, kind in empty.items():
+                self._store(host, handles[index], arrays[index], buffers[index], kind)
+            del returned, arrays
             self._libraries.release_cache()
         return handles
 
@@ -151,18 +215,30 @@ class Reference:
         self,
         host: Host,
         draw: Draw,
-        results: Mapping[Buffer, Expected],
-        tolerance: Tolerance | None,
+        survey: Survey,
+        tolerances: Mapping[Buffer, Tolerance | None],
         any_yardstick: bool,
     ) -> None:
         """Raises Wrong. The host keeps each reference for as long as its draw may come again."""
-        handles = {one: self._references(host, draw, one, results) for one in Precision}
-        stated = tolerance is not None and not tolerance.multiple
-        for buffer, expected in results.items():
-            flags = abi.COMPARE_STATED if stated else 0
-            if any_yardstick or expected.truth is Precision.PRECISE:
+        buffers = list(tolerances)
+        try:
+            handles = {one: self._references(host, draw, survey, buffers, one) for one in Precision}
+        except Exception as error:
+            # It need not be defined on jittered inputs.
+            if isinstance(error, HostFailed) or not host.wants(abi.WANTS_RUN):
+                raise
+            return
+        for index, (buffer, truth) in enumerate(zip(buffers, survey.truths, strict=True)):
+            tolerance = tolerances[buffer]
+            flags = abi.COMPARE_STATED if tolerance and not tolerance.multiple else 0
+            if any_yardstick or truth.precision is Precision.PRECISE:
                 flags |= abi.COMPARE_ANY_YARDSTICK
-            own = None if expected.truth is Precision.OWN else handles[Precision.OWN][buffer]
-            host.compare(
-                buffer, handles[expected.truth][buffer], own, tolerance or Tolerance(), flags
+            comparison = abi.Comparison(
+                flags=flags,
+                result=buffer.handle,
+                truth=handles[truth.precision][index],
+                yardstick=handles[Precision.OWN].get(index),
+                precision=survey.roundings.narrowest,
+                **vars(tolerance or Tolerance()),
             )
+            host.compare(comparison)

@@ -33,8 +33,8 @@ def read_plugin(path: str) -> Problem:
         hint = "; for a KernelBench problem, use gpuhost grade" if "Model" in vars(module) else ""
         raise Refused(f"it must make one gpuhost.Plugin, and makes {len(found)}{hint}")
     problem = next(iter(found.values()))._problem
-    if problem.reference is None:
-        raise Refused("it has no @plugin.reference, so nothing could be checked")
+    if problem.reference is None and problem.check is None:
+        raise Refused("it has no @plugin.reference or @plugin.check, so nothing could be checked")
     if not problem.variants:
         raise Refused("it has no variant; mark a function with @plugin.gpu or @plugin.cpu")
     problem.summary = summary_of(module)

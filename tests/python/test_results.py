@@ -156,7 +156,16 @@ def test_other_kinds_of_problem(inputs, reference, variant, options):
         (RANDOM, "lambda x: x.sum()", "in_place='x'", "must end with the same"),
         (RANDOM, "lambda x: x", "in_place='y'", "in_place names y, and its arrays are x"),
         (RANDOM, "lambda x: x", "library='tensorflow'", "choose from numpy, torch"),
-        ("np.ones(3, complex)", "lambda x: x", "", "input 0 is of complex128"),
+        ("np.array(['a'])", "lambda x: x", "", "input 0 is of str32"),
+        (RANDOM, "lambda x: x * np.nan", "", "the reference for out is all NaN"),
+        (RANDOM, "lambda x: x", "clobbers='y'", "clobbers names y, and its arrays are x"),
+        (RANDOM, "lambda x: x", "tolerance=(None, None)", "2 entries, for 1 result"),
+        (
+            RANDOM,
+            "lambda x: {'a': x}",
+            "tolerance={'b': None}",
+            "names 'b', and the results are 'a'",
+        ),
         ("np.ones(seed % 1000)", "lambda x: x", "", "in one draw"),
     ],
 )

@@ -5,13 +5,12 @@ import importlib
 import random
 import sys
 from collections.abc import Iterator
-from typing import Any
 
 from .._errors import Refused
 from .cupy import CuPy
 from .jax import Jax
 from .layout import Layout, NotPlain
-from .library import Library, Place
+from .library import Library, Place, Roundings
 from .numpy import NumPy
 from .torch import Torch
 
@@ -38,13 +37,6 @@ def layout_of(value: object) -> Layout:
     if library is None:
         raise NotPlain("None" if value is None else f"a {type(value).__name__}, which is no array")
     return library.layout(value)
-
-
-def unpack(values: Any) -> list[Any]:
-    """A function's several results, or its one. A subclass's own iterator is not run."""
-    if issubclass(type(values), tuple):
-        return list(tuple.__iter__(values))
-    return list(list.__iter__(values)) if issubclass(type(values), list) else [values]
 
 
 def versions() -> Iterator[tuple[str, str]]:
@@ -86,6 +78,13 @@ class Libraries:
         with contextlib.ExitStack() as stack:
             for library in self:
                 stack.enter_context(library.for_reference(precise))
+            yield
+
+    @contextlib.contextmanager
+    def computing(self, in_double: bool, in_tf32: bool, watch: Roundings | None) -> Iterator[None]:
+        with contextlib.ExitStack() as stack:
+            for library in self if in_double or in_tf32 or watch else ():
+                stack.enter_context(library.computing(in_double, in_tf32, watch))
             yield
 
     def release_cache(self) -> None:

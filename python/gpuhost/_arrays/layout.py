@@ -1,7 +1,7 @@
 """Where an array's elements lie, in terms that no library owns."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from .._abi import MAX_RANK
@@ -13,13 +13,35 @@ class NotPlain(Exception):
 
 class ElementType(NamedTuple):
     name: str  # as NumPy and PyTorch have it
-    code: int  # in the ABI
+    code: int  # in the ABI, of its parts if it is complex
     bytes: int
     dlpack_code: int
 
     @property
     def is_float(self) -> bool:
         return "float" in self.name
+
+    @property
+    def is_complex(self) -> bool:
+        return "complex" in self.name
+
+    @property
+    def is_inexact(self) -> bool:
+        return self.is_float or self.is_complex
+
+    @property
+    def part(self) -> "ElementType":
+        """The host holds a complex number as two of these."""
+        return ELEMENT_TYPES[f"float{4 * self.bytes}"] if self.is_complex else self
+
+    @property
+    def widest(self) -> "ElementType":
+        if not self.is_inexact:
+            return self
+        return ELEMENT_TYPES["complex128" if self.is_complex else "float64"]
+
+    def is_as_wide(self, other: "ElementType") -> bool:
+        return self == other or (self.widest == other.widest and self.bytes > other.bytes)
 
 
 ELEMENT_TYPES = {
@@ -40,9 +62,11 @@ ELEMENT_TYPES = {
         ElementType("float8_e4m3fn", 13, 1, 10),
         ElementType("float8_e5m2", 14, 1, 12),
         ElementType("bool", 15, 1, 6),
+        ElementType("complex32", 9, 4, 5),
+        ElementType("complex64", 11, 8, 5),
+        ElementType("complex128", 12, 16, 5),
     )
 }
-FLOAT64 = ELEMENT_TYPES["float64"]
 
 
 def element_type(name: str) -> ElementType:
@@ -66,8 +90,8 @@ class Layout:
     owner: object = field(default=None, compare=False)  # of a copy that was made to be read
 
     def __post_init__(self) -> None:
-        if len(self.shape) > MAX_RANK:
-            raise NotPlain(f"of {len(self.shape)} axes, and the most is {MAX_RANK}")
+        if len(self.shape) > (most := MAX_RANK - self.type.is_complex):
+            raise NotPlain(f"of {len(self.shape)} axes, and the most is {most}")
 
     def __str__(self) -> str:
         return f"{self.type.name}{list(self.shape)}"
@@ -90,6 +114,13 @@ class Layout:
     def detached(self) -> "Layout":
         """With no address or owner, so that keeping it keeps no array."""
         return Layout(self.type, self.shape, self.strides, 0, self.gpu)
+
+    def in_parts(self) -> "Layout":
+        """As the host has it: if it is complex, with one more axis."""
+        if not self.type.is_complex:
+            return self
+        strides = (*(2 * step for step in self.strides), 1)
+        return replace(self, type=self.type.part, shape=(*self.shape, 2), strides=strides)
 
     def span(self) -> "Layout":
         """All the memory from its lowest element to its highest, with any gaps."""

@@ -2,10 +2,11 @@
 
 import abc
 import contextlib
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
+from .._abi import TF32
 from .layout import Layout
 
 
@@ -21,6 +22,19 @@ class Place:
     @property
     def device(self) -> str:
         return "cpu" if self.gpu is None else f"cuda:{self.gpu}"
+
+
+@dataclass
+class Roundings:
+    """What a reference's values have passed through."""
+
+    types: set[int] = field(default_factory=set)  # the ABI's codes, of 16-bit floats
+    tf32: bool = False
+
+    @property
+    def narrowest(self) -> int:
+        """bf16 has the higher code, and the fewer digits."""
+        return max(self.types, default=TF32 if self.tf32 else 0)
 
 
 class Library(abc.ABC):
@@ -43,8 +57,12 @@ class Library(abc.ABC):
         return array.astype(dtype)
 
     def widen(self, value: Any) -> Any:
-        """What is no array, in double precision if this library knows how; or as it was."""
+        """A reference, or a copy of an argument, made to keep to double precision if need be."""
         return value
+
+    def plain(self, array: Any) -> Any:
+        """One of a reference's arrays, without what widen() or a lazy operation has put on it."""
+        return array
 
     @contextlib.contextmanager
     def working_at(self, place: Place) -> Iterator[None]:
@@ -54,6 +72,16 @@ class Library(abc.ABC):
     def for_reference(self, precise: bool) -> Iterator[None]:
         """With the arithmetic that the case began with; or if `precise`, with the best."""
         yield
+
+    @contextlib.contextmanager
+    def computing(self, in_double: bool, in_tf32: bool, watch: Roundings | None) -> Iterator[None]:
+        """With its operations in that arithmetic, as far as this library can be made to."""
+        yield
+
+    @contextlib.contextmanager
+    def for_bad_indices(self) -> Iterator[Callable[[Any], Any]]:
+        """Gives what moves a value to where an index that is out of range does no harm."""
+        yield lambda value: value
 
     def seed(self, number: int, place: Place) -> None:
         return None

@@ -1,5 +1,7 @@
+import contextlib
 import ctypes
 import weakref
+from collections.abc import Iterator
 from typing import Any
 
 from .. import _abi as abi
@@ -40,6 +42,21 @@ class NumPy(Library):
         strides = [step * layout.type.bytes for step in layout.strides]
         offset = layout.address - span.address
         return self.module.ndarray(layout.shape, layout.type.name, memory, offset, strides)
+
+    def widen(self, value: Any) -> Any:
+        from .numpy_arithmetic import InDouble
+
+        return value.view(InDouble) if type(value) is self.module.ndarray else value
+
+    def plain(self, array: Any) -> Any:
+        from .numpy_arithmetic import InDouble
+
+        return array.view(self.module.ndarray) if type(array) is InDouble else array
+
+    @contextlib.contextmanager
+    def for_reference(self, precise: bool) -> Iterator[None]:
+        with self.module.errstate(all="ignore"):  # jittered inputs may be outside its domain
+            yield
 
     def seed(self, number: int, place: Place) -> None:
         self.module.random.seed(number)

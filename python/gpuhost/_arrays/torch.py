@@ -1,13 +1,13 @@
 import contextlib
 import copy
 import ctypes
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from .._problem import Skip
 from .dlpack import Exported
 from .layout import Layout, NotPlain, element_type
-from .library import Library, Place
+from .library import Library, Place, Roundings
 
 
 class Torch(Library):
@@ -19,8 +19,9 @@ class Torch(Library):
         if type(array) not in (tensor, torch.nn.Parameter):
             raise NotPlain(f"a {type(array).__name__}, and a subclass could put off its work")
         with torch._C.DisableTorchFunction():
-            if array.layout != torch.strided or array.is_nested or tensor.is_neg(array):
-                raise NotPlain("a tensor that is sparse, nested or lazily negated")
+            is_lazy = tensor.is_neg(array) or tensor.is_conj(array)
+            if array.layout != torch.strided or array.is_nested or is_lazy:
+                raise NotPlain("a tensor that is sparse, nested, or lazily negated or conjugated")
             device = array.device
             if device.type not in ("cpu", "cuda"):
                 raise NotPlain(f"on the device {device}")
@@ -42,6 +43,9 @@ class Torch(Library):
 
     def widen(self, value: Any) -> Any:
         return copy.deepcopy(value).double() if isinstance(value, self.module.nn.Module) else value
+
+    def plain(self, array: Any) -> Any:
+        return array.resolve_conj().resolve_neg()
 
     def _uses_gpu(self, place: Place) -> bool:
         return place.gpu is not None and bool(self.module.cuda.is_available())
@@ -81,6 +85,18 @@ class Torch(Library):
             yield
         finally:
             self._set_tf32(variants)
+
+    @contextlib.contextmanager
+    def computing(self, in_double: bool, in_tf32: bool, watch: Roundings | None) -> Iterator[None]:
+        from .torch_arithmetic import computing
+
+        with computing(in_double, in_tf32, watch, self._first_tf32):
+            yield
+
+    @contextlib.contextmanager
+    def for_bad_indices(self) -> Iterator[Callable[[Any], Any]]:
+        with self.module.device("cpu"):
+            yield lambda value: value.cpu() if isinstance(value, self.module.Tensor) else value
 
     def seed(self, number: int, place: Place) -> None:
         self.module.manual_seed(number)

@@ -2,17 +2,18 @@
 
 from typing import Any
 
-from . import library_of
+from . import layout_of, library_of
 from .layout import Layout, NotPlain
 
 
 def float_layout(value: object) -> Layout | None:
+    """None unless it is an array of real or complex floats."""
     library = library_of(value)
     try:
         layout = library.layout(value) if library else None
     except NotPlain:
         return None
-    return layout if layout and layout.type.is_float else None
+    return layout if layout and layout.type.is_inexact else None
 
 
 def copied(value: Any) -> Any:
@@ -25,6 +26,25 @@ def converted(array: Any, type_name: str) -> Any:
     assert library is not None
     names = getattr(library.module, "numpy", library.module)
     return library.convert(array, getattr(names, type_name))
+
+
+def widened(array: Any) -> Any:
+    return converted(array, "complex128" if layout_of(array).type.is_complex else "float64")
+
+
+def resembles(wide: Any, own: Any) -> bool:
+    """Whether a result in double precision is the reference's own, and not what comes of reading
+    doubles as another type. It is enough that most have the sign, and roughly the size."""
+    count = layout_of(own).count
+    if count == 0:
+        return True
+    truth, given = (widened(one.reshape(-1)[:: count >> 14 | 1]) for one in (wide, own))
+    if float(abs(truth).max()) <= float(abs(given).max()) / 1024:
+        return True  # it is zero, but for the reference's noise
+    gap = abs(truth - given)
+    differs = (gap > 0.75 * (abs(truth) + abs(given))) & (gap > abs(given).mean() / 8)
+    differs &= abs(truth) < 1e100  # a mask of the type's lowest value
+    return 4 * int((differs | ((truth != truth) & (given == given))).sum()) <= len(given)
 
 
 def is_dense_float(value: object) -> bool:
@@ -52,7 +72,7 @@ def scaled(array: Any, factor: float) -> Any:
 
 def with_signs(value: Any) -> Any | None:
     """Values from 0 to m, spread from -m to m. Zeros stay, as they may be a matrix's structure."""
-    if not is_dense_float(value):
+    if not is_dense_float(value) or layout_of(value).type.is_complex:
         return None
     array = computable(value)
     least, most = float(array.min()), float(array.max())
@@ -68,5 +88,5 @@ def is_finite(value: Any) -> bool:
     layout = float_layout(value)
     if layout is None or layout.count == 0:
         return True
-    array = computable(value)
+    array = abs(value) if layout.type.is_complex else computable(value)
     return abs(float(array.max()) - float(array.min())) < float("inf")

@@ -1,0 +1,151 @@
+"""Runs a PyTorch reference in other arithmetic than it was written in."""
+
+import contextlib
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import torch
+from torch.overrides import TorchFunctionMode
+
+from .._trees import flatten, is_plain_container
+from .layout import ELEMENT_TYPES
+from .library import Roundings
+
+WIDER = {
+    **dict.fromkeys([torch.float16, torch.bfloat16, torch.float32], torch.float64),
+    **dict.fromkeys([torch.complex32, torch.complex64], torch.complex128),
+}
+CASTS = {
+    **dict.fromkeys(["float", "half", "bfloat16"], torch.Tensor.double),
+    **dict.fromkeys(["cfloat", "chalf"], torch.Tensor.cdouble),
+}
+PRODUCTS = {
+    *("linear", "bilinear", "matmul", "__matmul__", "__rmatmul__", "einsum", "tensordot"),
+    *("mm", "bmm", "addmm", "addbmm", "baddbmm", "linalg_matmul", "linalg_multi_dot"),
+    *("scaled_dot_product_attention", "multi_head_attention_forward"),
+}
+CUDNN_PREFIXES = ("conv", "lstm", "gru", "rnn_")
+
+
+def mapped(function: Callable[[Any], Any], value: Any) -> Any:
+    tree, leaves = flatten(value, is_plain_container)
+    changed = [function(one) for one in leaves]
+    return value if all(map(lambda a, b: a is b, leaves, changed)) else tree.build(changed)
+
+
+def may_use_tf32(name: str, allowed: tuple[bool, bool]) -> bool:
+    return (allowed[0] and name in PRODUCTS) or (allowed[1] and name.startswith(CUDNN_PREFIXES))
+
+
+def is_operand(value: Any) -> bool:
+    """Of tensor cores, as a bias is not."""
+    is_float = isinstance(value, torch.Tensor) and value.is_floating_point()
+    return bool(is_float and value.is_cuda and value.ndim > 1)
+
+
+def rounded_to_tf32(value: Any) -> Any:
+    if not is_operand(value):
+        return value
+    bits = value.detach().float().view(torch.int32) + (1 << 12)
+    rounded = bits.bitwise_and_(-1 << 13).view(torch.float32).to(value.dtype)
+    return value + (rounded - value).detach() if value.requires_grad else rounded
+
+
+class Watching(TorchFunctionMode):
+    """Notes the narrow types that values pass through. `tf32` is what PyTorch's settings allow."""
+
+    def __init__(self, roundings: Roundings, tf32: tuple[bool, bool]) -> None:
+        super().__init__()
+        self._roundings, self._tf32 = roundings, tf32
+
+    def __torch_function__(self, function: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result = function(*args, **(kwargs or {}))
+        for one in flatten(result, is_plain_container)[1]:
+            if not isinstance(one, torch.Tensor):
+                continue
+            if one.dtype in (torch.float16, torch.bfloat16):
+                self._roundings.types.add(ELEMENT_TYPES[str(one.dtype).removeprefix("torch.")].code)
+            elif one.dtype == torch.float32 and one.is_cuda:
+                self._roundings.tf32 |= may_use_tf32(getattr(function, "__name__", ""), self._tf32)
+        return result
+
+
+class InTf32(TorchFunctionMode):
+    """Rounds operands as a library may, whether or not it would choose to."""
+
+    def __init__(self, tf32: tuple[bool, bool]) -> None:
+        super().__init__()
+        self._tf32 = tf32
+
+    def __torch_function__(self, function: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if may_use_tf32(getattr(function, "__name__", ""), self._tf32):
+            args, kwargs = mapped(rounded_to_tf32, (args, kwargs))
+        return function(*args, **(kwargs or {}))
+
+
+class InDouble(TorchFunctionMode):
+    """Widens every operand and every cast. A narrow tensor, such as a closure's weights, is stood
+    in for by one wide twin, which takes any change that is made to it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._twins: dict[int, tuple[Any, Any]] = {}  # by id, which holding the tensor keeps unique
+
+    def _wide(self, value: Any) -> Any:
+        if not isinstance(value, torch.Tensor) or value.dtype not in WIDER:
+            return value
+        if id(value) not in self._twins:
+            twin = value.detach().to(WIDER[value.dtype]).requires_grad_(value.requires_grad)
+            self._twins[id(value)] = value, twin
+        return self._twins[id(value)][1]
+
+    def _wide_argument(self, value: Any) -> Any:
+        return WIDER.get(value, value) if isinstance(value, torch.dtype) else self._wide(value)
+
+    def __torch_function__(self, function: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
+        name = getattr(function, "__name__", "")
+        args, kwargs = mapped(self._wide if name == "view" else self._wide_argument, (args, kwargs))
+        result = CASTS.get(name, function)(*args, **(kwargs or {}))
+        reads_bits = name == "view" and args[0].dtype == torch.float64 != result.dtype
+        if name == "data_ptr" or reads_bits:
+            raise TypeError("code that reads a tensor's bytes has its own idea of their type")
+        return mapped(self._wide, result)
+
+
+@contextlib.contextmanager
+def modules_restored() -> Iterator[None]:
+    """A module that sets an attribute as it runs would otherwise be left with a wide one."""
+    saved: dict[int, list[tuple[dict[str, Any], dict[str, Any]]]] = {}
+
+    def save(module: Any, _: Any) -> None:
+        saved.setdefault(id(module), [(one, dict(one)) for one in (vars(module), module._buffers)])
+
+    with torch.nn.modules.module.register_module_forward_pre_hook(save):
+        try:
+            yield
+        finally:
+            for attributes, before in (pair for pairs in saved.values() for pair in pairs):
+                attributes.clear()
+                attributes.update(before)
+
+
+@contextlib.contextmanager
+def computing(
+    in_double: bool, in_tf32: bool, watch: Roundings | None, tf32: tuple[bool, bool]
+) -> Iterator[None]:
+    with contextlib.ExitStack() as stack:
+        if "torch._dynamo" in sys.modules:  # it would compile the reference again for each mode
+            stack.enter_context(torch.compiler.set_stance("force_eager"))
+        if watch is not None:
+            stack.enter_context(Watching(watch, tf32))
+        if in_double:
+            stack.callback(torch.set_default_dtype, torch.get_default_dtype())
+            torch.set_default_dtype(torch.float64)
+            stack.enter_context(modules_restored())
+        # The mode that is entered last sees a call first.
+        if in_tf32:
+            stack.enter_context(InTf32(tf32))
+        if in_double:
+            stack.enter_context(InDouble())
+        yield
