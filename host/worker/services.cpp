@@ -193,9 +193,9 @@ struct HostFunctions {
                  download(*truth.memory, truth.region()).data());
         return GPUHOST_OK;
       }
-      const std::optional<Verdict> verdict =
-          self.references_.compare(comparison, arithmetic_of(self.work_, self.buffers_),
-                                   (host->wants & GPUHOST_WANTS_VERDICT) != 0);
+      const std::optional<Verdict> verdict = self.references_.compare(
+          comparison, arithmetic_of(self.work_, comparison.terms, self.buffers_),
+          (host->wants & GPUHOST_WANTS_VERDICT) != 0);
       if (!verdict) return GPUHOST_OK;
       if (!verdict->mismatch) {
         tolerance_used(host, verdict->tolerance_used);

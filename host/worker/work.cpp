@@ -40,7 +40,7 @@ std::string flop_type_of(const gpuhost_work& work, Buffers& buffers) {
   }
 }
 
-Arithmetic arithmetic_of(const gpuhost_work& work, Buffers& buffers) {
+Arithmetic arithmetic_of(const gpuhost_work& work, std::uint32_t terms, Buffers& buffers) {
   Arithmetic arithmetic{.digits = digits_of(work.flop_type)};
   double elements = 0;
   for (const Buffer& buffer : buffers.all()) {
@@ -50,9 +50,10 @@ Arithmetic arithmetic_of(const gpuhost_work& work, Buffers& buffers) {
     if (buffer.is_input() || buffer.is_result())
       arithmetic.digits = std::min(arithmetic.digits, digits_of(buffer.type.code));
   }
-  arithmetic.terms = static_cast<double>(work.flops) / (2 * std::max(elements, 1.0));
+  arithmetic.terms =
+      work.flops != 0 ? static_cast<double>(work.flops) / (2 * std::max(elements, 1.0)) : terms;
   const std::uint32_t capability = buffers.device().record().compute_capability;
-  const bool guessed = work.flop_type == 0 && work.flops != 0 && capability != 0;
+  const bool guessed = work.flop_type == 0 && arithmetic.terms != 0 && capability != 0;
   arithmetic.tensor_core_loss = detail::tensor_core_loss(
       guessed ? likely_operands(buffers) : work.flop_type, arithmetic.terms, capability);
   return arithmetic;

@@ -1,5 +1,5 @@
 // The reference on a GPU: ordinary multiply-adds, each sum in the order of its terms. It is tiled
-// only enough to take a tenth of a second for 8192³.
+// because a check runs it twice for each draw.
 #pragma once
 
 #include "../parts/cpu_loops.hpp"
@@ -7,23 +7,34 @@
 
 namespace gemm::plain {
 
-constexpr int side = 16, each = 4, tile = side * each;  // a thread has each × each sums
+constexpr int side = 16, each = 8, tile = side * each;  // a thread has each × each sums
 
 template <class Sum, class T, class Out>
-__global__ void product(Problem<T> problem, Out* c) {
+__global__ void __launch_bounds__(side* side) product(Problem<T> problem, Out* c) {
   __shared__ Sum a[side][tile + 1], b[side][tile + 1];
   const std::size_t across = (problem.n + tile - 1) / tile, k = problem.k;
   const std::size_t top = blockIdx.x / across * tile, left = blockIdx.x % across * tile;
   const unsigned x = threadIdx.x, y = threadIdx.y;
   Sum sums[each][each] = {};
-  for (std::size_t first = 0; first < k; first += side) {
-    const std::size_t at = first + x;
-    for (unsigned i = y; i < tile; i += side) {
-      a[x][i] = top + i < problem.m && at < k ? static_cast<Sum>(problem.a[(top + i) * k + at]) : 0;
-      b[x][i] =
-          left + i < problem.n && at < k ? static_cast<Sum>(problem.b[(left + i) * k + at]) : 0;
+  // The next terms are on their way while these are added.
+  using In = typename Problem<T>::In;
+  In next_a[each], next_b[each];
+  const auto fetch = [&](std::size_t at) {
+    for (int i = 0; i < each; ++i) {
+      const std::size_t row = top + y + i * side, col = left + y + i * side;
+      next_a[i] = row < problem.m && at < k ? problem.a[row * k + at] : In{};
+      next_b[i] = col < problem.n && at < k ? problem.b[col * k + at] : In{};
     }
+  };
+  fetch(x);
+  for (std::size_t first = 0; first < k; first += side) {
+    for (int i = 0; i < each; ++i) {
+      a[x][y + i * side] = static_cast<Sum>(static_cast<float>(next_a[i]));
+      b[x][y + i * side] = static_cast<Sum>(static_cast<float>(next_b[i]));
+    }
+    fetch(first + side + x);
     __syncthreads();
+#pragma unroll 2
     for (int step = 0; step < side; ++step) {
       for (int i = 0; i < each; ++i) {
         for (int j = 0; j < each; ++j) sums[i][j] += a[step][y + i * side] * b[step][x + j * side];
@@ -31,7 +42,9 @@ __global__ void product(Problem<T> problem, Out* c) {
     }
     __syncthreads();
   }
+#pragma unroll
   for (int i = 0; i < each; ++i) {
+#pragma unroll
     for (int j = 0; j < each; ++j) {
       const std::size_t row = top + y + i * side, col = left + x + j * side;
       if (row < problem.m && col < problem.n) c[row * problem.n + col] = Out(sums[i][j]);

@@ -85,7 +85,7 @@ class Comparison(Sized):
         *each(u32, "struct_size flags"),
         *each(pointer, "result truth yardstick"),
         *each(f64, "multiple ulps relative absolute"),
-        *each(u32, "precision reserved"),
+        *each(u32, "precision terms"),
     ]
 
 

@@ -239,6 +239,7 @@ class Reference:
                 truth=handles[truth.precision][index],
                 yardstick=handles[Precision.OWN].get(index),
                 precision=survey.roundings.narrowest,
+                terms=survey.roundings.terms,
                 **vars(tolerance or Tolerance()),
             )
             host.compare(comparison)

@@ -70,7 +70,7 @@ FIELD(gpuhost_comparison, ulps, 40, 8);
 FIELD(gpuhost_comparison, relative, 48, 8);
 FIELD(gpuhost_comparison, absolute, 56, 8);
 FIELD(gpuhost_comparison, precision, 64, 4);
-FIELD(gpuhost_comparison, reserved, 68, 4);
+FIELD(gpuhost_comparison, terms, 68, 4);
 
 FIELD(gpuhost_host, struct_size, 0, 4);
 FIELD(gpuhost_host, abi_version, 4, 4);

@@ -134,6 +134,18 @@ def test_ties_go_either_way_but_no_index_is_given_twice(normal):
     )
 
 
+@pytest.mark.parametrize(("absolute", "status"), [(1e-3, "ok"), (0, "wrong")])
+def test_a_stated_tolerance_forbids_ties_only_if_it_is_exact(absolute, status):
+    x = np.random.default_rng(0).standard_normal((64, 200)).round(1).astype(np.float32)
+    result = gpuhost.bench(
+        lambda x: (x.max(1), 199 - x[:, ::-1].argmax(1)),
+        x,
+        reference=lambda x: (x.max(1), x.argmax(1)),
+        tolerance=gpuhost.Tolerance(absolute=absolute),
+    )
+    assert result.status == status, result
+
+
 @in_torch
 def test_a_quantizer_may_round_either_way_at_a_boundary(normal):
     def steps(x, top=127):
@@ -262,6 +274,20 @@ def test_fused_attention_and_its_gradients(backend, kind):
     torch.manual_seed(7)
     arrays = torch.randn(4, 2, 4, 512, 64, device="cuda").to(getattr(torch, kind))
     assert_verdicts(with_gradients(plain), *arrays, right=[fused(1 / 8)], wrong=[fused(1 / 7.5)])
+
+
+@needs("torch", gpu=True)
+@pytest.mark.parametrize("draw", ["rand", "randn"])
+def test_tensor_cores_may_truncate_a_long_sum_with_no_flops_declared(draw):
+    torch.manual_seed(9)
+    a, b = getattr(torch, draw)(2, 1024, 32768, device="cuda", dtype=torch.bfloat16)
+    assert_verdicts(
+        lambda a, b: a.float() @ b.float().T,
+        a,
+        b,
+        right=[lambda a, b: torch.mm(a, b.T, out_dtype=torch.float32)],
+        wrong=[lambda a, b: torch.mm(a[:, 128:], b.T[128:], out_dtype=torch.float32)],
+    )
 
 
 @needs("torch", gpu=True)

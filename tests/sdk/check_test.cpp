@@ -66,8 +66,8 @@ TEST_CASE("a wrong result names the first element that differs, and how many do"
 
 TEST_CASE("a refusal of terms that merely cancelled names Sum, which then passes them") {
   const std::vector<float> x{1, 10.0F / 3, 2}, z{0.5F, -1, 0.25F};
-  std::vector<float> y;
-  for (size_t i = 0; i < x.size(); ++i) y.push_back(std::fma(0.3F, x[i], z[i]));
+  std::vector<float> y(x.size());
+  for (size_t i = 0; i < x.size(); ++i) y[i] = std::fma(0.3F, x[i], z[i]);
   const auto plain = [&](size_t i) { return 0.3 * x[i] + z[i]; };
   CHECK(verdict(y, plain).find("gpuhost::Sum") != std::string::npos);
   CHECK(verdict(y, [&](size_t i) { return gpuhost::Sum{0.3 * x[i], z[i]}; }).empty());

@@ -173,7 +173,8 @@ struct Comparison {
                                        double expected) const {
     if (tolerance.stated) return stated_allowance(i, expected);
     const Level size = ElementSize(references, noise, group.cap, span, i, expected).among(group);
-    const Level own = group.own != 0 ? group.own : noise.typical_own;
+    // One cause may err for a whole row, and be small in the reference by chance.
+    const Level own = higher(group.own, noise.typical_own);
     const double rounding = references.rounding(expected, size);
     const double least = tolerance.own_errors * noise.least;
     const double wide = roundings_for(higher(own, noise.high_own)) *

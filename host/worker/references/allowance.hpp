@@ -7,7 +7,7 @@ namespace gpuhost::worker {
 
 // What is known of the arithmetic behind a case's results.
 struct Arithmetic {
-  double terms = 0;             // products added for each element; 0 if no FLOPs are declared
+  double terms = 0;             // products added for each element; 0 if that is not known
   double tensor_core_loss = 0;  // as a share of an element's size
   double longest_input = 0;     // in elements
   int digits = 53;              // of the narrowest float type in it, but for those of 8 bits

@@ -97,9 +97,13 @@ bool Judgement::is_of(const ComparisonRequest& request) const {
 }
 
 // An integer that was rounded from a real needs no noise: its reference shows how near a tie it is.
+// For other integers, a tolerance that is meant to loosen does not forbid ties.
 bool Judgement::is_stated() const {
-  return (request_.given.flags & GPUHOST_COMPARE_STATED) != 0 ||
-         (!basis_.references.type.is_float && basis_.references.truth_type.is_float);
+  const gpuhost_comparison& given = request_.given;
+  const bool has_stated = (given.flags & GPUHOST_COMPARE_STATED) != 0;
+  if (basis_.references.type.is_float) return has_stated;
+  return basis_.references.truth_type.is_float ||
+         (has_stated && given.ulps + given.relative + given.absolute == 0);
 }
 
 void Judgement::require_sound_reference() const {

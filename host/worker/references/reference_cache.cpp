@@ -38,7 +38,8 @@ void trim(ReferenceCache& cache) {
   for (auto one = cache.end(); one != cache.begin();) {
     if ((--one)->is_array()) continue;
     bytes += one->bytes.size();
-    if (++count > most_remembered || (bytes > most_bytes && count > fewest_remembered))
+    ++count;
+    if (count > most_remembered || (bytes > most_bytes && count > fewest_remembered))
       one = cache.erase(one);
   }
 }

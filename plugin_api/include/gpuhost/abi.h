@@ -207,7 +207,7 @@ typedef struct gpuhost_comparison {
 
   /* The narrowest type that the reference may round to on the way, such as GPUHOST_TF32; or 0. */
   uint32_t precision;
-  uint32_t reserved; /* 0 */
+  uint32_t terms; /* of the longest sum in its matrix products; or 0. Declared FLOPs count first. */
 } gpuhost_comparison;
 
 enum {
@@ -379,8 +379,7 @@ enum {
    * over. */
   GPUHOST_VARIANT_FRESH_INPUTS = 4,
   GPUHOST_VARIANT_FIXED_INPUTS = 8, /* they keep the values that setup saw */
-  /* Its references come from code that is no variant's, so all with this flag share them at once.
-   */
+  /* Its references come from no variant's code, so all with this flag share them at once. */
   GPUHOST_VARIANT_COMMON_REFERENCE = 16
 };
 

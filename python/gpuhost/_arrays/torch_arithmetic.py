@@ -1,7 +1,9 @@
 """Runs a PyTorch reference in other arithmetic than it was written in."""
 
 import contextlib
+import math
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -52,6 +54,14 @@ def rounded_to_tf32(value: Any) -> Any:
     return value + (rounded - value).detach() if value.requires_grad else rounded
 
 
+def terms_of(arguments: Any, product: Any) -> int:
+    """A product sums over the extents that its last two operands have, and it has not."""
+    operands = [one for one in flatten(arguments, is_plain_container)[1] if is_operand(one)]
+    extents = Counter(extent for one in operands[-2:] for extent in one.shape)
+    left = extents - Counter(product.shape)
+    return math.prod(extent ** (count // 2) for extent, count in left.items())
+
+
 class Watching(TorchFunctionMode):
     """Notes the narrow types that values pass through. `tf32` is what PyTorch's settings allow."""
 
@@ -60,14 +70,17 @@ class Watching(TorchFunctionMode):
         self._roundings, self._tf32 = roundings, tf32
 
     def __torch_function__(self, function: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
+        name = getattr(function, "__name__", "")
         result = function(*args, **(kwargs or {}))
+        if name in PRODUCTS and is_operand(result):
+            self._roundings.terms = max(self._roundings.terms, terms_of(args, result))
         for one in flatten(result, is_plain_container)[1]:
             if not isinstance(one, torch.Tensor):
                 continue
             if one.dtype in (torch.float16, torch.bfloat16):
                 self._roundings.types.add(ELEMENT_TYPES[str(one.dtype).removeprefix("torch.")].code)
             elif one.dtype == torch.float32 and one.is_cuda:
-                self._roundings.tf32 |= may_use_tf32(getattr(function, "__name__", ""), self._tf32)
+                self._roundings.tf32 |= may_use_tf32(name, self._tf32)
         return result
 
 

@@ -126,11 +126,11 @@ TEST_CASE("a reference that is all NaN is an error, and one that zeros would mat
 
 TEST_CASE("no variant passes or fails on a reference that only another has computed") {
   const std::string device = on_gpu() ? "gpu" : "cpu";
-  for (const std::string how : {"right", "each"}) {
-    const Ran ran = run_scenario(
-        "[measure]\n" + few_launches() + "[[bench]]\nplugin = 'verdicts'\nparams.how = '" + how +
-            "'\nvariants = ['" + device + "', '" + device + "_doubles', '" + device + "_triples']",
-        {}, with_fixtures());
+  const std::string scenario = "[measure]\n" + few_launches() +
+                               "[[bench]]\nplugin = 'verdicts'\nvariants = ['" + device + "', '" +
+                               device + "_doubles', '" + device + "_triples']\n";
+  for (const char* how : {"params.how = 'right'", "params.how = 'each'"}) {
+    const Ran ran = run_scenario(scenario + how, {}, with_fixtures());
     REQUIRE_MESSAGE(ran.cases.size() == 3, ran.err);
     CHECK(ran.cases[0].status == "ok");
     CHECK(ran.cases[1].status == "wrong");
