@@ -26,6 +26,7 @@ struct Float {
   GPUHOST_ANYWHERE explicit Float(float value)
       : bits(static_cast<Bits>(detail::narrow_bits(value, detail::float_format(type)))) {}
   GPUHOST_ANYWHERE operator float() const {
+    if (type == GPUHOST_BF16) return detail::same_bits<float>(uint32_t{bits} << 16);
     return static_cast<float>(detail::narrow_value(bits, detail::float_format(type)));
   }
   Bits bits;
