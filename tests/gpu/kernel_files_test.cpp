@@ -67,6 +67,29 @@ TEST_CASE("a kernel file's kernel that skips an element, or writes past its end,
   CHECK(ran["scale/v/MORE=1"].status != "ok");
 }
 
+TEST_CASE("a kernel file's mask hides no fault, and a better sum than its reference's passes") {
+  const TempDir folder;
+  folder.write("squares.cu", R"(template <class Sum, int missed>
+    __global__ void squares(const float* x, float* y) {
+      Sum sum = 0;
+      for (int i = missed; i < 65536; ++i) {
+        const Sum term = x[threadIdx.x * 65536 + i];
+        sum += term * term;
+      }
+      y[threadIdx.x] = threadIdx.x % 2 == 0 ? -1e9f : sum;
+    })");
+  std::string text = R"(arguments = [{ input = "x", type = "f32", shape = [64, 65536] },
+                                     { output = "y", type = "f32", shape = [64] }])";
+  for (const char* kernel : {"[reference]\nkernel = 'squares<float, 0>'",
+                             "[variants.exact]\nkernel = 'squares<double, 0>'",
+                             "[variants.short]\nkernel = 'squares<double, 512>'"}) {
+    text.append("\n").append(kernel).append("\nsource = 'squares.cu'\nblock = 64\ngrid = 1");
+  }
+  const Ran ran = run_cases({folder.write("squares.kernel.toml", text)}, own_cache(folder));
+  CHECK_MESSAGE(ran["squares/exact"].status == "ok", ran.out, ran.err);
+  CHECK(ran["squares/short"].status == "wrong");
+}
+
 TEST_CASE("no candidate on a GPU ends a search, and no wrong one wins") {
   const TempDir folder;
   const Ran ran =
