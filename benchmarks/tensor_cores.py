@@ -51,7 +51,7 @@ def spread(values: list[float]) -> str:
 
 
 def measure_checks() -> None:
-    print(f"bf16 8192³, the whole process: {seconds_of(GEMM):.2f} s (target 3)")
+    print(f"bf16 8192³, the whole process: {seconds_of(GEMM):.2f} s (target 1.5)")
     large = f"plugin = '{LARGE}'\n"
     start = seconds_of(large + "variants = 'relu'\nparams.n = 1\nmeasure.max_samples = 1\n")
     print(f"a process with next to no work, which is taken off those below: {start:.2f} s")

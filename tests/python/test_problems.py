@@ -97,7 +97,7 @@ def test_a_check_may_take_the_results_as_one_value_and_a_reference_may_give_thei
     assert_case(cases("run", write("shuffle.py", source), *QUICK)["into"], "ok")
 
 
-@pytest.mark.parametrize("check", [lambda y, x: None, lambda y, x: not (abs(y - x) > 1).any()])
+@pytest.mark.parametrize("check", [lambda y, x: None, lambda y, x: not (y > x).any()])
 def test_a_check_that_accepts_poison_is_an_error(check):
     assert_result(gpuhost.bench(np.copy, X, check=check), "error", "accepts poisoned outputs")
 
