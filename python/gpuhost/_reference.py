@@ -112,7 +112,7 @@ class Reference:
         returned = self._call_once(Draw(), Precision.OWN, roundings)
         results = Results(returned, "the reference's")
         own = results.arrays_in(returned, len(results.layouts))
-        truths = self._in_double(results, own) or self._without_tf32(results, own)
+        truths = self._in_double(results, own, roundings) or self._without_tf32(results, own)
         return Survey(
             results,
             [
@@ -122,7 +122,9 @@ class Reference:
             roundings,
         )
 
-    def _in_double(self, results: Results, own: Sequence[Any]) -> dict[int, Truth]:
+    def _in_double(
+        self, results: Results, own: Sequence[Any], roundings: Roundings
+    ) -> dict[int, Truth]:
         """The results that double precision gives too."""
         types = [one.type for one in (*results.layouts, *self._draws.layouts.values())]
         size = self._draws.bytes + sum(one.count * one.type.bytes for one in results.layouts)
@@ -132,6 +134,7 @@ class Reference:
         ):
             return {}
         truths = {}
+        narrows = roundings.types - {one.type.code for one in self._draws.layouts.values()}
         # It may call a kernel that takes one type, say, or there may be too little memory.
         with contextlib.suppress(Exception):
             wide = results.arrays_in(self._call(Draw(), Precision.DOUBLE), len(own))
@@ -139,7 +142,9 @@ class Reference:
                 for index, first in enumerate(results.layouts):
                     layout = layout_of(wide[index])
                     fits = layout.shape == first.shape and layout.type.is_as_wide(first.type)
-                    if fits and resembles(wide[index], own[index]):
+                    # If nothing is left without a cast, as of x - bf16(x), the cast is the point.
+                    vanishes = narrows and not (wide[index] != 0).any()
+                    if fits and not vanishes and resembles(wide[index], own[index]):
                         truths[index] = Truth(Precision.DOUBLE, layout.type)
         return truths
 

@@ -190,6 +190,15 @@ def test_the_truth_is_in_double_whatever_the_reference_holds(normal, form):
     assert_verdicts(deep, x, wrong=[lambda x: deep(x, lambda x: 0.9 * x @ weights.T)])
 
 
+@in_torch
+def test_a_cast_is_kept_where_the_result_is_what_it_rounds_off(normal):
+    def split(x, share=1):
+        high = x.bfloat16()
+        return high, (share * (x - high.float())).bfloat16()
+
+    assert_verdicts(split, normal(64, 256), wrong=[lambda x: split(x, 0), lambda x: split(x, -1)])
+
+
 def test_the_truth_is_in_double_in_numpy_too():
     weights = np.random.default_rng(1).random(4096).astype(np.float16)
 
