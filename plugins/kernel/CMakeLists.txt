@@ -7,8 +7,10 @@ target_link_options(kernel_loader PRIVATE LINKER:--gc-sections LINKER:-z,defs
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(kernel_loader PROPERTIES
   PREFIX "" OUTPUT_NAME kernel.loader LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/plugins
-  CXX_STANDARD 20 CXX_VISIBILITY_PRESET hidden UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-target_compile_options(kernel_loader PRIVATE $<$<CONFIG:Release>:-O2> -ffunction-sections)
+  CXX_STANDARD 20 CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
+  UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_compile_options(kernel_loader PRIVATE $<$<CONFIG:Release>:-O1> -ffunction-sections -fdata-sections)
+target_precompile_headers(kernel_loader REUSE_FROM gpuhost_headers)
 set_property(GLOBAL APPEND PROPERTY GPUHOST_BUNDLED_PLUGINS kernel_loader)
 
 if(GPUHOST_HAS_CUDA)

@@ -1,7 +1,6 @@
 #include "kernel/configured_kernel.hpp"
 
 #include <fmt/core.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -150,11 +149,14 @@ ConfiguredKernel::ConfiguredKernel(const gpuhost_host& host, const KernelFile& f
 }
 
 std::uint64_t ConfiguredKernel::code() const {
-  std::string work =
-      fmt::format("{} {} {} {} {} {}", binary->lowered[function_name], geometry.block,
-                  geometry.grid, geometry.cluster, geometry.shared_bytes, words);
-  for (const Argument& argument : kernel.arguments)
-    work += fmt::format("{}", shape_of(argument, scope));
+  std::string work = fmt::format("{} {}", binary->lowered[function_name], geometry.shared_bytes);
+  const auto add = [&](const auto& numbers) {
+    for (const auto number : numbers) work += fmt::format(" {}", number);
+    work += ';';
+  };
+  for (const auto& extents : {geometry.block, geometry.grid, geometry.cluster}) add(extents);
+  add(words);
+  for (const Argument& argument : kernel.arguments) add(shape_of(argument, scope));
   return hash_bytes(work + binary->cubin);
 }
 

@@ -8,12 +8,18 @@ endif()
 if(CMAKE_CUDA_HOST_COMPILER)
   set(host_compiler -ccbin=${CMAKE_CUDA_HOST_COMPILER})
 endif()
-# They are small, so the image is always portable.
-foreach(architecture IN LISTS GPUHOST_PORTABLE_ARCHITECTURES)
-  string(REGEX MATCH "[0-9]+" number ${architecture})
-  list(APPEND targets -gencode=arch=compute_${number},code=sm_${number})
+# For the GPUs that the plugins are built for; the PTX serves any other.
+set(architectures ${CMAKE_CUDA_ARCHITECTURES})
+if(NOT architectures MATCHES "^[0-9]")  # such as "native"
+  set(architectures ${GPUHOST_PORTABLE_ARCHITECTURES})
+endif()
+foreach(architecture IN LISTS architectures)
+  if(architecture MATCHES "^([0-9]+)[a-z]?(-real)?$")
+    list(APPEND targets -gencode=arch=compute_${CMAKE_MATCH_1},code=sm_${CMAKE_MATCH_1})
+  endif()
 endforeach()
 list(APPEND targets -gencode=arch=compute_75,code=compute_75)
+list(REMOVE_DUPLICATES targets)
 file(GLOB comparing CONFIGURE_DEPENDS device/comparing/*.hpp)
 add_custom_command(
   OUTPUT ${image}
