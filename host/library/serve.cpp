@@ -2,7 +2,7 @@
 #include "core/input_error.hpp"
 #include "core/strings.hpp"
 #include "library/library.h"
-#include "worker/services.hpp"
+#include "worker/plugin/services.hpp"
 #include "worker/worker.hpp"
 
 namespace {

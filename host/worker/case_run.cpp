@@ -7,9 +7,9 @@
 
 #include "core/hash.hpp"
 #include "core/units.hpp"
-#include "worker/configuration.hpp"
+#include "worker/plugin/configuration.hpp"
+#include "worker/plugin/work.hpp"
 #include "worker/references/jittered_inputs.hpp"
-#include "worker/work.hpp"
 
 namespace gpuhost::worker {
 namespace {

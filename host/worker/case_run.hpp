@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "worker/checks/draws.hpp"
-#include "worker/services.hpp"
+#include "worker/buffers/draws.hpp"
+#include "worker/plugin/services.hpp"
 
 namespace gpuhost::worker {
 

@@ -7,13 +7,13 @@
 #include <iterator>
 
 #include "protocol/status_page.hpp"
+#include "worker/audits/problem_test.hpp"
+#include "worker/audits/verifier_test.hpp"
 #include "worker/case_run.hpp"
-#include "worker/checks/problem_test.hpp"
-#include "worker/checks/reuse_check.hpp"
-#include "worker/checks/verifier_test.hpp"
-#include "worker/configuration.hpp"
+#include "worker/measure/reuse_check.hpp"
+#include "worker/measure/sampling.hpp"
+#include "worker/plugin/configuration.hpp"
 #include "worker/process_state.hpp"
-#include "worker/sampling.hpp"
 #include "worker/save_wrong.hpp"
 
 namespace gpuhost::worker {

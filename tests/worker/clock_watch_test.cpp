@@ -1,4 +1,4 @@
-#include "worker/clock_watch.hpp"
+#include "worker/measure/clock_watch.hpp"
 
 #include <doctest/doctest.h>
 

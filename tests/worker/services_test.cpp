@@ -1,4 +1,4 @@
-#include "worker/services.hpp"
+#include "worker/plugin/services.hpp"
 
 #include <doctest/doctest.h>
 

@@ -1,11 +1,11 @@
-#include "worker/stopping_rule.hpp"
+#include "worker/measure/stopping_rule.hpp"
 
 #include <doctest/doctest.h>
 
 #include <random>
 
 #include "device/cpu/thread_pool.hpp"
-#include "worker/sampling.hpp"
+#include "worker/measure/sampling.hpp"
 
 using namespace gpuhost;
 using namespace gpuhost::worker;

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "device/failure.hpp"
-#include "worker/buffers.hpp"
+#include "worker/buffers/buffers.hpp"
 
 namespace gpuhost::worker {
 

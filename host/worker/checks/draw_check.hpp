@@ -5,7 +5,7 @@
 #include <optional>
 #include <unordered_set>
 
-#include "worker/buffer_reader.hpp"
+#include "worker/buffers/buffer_reader.hpp"
 #include "worker/checks/digest_check.hpp"
 #include "worker/checks/poison_check.hpp"
 #include "worker/checks/verifier.hpp"

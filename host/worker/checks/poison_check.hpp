@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-#include "worker/buffers.hpp"
+#include "worker/buffers/buffers.hpp"
 
 namespace gpuhost::worker {
 

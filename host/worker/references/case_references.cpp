@@ -7,7 +7,7 @@
 #include "core/case_id.hpp"
 #include "core/units.hpp"
 #include "device/failure.hpp"
-#include "worker/own_arrays.hpp"
+#include "worker/plugin/own_arrays.hpp"
 
 namespace gpuhost::worker {
 namespace {

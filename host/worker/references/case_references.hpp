@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "worker/buffers.hpp"
+#include "worker/buffers/buffers.hpp"
 #include "worker/references/judge.hpp"
 #include "worker/session.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "worker/buffers.hpp"
+#include "worker/buffers/buffers.hpp"
 #include "worker/references/probe.hpp"
 
 namespace gpuhost::worker {

@@ -1,7 +1,7 @@
 // Whether jumps of the reference explain the elements of a result that are far from the truth.
 #pragma once
 
-#include "worker/buffers.hpp"
+#include "worker/buffers/buffers.hpp"
 #include "worker/references/probe.hpp"
 
 namespace gpuhost::worker {

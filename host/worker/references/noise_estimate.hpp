@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "worker/buffers.hpp"
+#include "worker/buffers/buffers.hpp"
 #include "worker/references/probe.hpp"
 
 namespace gpuhost::worker {

@@ -4,7 +4,7 @@
 #include <compare>
 #include <cstdint>
 
-#include "worker/buffer.hpp"
+#include "worker/buffers/buffer.hpp"
 
 namespace gpuhost::worker {
 

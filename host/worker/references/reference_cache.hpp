@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "worker/buffer.hpp"
+#include "worker/buffers/buffer.hpp"
 #include "worker/references/noise_estimate.hpp"
 
 namespace gpuhost::worker {

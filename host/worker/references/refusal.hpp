@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "worker/buffer.hpp"
+#include "worker/buffers/buffer.hpp"
 
 namespace gpuhost::worker {
 

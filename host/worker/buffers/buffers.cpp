@@ -1,4 +1,4 @@
-#include "worker/buffers.hpp"
+#include "worker/buffers/buffers.hpp"
 
 #include <fmt/core.h>
 
@@ -8,8 +8,8 @@
 
 #include "core/units.hpp"
 #include "device/failure.hpp"
-#include "worker/checks/input_trials.hpp"
-#include "worker/fills.hpp"
+#include "worker/buffers/fills.hpp"
+#include "worker/buffers/input_trials.hpp"
 
 namespace gpuhost::worker {
 namespace {

@@ -1,4 +1,4 @@
-#include "worker/services.hpp"
+#include "worker/plugin/services.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,8 +6,8 @@
 
 #include "core/strings.hpp"
 #include "plugins/sized.hpp"
-#include "worker/own_arrays.hpp"
-#include "worker/work.hpp"
+#include "worker/plugin/own_arrays.hpp"
+#include "worker/plugin/work.hpp"
 
 namespace gpuhost::worker {
 namespace {

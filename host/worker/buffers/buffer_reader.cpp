@@ -1,4 +1,4 @@
-#include "worker/buffer_reader.hpp"
+#include "worker/buffers/buffer_reader.hpp"
 
 #include <fmt/core.h>
 

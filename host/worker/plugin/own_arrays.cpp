@@ -1,4 +1,4 @@
-#include "worker/own_arrays.hpp"
+#include "worker/plugin/own_arrays.hpp"
 
 #include <algorithm>
 

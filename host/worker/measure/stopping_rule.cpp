@@ -1,4 +1,4 @@
-#include "worker/stopping_rule.hpp"
+#include "worker/measure/stopping_rule.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "worker/checks/verifier_test.hpp"
+#include "worker/audits/verifier_test.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "worker/buffer.hpp"
+#include "worker/buffers/buffer.hpp"
 
 #include <fmt/core.h>
 

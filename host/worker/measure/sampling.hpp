@@ -1,7 +1,7 @@
 #pragma once
 
 #include "device/device.hpp"
-#include "worker/stopping_rule.hpp"
+#include "worker/measure/stopping_rule.hpp"
 
 namespace gpuhost::worker {
 

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <mutex>
 
-#include "worker/buffers.hpp"
+#include "worker/buffers/buffers.hpp"
 
 namespace gpuhost::worker {
 

@@ -1,4 +1,4 @@
-#include "worker/fills.hpp"
+#include "worker/buffers/fills.hpp"
 
 #include <fmt/core.h>
 
@@ -9,7 +9,7 @@
 #include "core/hash.hpp"
 #include "core/input_error.hpp"
 #include "core/strings.hpp"
-#include "worker/buffer.hpp"
+#include "worker/buffers/buffer.hpp"
 
 namespace gpuhost::worker {
 namespace {

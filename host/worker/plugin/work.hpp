@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "worker/buffers.hpp"
+#include "worker/buffers/buffers.hpp"
 #include "worker/references/allowance.hpp"
 
 namespace gpuhost::worker {

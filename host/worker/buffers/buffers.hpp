@@ -9,7 +9,7 @@
 #include "device/device.hpp"
 #include "protocol/messages.hpp"
 #include "protocol/status_page.hpp"
-#include "worker/buffer.hpp"
+#include "worker/buffers/buffer.hpp"
 
 namespace gpuhost::worker {
 

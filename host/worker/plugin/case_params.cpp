@@ -1,4 +1,4 @@
-#include "worker/case_params.hpp"
+#include "worker/plugin/case_params.hpp"
 
 #include <fmt/core.h>
 

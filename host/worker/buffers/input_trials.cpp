@@ -1,11 +1,11 @@
-#include "worker/checks/input_trials.hpp"
+#include "worker/buffers/input_trials.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <cstring>
 
 #include "device/cpu/host_memory.hpp"
-#include "worker/fills.hpp"
+#include "worker/buffers/fills.hpp"
 
 namespace gpuhost::worker {
 namespace {

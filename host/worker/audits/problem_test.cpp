@@ -1,4 +1,4 @@
-#include "worker/checks/problem_test.hpp"
+#include "worker/audits/problem_test.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "worker/sampling.hpp"
+#include "worker/measure/sampling.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "core/statistics.hpp"
-#include "worker/clock_watch.hpp"
+#include "worker/measure/clock_watch.hpp"
 
 namespace gpuhost::worker {
 namespace {

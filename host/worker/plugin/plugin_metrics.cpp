@@ -1,4 +1,4 @@
-#include "worker/plugin_metrics.hpp"
+#include "worker/plugin/plugin_metrics.hpp"
 
 #include <fmt/core.h>
 

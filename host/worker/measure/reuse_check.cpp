@@ -1,4 +1,4 @@
-#include "worker/checks/reuse_check.hpp"
+#include "worker/measure/reuse_check.hpp"
 
 #include <fmt/core.h>
 

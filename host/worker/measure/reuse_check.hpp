@@ -1,7 +1,7 @@
 #pragma once
 
 #include "worker/case_run.hpp"
-#include "worker/sampling.hpp"
+#include "worker/measure/sampling.hpp"
 
 namespace gpuhost::worker {
 

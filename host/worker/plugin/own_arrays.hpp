@@ -2,7 +2,7 @@
 // each call. Failures are thrown as CaseFailure.
 #pragma once
 
-#include "worker/buffers.hpp"
+#include "worker/buffers/buffers.hpp"
 
 namespace gpuhost::worker {
 

@@ -1,4 +1,4 @@
-#include "worker/work.hpp"
+#include "worker/plugin/work.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "worker/checks/draws.hpp"
+#include "worker/buffers/draws.hpp"
 
 #include <algorithm>
 

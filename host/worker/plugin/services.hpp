@@ -9,9 +9,9 @@
 
 #include "device/failure.hpp"
 #include "protocol/messages.hpp"
-#include "worker/buffer_reader.hpp"
-#include "worker/case_params.hpp"
-#include "worker/plugin_metrics.hpp"
+#include "worker/buffers/buffer_reader.hpp"
+#include "worker/plugin/case_params.hpp"
+#include "worker/plugin/plugin_metrics.hpp"
 #include "worker/references/case_references.hpp"
 
 namespace gpuhost::worker {

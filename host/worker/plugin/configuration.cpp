@@ -1,4 +1,4 @@
-#include "worker/configuration.hpp"
+#include "worker/plugin/configuration.hpp"
 
 #include <fmt/core.h>
 
