@@ -101,6 +101,14 @@ inline void write(Memory& memory, const Write& job) {
   }
 }
 
+struct MemoryRegion {
+  Memory* memory;
+  Region region;
+};
+
+// With one call for each memory space, since on a GPU each call is a round trip.
+std::vector<std::uint64_t> digests_of(const std::vector<MemoryRegion>& regions);
+
 inline std::vector<std::byte> download(Memory& memory, Region region) {
   std::vector<std::byte> bytes(region.bytes);
   memory.download(bytes.data(), region);

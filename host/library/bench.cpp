@@ -32,7 +32,7 @@ protocol::Reply run_here(worker::Session& session, const gpuhost_plugin* descrip
   session.device->wait();  // which also makes its context current on this thread
   reply = worker::answer(session, request, load);
   session.references.clear();  // the next call may have these inputs, and another reference
-  if (reply.outcome.status != Status::crashed) session.device->stop_tracing();
+  if (reply.outcome.status != Status::crashed) session.device->meter().stop_tracing();
   return reply;
 }
 

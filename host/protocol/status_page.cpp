@@ -4,17 +4,17 @@
 
 namespace gpuhost::protocol {
 
-std::string describe_phase(const StatusPage& page) {
+std::string describe_phase(Phase phase, std::int64_t launch) {
   constexpr const char* names[] = {
       "while starting",         "while loading", "while compiling", "in setup",  "in reset",
       "while drawing inputs",   "on launch",     "after launch",    "in verify", "in observe",
       "while reading counters", "in teardown"};
-  const auto index = static_cast<std::size_t>(page.phase.load());
+  const auto index = static_cast<std::size_t>(phase);
   if (index >= std::size(names)) return "at an unknown point";
-  const std::string name = names[index], launch = std::to_string(page.launch);
-  if (page.phase == Phase::launch || page.phase == Phase::collect) return name + " " + launch;
-  const bool follows_launch = page.phase == Phase::verify || page.phase == Phase::observe;
-  return follows_launch && page.launch > 0 ? name + ", after launch " + launch : name;
+  const std::string name = names[index], number = std::to_string(launch);
+  if (phase == Phase::launch || phase == Phase::collect) return name + " " + number;
+  const bool follows_launch = phase == Phase::verify || phase == Phase::observe;
+  return follows_launch && launch > 0 ? name + ", after launch " + number : name;
 }
 
 }  // namespace gpuhost::protocol

@@ -42,6 +42,9 @@ struct StatusPage {
 };
 
 // What the worker was doing: "in setup", "on launch 37", "in verify, after launch 2".
-std::string describe_phase(const StatusPage& page);
+std::string describe_phase(Phase phase, std::int64_t launch);
+inline std::string describe_phase(const StatusPage& page) {
+  return describe_phase(page.phase, page.launch);
+}
 
 }  // namespace gpuhost::protocol

@@ -53,7 +53,8 @@ constexpr auto fields_of(const Sampling&) {
 }
 
 constexpr auto fields_of(const Reuse&) {
-  return std::tuple{Field{"unseen_ns", &Reuse::unseen_ns}, Field{"seen_ns", &Reuse::seen_ns}};
+  return std::tuple{Field{"unseen_ns", &Reuse::unseen_ns}, Field{"seen_ns", &Reuse::seen_ns},
+                    Field{"resampled", &Reuse::resampled, Presence::nonzero}};
 }
 
 constexpr auto fields_of(const Timing&) {

@@ -17,6 +17,7 @@ namespace gpuhost {
 struct Reuse {
   double unseen_ns = 0;
   double seen_ns = 0;
+  bool resampled = false;  // the case's own samples are all from unseen inputs
 };
 
 struct Timing {

@@ -6,191 +6,129 @@
 #include <algorithm>
 #include <iterator>
 
-#include "protocol/status_page.hpp"
-#include "worker/audits/problem_test.hpp"
 #include "worker/audits/verifier_test.hpp"
-#include "worker/case_run.hpp"
-#include "worker/measure/reuse_check.hpp"
-#include "worker/measure/sampling.hpp"
-#include "worker/plugin/configuration.hpp"
+#include "worker/measure/time_case.hpp"
+#include "worker/outcome.hpp"
 #include "worker/process_state.hpp"
 #include "worker/save_wrong.hpp"
 
 namespace gpuhost::worker {
 namespace {
 
-void run_untimed(device::Device& device, const device::LaunchSteps& steps,
-                 const protocol::Request& request) {
-  // More than one, since a kernel may be right only the first time.
-  const int launches = request.task == protocol::Task::once       ? 1
-                       : request.task == protocol::Task::sanitize ? 2
-                                                                  : 4;
-  for (int i = 0; i < launches; ++i) {
-    steps.prepare();
-    if (request.task == protocol::Task::once) {
-      device.profile(steps.launch);
-    } else {
-      steps.launch();
-    }
-    device.wait();
-    steps.check();
-  }
-}
-
-void run_timed(device::Device& device, device::Stopwatch& stopwatch,
-               const device::LaunchSteps& steps, const protocol::Request& request,
-               CaseRun& case_run, Outcome& outcome) {
-  const bool sustained = request.sampling.load == Load::sustained;
-  if (sustained && !steps.repeatable) {
-    throw device::CaseFailure(
-        Status::skipped,
-        "a sustained load cannot restore in-outs, or call reset, between its launches");
-  }
-  if (request.timer == Timer::graph && case_run.draws_its_own()) {
-    throw device::CaseFailure(Status::skipped,
-                              "no graph can safely capture a launch that allocates its own arrays");
-  }
-  const Sampler sampler{device, stopwatch, steps};
-  if (request.task == protocol::Task::screen) {
-    ScreeningRule rule(request.sampling, request.pace_ns);
-    sampler.screen(rule, outcome);
-    return case_run.conclude();
-  }
-  sampler.warm_up(outcome);
-  // A sustained load's budget is for its windows. The samples before it are only there to be
-  // checked.
-  Sampling limits = request.sampling;
-  if (sustained) limits.budget_ns = std::min(limits.budget_ns, Sampling{}.budget_ns);
-  PrecisionRule rule(limits);
-  sampler.take_samples(rule, outcome);
-  std::optional<device::SustainedLoad> load;
-  if (sustained) load = sampler.sustain(request.sampling, outcome);
-  case_run.conclude();
-  check_reuse(case_run, sampler, limits, outcome);
-  if (load) describe_load(*load, outcome);
-}
-
-// A sustained load is timed by events, since tracing would slow the host's pace.
-std::unique_ptr<device::Stopwatch> stopwatch_for(device::Device& device,
-                                                 const protocol::Request& request) {
-  if (request.task != protocol::Task::time && request.task != protocol::Task::screen)
-    return nullptr;
-  if (request.sampling.load != Load::sustained)
-    return device.stopwatch(request.timer, request.cache);
-  if (device.record().kind == DeviceKind::cpu) {
-    throw device::CaseFailure(Status::skipped,
-                              "a sustained load is for GPUs, and this variant runs on the CPU");
-  }
-  return device.stopwatch(request.timer == Timer::trace ? Timer::events : request.timer,
-                          request.cache);
+void launch_untimed(Launcher& launcher) {
+  const CasePlan& plan = launcher.plugin.plan;
+  const auto range = plan.profiled ? launcher.plugin.device.meter().profiler_range() : nullptr;
+  for (int i = 0; i < plan.untimed_launches; ++i)
+    range ? launcher.launch(*range) : launcher.launch_untimed();
+  launcher.conclude();
 }
 
 // `found` is set once the host has started all that it needs, and before the plugin is called.
-void perform(Session& session, const protocol::Request& request, CaseRun& case_run,
-             std::optional<ProcessState>& found, protocol::Reply& reply) {
-  device::Device& device = *session.device;
-  const auto stopwatch = stopwatch_for(device, request);
-  if (request.task == protocol::Task::verifier_test) device.allocated_bytes();  // starts the count
+StageResults run_stages(Session& session, Launcher& launcher, std::optional<ProcessState>& found,
+                        protocol::Reply& reply) {
+  PluginCase& plugin = launcher.plugin;
+  const CasePlan& plan = plugin.plan;
+  StageResults results;
+  if (plan.launches == CasePlan::Launches::none) {
+    constexpr int politeness = 10;  // to the worker that measures meanwhile
+    setpriority(PRIO_PROCESS, 0, politeness);
+    reply.code = plugin.compile();
+    return results;
+  }
+
+  const auto stopwatch = stopwatch_for(plugin.device, plan);
+  if (plan.tests_verifier) plugin.device.meter().allocated_bytes();  // starts the count
   found.emplace(session);
-  case_run.begin();
-  const device::LaunchSteps steps = case_run.steps();
+  launcher.begin();
   if (stopwatch) {
-    run_timed(device, *stopwatch, steps, request, case_run, reply.outcome);
+    results.measurement = time_case(launcher, *stopwatch);
   } else {
-    run_untimed(device, steps, request);
-    case_run.conclude();
+    launch_untimed(launcher);
   }
-  if (request.graded) {
-    test_problem(case_run, steps, reply.outcome);
-  } else if (request.task == protocol::Task::time && accepts_zeros(case_run)) {
-    reply.outcome.trivial_answers = {{"zeros"}};
+  if (plan.tests_problem) results.problem = test_problem(launcher);
+  if (plan.tries_zeros) results.problem = try_zeros(plugin);
+  if (plan.reads_counters) results.counters = read_counters(launcher);
+  if (plan.tests_verifier) {
+    reply.same_for_all_draws = launcher.draws_share_an_answer();
+    reply.missed_faults = test_verifier(plugin);
   }
-  if (stopwatch && request.counters) {
-    session.status_page.phase = protocol::Phase::counters;
-    case_run.draws().choose(NextDraw::other);
-    reply.outcome.counters = device.count(steps, request.named_counters);
-  }
-  if (request.task == protocol::Task::verifier_test) {
-    reply.same_for_all_draws = case_run.draws().share_an_answer();
-    reply.missed_faults = test_verifier(case_run, request.seed);
-  }
+  return results;
 }
 
 // "in setup: ...", or "y[7]: ..., on launch 37; 12 of 19 differ".
-std::string locate(const device::CaseFailure& failure, const protocol::StatusPage& page) {
-  if (failure.status() == Status::skipped) return failure.what();
-  if (failure.status() != Status::wrong)
-    return protocol::describe_phase(page) + ": " + failure.what();
-  return fmt::format("{}, on launch {}{}{}", failure.what(), page.launch.load(),
-                     failure.extent().empty() ? "" : "; ", failure.extent());
+CaseFault locate(const device::CaseFailure& failure, const CaseProgress& progress) {
+  CaseFault fault{failure.status(), failure.what(), failure.cause()};
+  if (fault.status == Status::wrong) {
+    fault.message += fmt::format(", on launch {}{}{}", progress.launches(),
+                                 failure.extent().empty() ? "" : "; ", failure.extent());
+  } else if (fault.status != Status::skipped) {
+    fault.message = progress.describe() + ": " + fault.message;
+  }
+  return fault;
 }
 
-void fail(Outcome& outcome, const device::CaseFailure& failure,
-          const protocol::StatusPage& status_page) {
-  outcome = protocol::failed_reply(failure.status(), locate(failure, status_page)).outcome;
-  if (const std::optional<Cause> cause = failure.cause()) outcome.cause = *cause;
+bool has_crashed(const std::optional<CaseFault>& fault) {
+  return fault && fault->status == Status::crashed;
 }
 
 // A fault in a kernel surfaces at whichever call comes next, and outranks what that call reported.
-void notice_faults(Session& session, Outcome& outcome) {
+void notice_faults(PluginCase& plugin, std::optional<CaseFault>& fault) {
   try {
-    session.device->wait();
+    plugin.device.wait();
   } catch (const device::CaseFailure& failure) {
-    if (outcome.status != Status::crashed) fail(outcome, failure, session.status_page);
+    if (!has_crashed(fault)) fault = locate(failure, plugin.progress);
   }
 }
 
-void save_if_wrong(CaseRun& case_run, const std::string& folder, protocol::Reply& reply) {
-  if (folder.empty() || reply.outcome.status != Status::wrong) return;
+void save_if_wrong(PluginCase& plugin, std::optional<CaseFault>& fault, protocol::Reply& reply) {
+  const std::string& folder = plugin.plan.request.save_folder;
+  if (folder.empty() || !fault || fault->status != Status::wrong) return;
   try {
-    save_wrong_case(case_run, folder);
-    reply.outcome.message += "; saved in " + folder;
+    save_wrong_case(plugin, folder);
+    fault->message += "; saved in " + folder;
   } catch (const std::runtime_error& error) {
     reply.warnings.push_back(fmt::format("a wrong case was not wholly saved: {}", error.what()));
   }
 }
 
-protocol::Reply compile_case(Session& session, const protocol::Request& request) {
-  constexpr int politeness = 10;  // to the worker that measures meanwhile
-  setpriority(PRIO_PROCESS, 0, politeness);
+protocol::Reply run_planned(Session& session, const CasePlan& plan) {
   protocol::Reply reply;
+  PluginCase plugin(session, plan, *session.device);
+  Launcher launcher(session, plugin);
+  std::optional<ProcessState> found;
+  StageResults results;
+  std::optional<CaseFault> fault;
   try {
-    reply.code = CaseRun(session, request).compile();
+    results = run_stages(session, launcher, found, reply);
   } catch (const device::CaseFailure& failure) {
-    fail(reply.outcome, failure, session.status_page);
+    fault = locate(failure, plugin.progress);
+    reply.memory_in_use = dynamic_cast<const device::MemoryInUse*>(&failure) != nullptr;
   }
+  notice_faults(plugin, fault);
+  save_if_wrong(plugin, fault, reply);
+  if (!has_crashed(fault)) plugin.tear_down();
+  notice_faults(plugin, fault);
+
+  reply.outcome = build_outcome(launcher, results, fault);
+  if (!launcher.draws.current().is_usual()) plugin.references.forget();
+  if (plan.keeps_spares) plugin.buffers.keep_as_spares();
+  reply.left_state = (found && !found->restore()) || plan.tests_problem;
   return reply;
 }
 
 }  // namespace
 
-protocol::Reply run_case(Session& session, const protocol::Request& given) {
-  const protocol::Request request = configured(given, session.plugin.info);
-  if (request.task == protocol::Task::compile) return compile_case(session, request);
-  if (request.task != protocol::Task::screen) session.spare_buffers.clear();
-  protocol::Reply reply;
-  {
-    CaseRun case_run(session, request);
-    std::optional<ProcessState> found;
-    try {
-      perform(session, request, case_run, found, reply);
-    } catch (const device::CaseFailure& failure) {
-      fail(reply.outcome, failure, session.status_page);
-      reply.memory_in_use = dynamic_cast<const device::MemoryInUse*>(&failure) != nullptr;
-    }
-    notice_faults(session, reply.outcome);
-    save_if_wrong(case_run, request.save_folder, reply);
-    case_run.end(reply.outcome);
-    notice_faults(session, reply.outcome);
-    reply.left_state = (found && !found->restore()) || request.graded;
-  }
+protocol::Reply run_case(Session& session, const protocol::Request& request) {
+  const CasePlan plan = plan_case(request, session.plugin.info);
+  if (!plan.keeps_spares) session.spares.clear();
+  protocol::Reply reply = run_planned(session, plan);
   session.status_page.launch = 0;
   session.status_page.phase = protocol::Phase::start;
   trim(session.references);
-  if (request.task == protocol::Task::verifier_test && reply.outcome.status == Status::ok) {
-    reply.allocated_bytes = session.device->allocated_bytes();
-  }
-  std::ranges::move(session.device->take_warnings(), std::back_inserter(reply.warnings));
+  device::Meter& meter = session.device->meter();
+  if (plan.tests_verifier && reply.outcome.status == Status::ok)
+    reply.allocated_bytes = meter.allocated_bytes();
+  std::ranges::move(meter.take_warnings(), std::back_inserter(reply.warnings));
   return reply;
 }
 

@@ -6,6 +6,6 @@
 namespace gpuhost::worker {
 
 // Does one of the tasks that follow Task::open.
-protocol::Reply run_case(Session& session, const protocol::Request& given);
+protocol::Reply run_case(Session& session, const protocol::Request& request);
 
 }  // namespace gpuhost::worker

@@ -5,10 +5,11 @@
 #include "core/open_file.hpp"
 #include "core/strings.hpp"
 #include "tensors/tensor.hpp"
+#include "worker/checks/verifier.hpp"
 
 namespace gpuhost::worker {
 
-void save_wrong_case(CaseRun& case_run, const std::string& folder) {
+void save_wrong_case(PluginCase& plugin, const std::string& folder) {
   const auto save = [&](const Buffer& buffer, const char* part, const ElementType& type,
                         const void* data) {
     const std::string path =
@@ -22,11 +23,11 @@ void save_wrong_case(CaseRun& case_run, const std::string& folder) {
   const auto save_region = [&](const Buffer& buffer, const char* part, device::Region region) {
     save(buffer, part, buffer.type, download(*buffer.memory, region).data());
   };
-  for (const Buffer& buffer : case_run.buffers().all()) {
+  for (const Buffer& buffer : plugin.buffers.all()) {
     if (buffer.is_input() || buffer.is_result()) save_region(buffer, "", buffer.region());
     if (buffer.role == GPUHOST_IN_OUT) save_region(buffer, ".before", buffer.original.region);
   }
-  case_run.ask_expected([&](const Buffer& result, const ElementType& type, const void* values) {
+  ask_expected(plugin, [&](const Buffer& result, const ElementType& type, const void* values) {
     save(result, ".expected", type, values);
   });
 }

@@ -3,12 +3,12 @@
 
 #include <string>
 
-#include "worker/case_run.hpp"
+#include "worker/plugin/plugin_case.hpp"
 
 namespace gpuhost::worker {
 
 // As NAME.npy; NAME.before.npy for an in-out as the launch found it; and NAME.expected.npy. Throws
 // InputError and CaseFailure.
-void save_wrong_case(CaseRun& case_run, const std::string& folder);
+void save_wrong_case(PluginCase& plugin, const std::string& folder);
 
 }  // namespace gpuhost::worker

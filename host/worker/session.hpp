@@ -7,6 +7,7 @@
 #include "device/device.hpp"
 #include "plugins/loader.hpp"
 #include "protocol/status_page.hpp"
+#include "worker/buffers/case_memory.hpp"
 #include "worker/references/reference_cache.hpp"
 
 namespace gpuhost::worker {
@@ -18,7 +19,7 @@ struct Session {
   plugins::LoadedPlugin plugin{};
   std::unique_ptr<device::Device> device{};
   ReferenceCache references{};
-  std::list<Buffer> spare_buffers{};  // of the last configuration that a search screened
+  std::list<Spare> spares{};  // of the last configuration that a search screened
   std::map<std::uint64_t, std::uint64_t> unseen_draws{};  // how many each case has had, by its hash
   // The plugin runs in an interpreter, whose libraries keep threads and processes for good.
   bool interpreted = false;

@@ -114,6 +114,7 @@ def host_struct(function: Any) -> Any:
             *each(function(i32, pointer, pointer, POINTER(Array)), "store poison"),
             ("uses", function(None, pointer, text, text)),
             ("jitter", function(i32, pointer, POINTER(Array), u32, u64)),
+            ("wrong", function(i32, pointer, text, text)),
         ]
 
     return Host

@@ -45,6 +45,8 @@ class Host:
         self.seed: int = self._host.seed
 
     def fail(self, status: int, reason: str) -> int:
+        if status == abi.WRONG:
+            return int(self._host.wrong(self._address, abi.encode(reason), None))
         return int(self._host.fail(self._address, status, abi.encode(reason)))
 
     def value(self, name: str, parameter: Parameter) -> Value:
@@ -123,9 +125,8 @@ class Host:
         return handle, bool(is_new.value)
 
     def compare(self, comparison: abi.Comparison) -> None:
-        reason = ctypes.c_char_p()
-        status = self._host.compare(self._address, comparison, reason)
+        status = self._host.compare(self._address, comparison, None)
         if status == abi.WRONG:
-            raise Wrong((reason.value or b"").decode(errors="replace"))
+            raise Wrong  # the host knows why
         if status != abi.OK:
             raise HostFailed

@@ -105,6 +105,7 @@ FIELD(gpuhost_host, store, 208, 8);
 FIELD(gpuhost_host, poison, 216, 8);
 FIELD(gpuhost_host, uses, 224, 8);
 FIELD(gpuhost_host, jitter, 232, 8);
+FIELD(gpuhost_host, wrong, 240, 8);
 
 FIELD(gpuhost_param, struct_size, 0, 4);
 FIELD(gpuhost_param, type, 4, 4);

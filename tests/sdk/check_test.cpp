@@ -35,7 +35,7 @@ std::string verdict(const std::vector<T>& got, const Reference& expected,
     return "";
   } catch (const gpuhost::Failure& failure) {
     CHECK(failure.status() == GPUHOST_WRONG);
-    return failure.what();
+    return failure.what() + (failure.extent().empty() ? "" : "; " + failure.extent());
   }
 }
 

@@ -78,8 +78,8 @@ TEST_CASE("the descriptor holds what the table said, however long the table grew
   const gpuhost_plugin& abi = *plugin.abi();
   REQUIRE(abi.variant_count == 502);
   CHECK(std::string(abi.variants[0]->name) == "diary");
-  CHECK(abi.variants[0]->flags == (GPUHOST_VARIANT_FAULTY | GPUHOST_VARIANT_FRESH_INPUTS));
-  CHECK(abi.variants[1]->flags == (GPUHOST_VARIANT_NOT_BUILT | GPUHOST_VARIANT_FRESH_INPUTS));
+  CHECK(abi.variants[0]->flags == GPUHOST_VARIANT_FAULTY);
+  CHECK(abi.variants[1]->flags == GPUHOST_VARIANT_NOT_BUILT);
   CHECK(std::string(abi.variants[501]->name) == "v499");
   CHECK(abi.params[0]->flags == GPUHOST_PARAM_SIZE);
   CHECK(abi.params[0]->integer_min == 1);

@@ -14,7 +14,7 @@ namespace testing {
 class StandInHost {
  public:
   std::map<std::string, std::string> params;
-  std::string reason;
+  std::string reason, extent;
   std::vector<gpuhost_buffer_spec> specs;
   gpuhost_work work{};
   double tolerance_used = 0;
@@ -29,6 +29,11 @@ class StandInHost {
     abi_.fail = [](Abi abi, gpuhost_status status, const char* why) {
       self(abi).reason = why;
       return status;
+    };
+    abi_.wrong = [](Abi abi, const char* what, const char* extent) -> gpuhost_status {
+      self(abi).reason = what;
+      self(abi).extent = extent;
+      return GPUHOST_WRONG;
     };
     abi_.integer = [](Abi abi, const char* name) -> int64_t {
       return std::stoll(self(abi).params.at(name));

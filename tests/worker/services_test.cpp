@@ -39,11 +39,13 @@ TEST_CASE("a service that runs out of memory throws nothing into the plugin, and
   protocol::StatusPage page{};
   Session session{page};
   session.device = device::open_device("cpu", session.pool);
-  const protocol::Request request;
-  Buffers buffers(*session.device, page, request, session.spare_buffers, [] { return false; });
-  BufferReader reader(*session.device, buffers);
-  CaseReferences references(session, request, buffers, {});
-  Services services(session.pool, page, request, buffers, reader, references);
+  const CasePlan plan;
+  CaseProgress progress(&page);
+  CaseMemory memory(*session.device, session.spares, [] { return false; });
+  Buffers buffers(memory, plan);
+  BufferReader reader(memory, buffers);
+  CaseReferences references(session, plan, memory, buffers);
+  Services services(session.pool, plan, progress, memory, buffers, reader, references);
   const gpuhost_host* host = services.host();
   const char* text = "too long to be kept inside a std::string";
 

@@ -4,9 +4,6 @@
 
 #include <random>
 
-#include "device/cpu/thread_pool.hpp"
-#include "worker/measure/sampling.hpp"
-
 using namespace gpuhost;
 using namespace gpuhost::worker;
 
@@ -40,34 +37,6 @@ Ending sample_until_told(const Sampling& limits, std::int64_t precise_at) {
     }
   }
 }
-
-struct AfterSeven : StoppingRule {
-  std::optional<Stop> stop(Progress progress, const std::function<const Timing&()>&) override {
-    return progress.samples == 7 ? std::optional(Stop::budget) : std::nullopt;
-  }
-};
-
-// Each launch of a series is turned over, but for number `unlike`, and each takes as many
-// nanoseconds as its number.
-struct TurningStopwatch : device::Stopwatch {
-  device::HostTimes warm_launch(const device::Action&) override { return {}; }
-  bool time(const device::LaunchSteps& steps) override {
-    times.push_back(static_cast<double>(times.size() + 1));
-    steps.digest();
-    return true;
-  }
-  device::Sample time_in_series(const device::LaunchSteps& steps) override {
-    if (times.size() + 1 == unlike) return Stopwatch::time_in_series(steps);
-    times.push_back(static_cast<double>(times.size() + 1));
-    return device::Sample::turned_over;
-  }
-  void restart() override { times.clear(); }
-  const std::vector<double>& samples() override { return times; }
-  void describe(Outcome&) override {}
-
-  std::size_t unlike = 0;
-  std::vector<double> times;
-};
 
 }  // namespace
 
@@ -117,51 +86,5 @@ TEST_CASE("whatever the limits, the reason given for stopping is true") {
     } else {
       CHECK(ending.samples == limits.max_samples);
     }
-  }
-}
-
-TEST_CASE("another rule can take its place, and each launch is still checked") {
-  device::ThreadPool pool;
-  const auto cpu = device::open_device("cpu", pool);
-  int launches = 0, checks = 0;
-  const device::LaunchSteps steps{[] {}, [&] { ++launches; }, [] {}, [&] { return ++checks != 5; }};
-  AfterSeven rule;
-  Outcome outcome;
-  const auto stopwatch = cpu->stopwatch(Timer::trace, Cache::warm);
-  const Sampler sampler{*cpu, *stopwatch, steps};
-  sampler.warm_up(outcome);
-  sampler.take_samples(rule, outcome);
-  CHECK(launches == 5 + 7);  // the fifth proved nothing, so sampling began again
-  CHECK(outcome.time->samples_ns.size() == 7);
-  CHECK(outcome.time->stop == Stop::budget);
-  CHECK(checks == launches);
-}
-
-TEST_CASE("in a series, each launch is turned over or checked, and the limits still hold") {
-  device::ThreadPool pool;
-  const auto cpu = device::open_device("cpu", pool);
-  for (const std::size_t unlike : {0, 2, 50, 299}) {
-    CAPTURE(unlike);
-    TurningStopwatch stopwatch;
-    stopwatch.unlike = unlike;
-    std::vector<std::size_t> checked;
-    std::size_t turned = 0, prepared = 0;
-    const device::LaunchSteps steps{.prepare = [&] { ++prepared; },
-                                    .digest = [] {},
-                                    .check =
-                                        [&] {
-                                          checked.push_back(stopwatch.times.size());
-                                          return true;
-                                        },
-                                    .turned_over = [&] { ++turned; }};
-    PrecisionRule rule({.budget_ns = 1e12, .max_samples = 300});
-    Outcome outcome{.time = Timing{}};
-    Sampler{*cpu, stopwatch, steps}.take_samples(rule, outcome);
-    CHECK(outcome.time->samples_ns.size() == 300);
-    CHECK(turned + checked.size() == 300);
-    CHECK(turned > 200);
-    CHECK(prepared == checked.size());
-    CHECK(checked.back() == 300);
-    CHECK(std::ranges::count(checked, unlike) == (unlike == 0 ? 0 : 1));
   }
 }

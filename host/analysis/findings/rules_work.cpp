@@ -96,7 +96,7 @@ Raised answer_reused(const Evidence& seen) {
   if (!seen.time.reuse) return {};
   const std::string unseen = show_duration(seen.time.reuse->unseen_ns);
   const std::string repeated = show_duration(seen.time.reuse->seen_ns);
-  if (seen.time.reuse->unseen_ns == seen.time.median_ns) {
+  if (seen.time.reuse->resampled) {
     return Advice{fmt::format("it takes {} on inputs that it has seen before, so the {} is for new "
                               "inputs at every launch",
                               repeated, unseen),

@@ -1,7 +1,5 @@
 #include "device/cpu/cpu_device.hpp"
 
-#include <fmt/core.h>
-#include <malloc.h>
 #if defined(__x86_64__)
 #include <cpuid.h>
 #include <immintrin.h>
@@ -9,6 +7,7 @@
 
 #include <algorithm>
 
+#include "device/cpu/cpu_meter.hpp"
 #include "device/cpu/host_memory.hpp"
 #include "device/cpu/machine.hpp"
 #include "device/failure.hpp"
@@ -31,53 +30,18 @@ bool can_evict_lines() { return false; }
 void evict_lines(std::byte*, std::byte*) {}
 #endif
 
-double elapsed_ns(const Action& action) {
-  const auto start = std::chrono::steady_clock::now();
-  action();
-  return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count();
-}
-
-class ClockStopwatch : public Stopwatch {
- public:
-  HostTimes warm_launch(const Action& launch) override {
-    const double elapsed = elapsed_ns(launch);
-    return {elapsed, elapsed};
-  }
-
-  bool time(const LaunchSteps& steps) override {
-    const double elapsed = elapsed_ns(steps.launch);
-    steps.digest();
-    samples_.push_back(elapsed);
-    return true;
-  }
-
-  void restart() override { samples_.clear(); }
-  const std::vector<double>& samples() override { return samples_; }
-
-  void describe(Outcome& outcome) override {
-    // The clock cannot tell apart what differs by less than it takes to read.
-    double least = 1e3;
-    for (int i = 0; i < 16; ++i) least = std::min(least, std::max(1.0, elapsed_ns([] {})));
-    outcome.timer = Timer::clock;
-    outcome.time->enqueue_ns = outcome.time->median_ns;
-    outcome.time->tick_ns = outcome.time->floor_ns = least;
-  }
-
- private:
-  std::vector<double> samples_;
-};
-
 class CpuDevice : public Device {
  public:
-  explicit CpuDevice(ThreadPool& pool) : pool_(pool), memory_(pool) {}
+  explicit CpuDevice(ThreadPool& pool) : pool_(pool), memory_(pool), meter_(pool) {}
 
   const DeviceRecord& record() const override { return record_; }
   void* stream() const override { return nullptr; }
   Memory& memory(std::uint32_t) override { return memory_; }
   void wait() override {}
+  Meter& meter() override { return meter_; }
 
-  void prepare_cache(Cache cache, const std::vector<Region>& drawn,
-                     const std::vector<Region>& buffers) override {
+  void prepare_cache(const CacheState& state) override {
+    const auto& [cache, drawn, buffers] = state;
     if (evicts_lines_ && bytes_of(drawn) < cache_bytes_) {
       for (const Region& buffer : drawn) evict(buffer);
     }
@@ -91,24 +55,6 @@ class CpuDevice : public Device {
     } else {
       memory_.touch(flush_buffer());
     }
-  }
-
-  std::unique_ptr<Stopwatch> stopwatch(Timer timer, Cache) override {
-    if (timer != Timer::trace) {
-      throw CaseFailure(Status::skipped,
-                        fmt::format("the {} timer is for GPUs, and this variant runs on the CPU",
-                                    name_of(timer)));
-    }
-    return std::make_unique<ClockStopwatch>();
-  }
-
-  // A thread's arena and its cache of freed blocks count as in use, and grow as threads come to
-  // get work. So all share one arena, and the pool's threads end before the count.
-  std::int64_t allocated_bytes() override {
-    mallopt(M_ARENA_MAX, 1);
-    pool_.stop();
-    const struct mallinfo2 heap = mallinfo2();
-    return static_cast<std::int64_t>(heap.uordblks + heap.hblkhd);
   }
 
  private:
@@ -131,6 +77,7 @@ class CpuDevice : public Device {
 
   ThreadPool& pool_;
   HostMemory memory_;
+  CpuMeter meter_;
   DeviceRecord record_ = describe_cpu();
   std::uint64_t cache_bytes_ = record_.l2_bytes != 0 ? record_.l2_bytes : 32 << 20;
   bool evicts_lines_ = can_evict_lines();

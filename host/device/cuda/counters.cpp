@@ -152,10 +152,7 @@ struct Counters::Profiler {
     return data;
   }
 
-  std::vector<std::uint8_t> collect(const LaunchSteps& steps) {
-    const auto owner = open_session();
-    CUpti_RangeProfiler_Object* session = owner.get();
-    std::vector<std::uint8_t> data = blank_data(session);
+  void direct(CUpti_RangeProfiler_Object* session, std::vector<std::uint8_t>& data) const {
     auto config = GPUHOST_PARAMS(RangeProfiler_SetConfig);
     config.configSize = configuration.size();
     config.pConfig = configuration.data();
@@ -166,27 +163,6 @@ struct Counters::Profiler {
     config.maxRangesPerPass = most_ranges();
     config.numNestingLevels = config.minNestingLevel = config.targetNestingLevel = 1;
     call(cuptiRangeProfilerSetConfig, config, session);
-
-    auto push = GPUHOST_PARAMS(RangeProfiler_PushRange);
-    push.pRangeName = "launch";
-    for (bool done = false; !done;) {
-      if (by_kernel) steps.prepare();  // or its kernels would be ranges too
-      call(cuptiRangeProfilerStart, GPUHOST_PARAMS(RangeProfiler_Start), session);
-      if (!by_kernel) {
-        steps.prepare();
-        call(cuptiRangeProfilerPushRange, push, session);
-      }
-      steps.launch();
-      context.wait();
-      if (!by_kernel)
-        call(cuptiRangeProfilerPopRange, GPUHOST_PARAMS(RangeProfiler_PopRange), session);
-      done = call(cuptiRangeProfilerStop, GPUHOST_PARAMS(RangeProfiler_Stop), session)
-                 .isAllPassSubmitted != 0;
-      context.wait();
-      steps.check();
-    }
-    call(cuptiRangeProfilerDecodeData, GPUHOST_PARAMS(RangeProfiler_DecodeData), session);
-    return data;
   }
 
   // NaN if the card did not count it.
@@ -228,7 +204,119 @@ struct Counters::Profiler {
   }
 };
 
-Counters::Counters(const Context& context, const std::vector<std::string>& named) : named_(named) {
+// One collection for the whole launch, and then any for each kernel. Each takes several passes.
+class Counters::Passes : public CounterInstrument {
+ public:
+  explicit Passes(Counters& counters) : counters_(counters) {}
+
+  bool begin_pass() override {
+    // A short kernel's time, and with it any rate, moves by several percent between readings.
+    const std::size_t wanted = counters_.each_kernel_ ? 8 : 1;
+    unless_refused([&] {
+      if (session_ && all_submitted_) end_collection();
+      if (!session_ && data_.size() < wanted) begin_collection();
+      // By kernel, those that prepare the launch would be ranges too.
+      if (session_ && !profiler_->by_kernel) start();
+    });
+    return session_ && !counters_.refused_;
+  }
+
+  void begin() override {
+    unless_refused([&] {
+      if (profiler_->by_kernel) return start();
+      auto push = GPUHOST_PARAMS(RangeProfiler_PushRange);
+      push.pRangeName = "launch";
+      profiler_->call(profiler_->cuptiRangeProfilerPushRange, push, session_.get());
+    });
+  }
+
+  void end() override {
+    counters_.context_.wait();
+    unless_refused([&] {
+      const Profiler& api = *profiler_;
+      if (!api.by_kernel) {
+        api.call(api.cuptiRangeProfilerPopRange, GPUHOST_PARAMS(RangeProfiler_PopRange),
+                 session_.get());
+      }
+      all_submitted_ =
+          api.call(api.cuptiRangeProfilerStop, GPUHOST_PARAMS(RangeProfiler_Stop), session_.get())
+              .isAllPassSubmitted != 0;
+    });
+    counters_.context_.wait();
+  }
+
+  std::vector<Metric> values() override {
+    std::vector<Metric> values;
+    unless_refused([&] {
+      for (const StandardCounter& counter : standard_counters) {
+        const double divisor = counter.divisor != nullptr ? of_launch(counter.divisor) : 1;
+        values.push_back({counter.name, of_launch(counter.metric) / divisor, counter.unit});
+      }
+      for (const std::string& name : counters_.named_) {
+        values.push_back(
+            {name, depends_on_time(name) ? of_kernels(name.c_str()) : of_launch(name.c_str()), ""});
+      }
+    });
+    std::erase_if(values, [](const Metric& metric) { return !std::isfinite(metric.value); });
+    return values;
+  }
+
+ private:
+  template <class Step>
+  void unless_refused(const Step& step) {
+    try {
+      if (!counters_.refused_) step();
+    } catch (const Unavailable& reason) {
+      counters_.refuse(reason.what());
+    }
+  }
+
+  void begin_collection() {
+    profiler_ = (data_.empty() ? counters_.whole_launch_ : counters_.each_kernel_).get();
+    session_ = profiler_->open_session();
+    profiler_->direct(session_.get(), data_.emplace_back(profiler_->blank_data(session_.get())));
+    all_submitted_ = false;
+  }
+
+  void start() const {
+    profiler_->call(profiler_->cuptiRangeProfilerStart, GPUHOST_PARAMS(RangeProfiler_Start),
+                    session_.get());
+  }
+
+  void end_collection() {
+    profiler_->call(profiler_->cuptiRangeProfilerDecodeData,
+                    GPUHOST_PARAMS(RangeProfiler_DecodeData), session_.get());
+    session_.reset();
+  }
+
+  double of_launch(const char* metric) const {
+    return counters_.whole_launch_->evaluate(data_.front(), metric);
+  }
+
+  double of_kernels(const char* metric) const {
+    std::vector<double> readings;
+    for (std::size_t i = 1; i < data_.size(); ++i) {
+      const double value = counters_.each_kernel_->evaluate_kernels(data_[i], metric);
+      if (!std::isfinite(value)) return value;
+      readings.push_back(value);
+    }
+    return median(readings);
+  }
+
+  Counters& counters_;
+  std::vector<std::vector<std::uint8_t>> data_;  // of each collection
+  Profiler* profiler_ = nullptr;                 // of the last, with its session until it ends
+  std::shared_ptr<CUpti_RangeProfiler_Object> session_;
+  bool all_submitted_ = false;
+};
+
+std::unique_ptr<CounterInstrument> Counters::instrument(Trace* trace,
+                                                        const std::vector<std::string>& named) try {
+  if (refused_) return nullptr;
+  if (trace != nullptr) trace->record(false);
+  if (whole_launch_) return std::make_unique<Passes>(*this);
+
+  named_ = named;
   std::vector<const char*> wanted, timed{duration_metric};
   for (const StandardCounter& counter : standard_counters) {
     wanted.push_back(counter.metric);
@@ -236,59 +324,41 @@ Counters::Counters(const Context& context, const std::vector<std::string>& named
   }
   for (const std::string& name : named_)
     (depends_on_time(name) ? timed : wanted).push_back(name.c_str());
-  whole_launch_ = Profiler::open(context, false, wanted);
-  if (timed.size() > 1) each_kernel_ = Profiler::open(context, true, timed);
-}
-
-std::vector<Metric> Counters::read(const LaunchSteps& steps) {
-  const std::vector<std::uint8_t> data = whole_launch_->collect(steps);
-  std::vector<Metric> values;
-  for (const StandardCounter& counter : standard_counters) {
-    double value = whole_launch_->evaluate(data, counter.metric);
-    if (counter.divisor != nullptr) value /= whole_launch_->evaluate(data, counter.divisor);
-    values.push_back({counter.name, value, counter.unit});
+  whole_launch_ = Profiler::open(context_, false, wanted);
+  std::vector<std::string> unknown = whole_launch_->unknown;
+  if (timed.size() > 1) {
+    each_kernel_ = Profiler::open(context_, true, timed);
+    unknown.insert(unknown.end(), each_kernel_->unknown.begin(), each_kernel_->unknown.end());
   }
-  // A short kernel's time, and with it any rate, moves by several percent between readings.
-  std::vector<std::vector<std::uint8_t>> by_kernel(each_kernel_ ? 7 : 0);
-  for (auto& reading : by_kernel) reading = each_kernel_->collect(steps);
-  const auto value_of = [&](const char* metric) {
-    if (!depends_on_time(metric)) return whole_launch_->evaluate(data, metric);
-    std::vector<double> readings;
-    for (const auto& reading : by_kernel) {
-      const double value = each_kernel_->evaluate_kernels(reading, metric);
-      if (!std::isfinite(value)) return value;
-      readings.push_back(value);
-    }
-    return median(readings);
-  };
-  for (const std::string& name : named_) values.push_back({name, value_of(name.c_str()), ""});
-  std::erase_if(values, [](const Metric& metric) { return !std::isfinite(metric.value); });
-  return values;
+  for (std::string& warning : missing_counter_warnings(unknown, named))
+    warnings_.push_back(std::move(warning));
+  return std::make_unique<Passes>(*this);
+} catch (const Unavailable& reason) {
+  refuse(reason.what());
+  return nullptr;
 }
 
 #else
 
 namespace gpuhost::device {
 
-struct Counters::Profiler {
-  std::vector<std::string> unknown;
-};
+struct Counters::Profiler {};
 
-Counters::Counters(const Context&, const std::vector<std::string>&) {
-  throw Unavailable("this gpuhost was built with a toolkit older than CUDA 12.6");
+std::unique_ptr<CounterInstrument> Counters::instrument(Trace*, const std::vector<std::string>&) {
+  if (!refused_) refuse("this gpuhost was built with a toolkit older than CUDA 12.6");
+  return nullptr;
 }
-
-std::vector<Metric> Counters::read(const LaunchSteps&) { return {}; }
 
 #endif
 
+Counters::Counters(const Context& context, std::vector<std::string>& warnings)
+    : context_(context), warnings_(warnings) {}
+
 Counters::~Counters() = default;
 
-std::vector<std::string> Counters::unknown() const {
-  std::vector<std::string> names = whole_launch_->unknown;
-  if (each_kernel_)
-    names.insert(names.end(), each_kernel_->unknown.begin(), each_kernel_->unknown.end());
-  return names;
+void Counters::refuse(const std::string& reason) {
+  refused_ = true;
+  warnings_.push_back("timing goes on without counters: " + reason);
 }
 
 }  // namespace gpuhost::device

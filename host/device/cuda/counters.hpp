@@ -1,27 +1,34 @@
 #pragma once
 
-#include "device/cuda/context.hpp"
-#include "device/device.hpp"
+#include "device/cuda/trace.hpp"
+#include "device/meter.hpp"
 
 namespace gpuhost::device {
 
-// Hardware counters, through CUPTI's range profiler. A card can count only a few at once, so each
-// reading takes several checked launches. Throws Unavailable.
+// Hardware counters, through CUPTI's range profiler.
 class Counters {
  public:
-  // `named` are metrics as ncu names them, read beside the standard ones.
-  Counters(const Context& context, const std::vector<std::string>& named);
+  // What cannot be counted is said in `warnings`. After a refusal, nothing more is tried.
+  Counters(const Context& context, std::vector<std::string>& warnings);
   ~Counters();
 
-  std::vector<Metric> read(const LaunchSteps& steps);
-  // The metrics that this card does not have.
-  std::vector<std::string> unknown() const;
+  // `named` are metrics as ncu names them, and the same at each call. `trace`, if there is one, is
+  // paused. Null after a refusal.
+  std::unique_ptr<CounterInstrument> instrument(Trace* trace,
+                                                const std::vector<std::string>& named);
 
  private:
   struct Profiler;
+  class Passes;
+
+  void refuse(const std::string& reason);
+
+  const Context& context_;
+  std::vector<std::string>& warnings_;
   std::vector<std::string> named_;
   std::unique_ptr<Profiler> whole_launch_;
   std::unique_ptr<Profiler> each_kernel_;  // null unless a named metric depends on time
+  bool refused_ = false;
 };
 
 }  // namespace gpuhost::device

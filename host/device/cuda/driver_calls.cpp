@@ -90,17 +90,15 @@ DriverCalls::DriverCalls() : state_(std::make_unique<State>()) {
 
 DriverCalls::~DriverCalls() { state_->cuptiUnsubscribe(state_->subscriber); }
 
-void DriverCalls::note(const std::function<void()>& launch) {
+void DriverCalls::listen() {
   state_->launched.clear();
   state_->untraced = false;
   state_->listen(true);
-  try {
-    launch();
-  } catch (...) {
-    state_->listen(false);
-    throw;
-  }
-  state_->listen(false);
+}
+
+void DriverCalls::stop_listening() { state_->listen(false); }
+
+void DriverCalls::read_attributes() {
   for (const auto& [name, kernel] : state_->launched)
     state_->known[name] = query_local_bytes(kernel);
 }

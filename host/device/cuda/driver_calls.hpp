@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <string>
 
@@ -14,8 +13,11 @@ class DriverCalls {
   DriverCalls();
   ~DriverCalls();
 
-  // Runs `launch`, and notes its calls. That slows each of them.
-  void note(const std::function<void()>& launch);
+  // Notes the calls of one launch, which slows each of them.
+  void listen();
+  void stop_listening();
+  // Once that launch has ended without a fault.
+  void read_attributes();
   // The local memory of each thread, which the trace leaves at 0. So does this, for a kernel
   // that was never noted.
   std::uint64_t local_bytes(const std::string& mangled_name) const;

@@ -18,8 +18,8 @@ L2Cache::L2Cache(const Context& context, const DeviceRecord& gpu, Memory& memory
   memory.fill(flush_buffer_.region, random_words);
 }
 
-void L2Cache::prepare(Memory& memory, Cache cache, const std::vector<Region>& drawn,
-                      const std::vector<Region>& buffers) const {
+void L2Cache::prepare(Memory& memory, const CacheState& state) const {
+  const auto& [cache, drawn, buffers] = state;
   // Of much that was written, a single flush leaves enough to add 0.3 µs.
   if (bytes_of(drawn) > gpu_.l2_bytes / 64) flush(memory);
   // No flush evicts lines that a plugin has made persisting. Before Ampere there are none.

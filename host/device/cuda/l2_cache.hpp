@@ -1,9 +1,7 @@
 #pragma once
 
-#include <vector>
-
 #include "device/cuda/context.hpp"
-#include "device/memory.hpp"
+#include "device/instrument.hpp"
 #include "results/record.hpp"
 
 namespace gpuhost::device {
@@ -14,9 +12,7 @@ class L2Cache {
  public:
   L2Cache(const Context& context, const DeviceRecord& gpu, Memory& memory);
 
-  // See Device::prepare_cache.
-  void prepare(Memory& memory, Cache cache, const std::vector<Region>& drawn,
-               const std::vector<Region>& buffers) const;
+  void prepare(Memory& memory, const CacheState& state) const;
   void flush(Memory& memory) const { memory.touch(flush_buffer_.region); }
 
  private:

@@ -46,38 +46,76 @@ class StepWatcher {
   std::jthread thread_;  // last, so that it ends first
 };
 
-}  // namespace
-
-// Batches are queued two ahead of the device, with an event after each.
-SustainedLoad run_sustained_load(const Context& context, const Monitor* monitor,
-                                 const Replay& replay, double launch_ns, double budget_ns) {
-  constexpr double batch_ns = 10e6, most_calls = 200;
-  const Driver& cu = context.cu;
-  const auto calls =
-      static_cast<int>(std::clamp(batch_ns / (launch_ns * replay.launches), 1.0, most_calls));
-  std::array<std::shared_ptr<CUevent_st>, 4> events;
-  for (auto& event : events) event = context.make_event();
-  const auto end_of = [&](std::int64_t batch) { return events[batch % events.size()].get(); };
-
-  LoadWindows windows(budget_ns);
-  StepWatcher watcher(monitor);
-  std::int64_t batch = 0, starved = 0;
-  for (; !windows.is_done(); ++batch) {
-    for (int call = 0; call < calls; ++call) replay.enqueue();
-    require(cu.cuEventRecord(end_of(batch), context.stream));
-    if (batch < 3) continue;
-    if (cu.cuEventQuery(end_of(batch - 1)) == CUDA_SUCCESS) ++starved;
-    require(cu.cuEventSynchronize(end_of(batch - 2)));
-    float milliseconds = 0;
-    require(cu.cuEventElapsedTime(&milliseconds, end_of(batch - 3), end_of(batch - 2)));
-    windows.add_launches(std::int64_t{calls} * replay.launches, milliseconds * 1e6);
-    for (const EnergyStep& step : watcher.take()) windows.add_step(step);
+// Calls are queued in rounds, two ahead of the device, with an event after each.
+class GpuLoad : public LoadInstrument {
+ public:
+  GpuLoad(const Context& context, const Monitor* monitor, double call_ns, int batch,
+          double budget_ns, std::vector<std::string>& warnings)
+      : context_(context),
+        monitor_(monitor),
+        warnings_(warnings),
+        calls_a_round_(static_cast<int>(std::clamp(round_ns / call_ns, 1.0, most_calls))),
+        batch_(batch),
+        windows_(budget_ns) {
+    for (auto& event : events_) event = context.make_event();
   }
 
-  SustainedLoad load{windows.measured(), windows.has_settled(), starved > batch / 2};
-  if (monitor != nullptr) monitor->read(load.conditions);
-  context.wait();
-  return load;
+  void begin() override { watcher_.emplace(monitor_); }
+
+  bool wants_another() override {
+    if (++calls_ % calls_a_round_ != 0) return true;
+    end_round(rounds_++);
+    return !windows_.is_done();
+  }
+
+  void end() override {
+    load_ = {windows_.measured(), windows_.has_settled(), starved_ > rounds_ / 2};
+    if (monitor_ != nullptr) {
+      monitor_->read(load_.conditions);
+    } else {
+      load_.conditions.throttles_unknown = load_.conditions.other_processes_unknown = true;
+    }
+    context_.wait();
+    watcher_.reset();
+    if (std::isnan(load_.windows.back().watts))
+      warnings_.emplace_back("NVML does not count this GPU's energy, so only the time is given");
+  }
+
+  SustainedLoad result() const override { return load_; }
+
+ private:
+  static constexpr double round_ns = 10e6, most_calls = 200;
+
+  CUevent end_of(std::int64_t round) const { return events_[round % events_.size()].get(); }
+
+  void end_round(std::int64_t round) {
+    const Driver& cu = context_.cu;
+    require(cu.cuEventRecord(end_of(round), context_.stream));
+    if (round < 3) return;
+    if (cu.cuEventQuery(end_of(round - 1)) == CUDA_SUCCESS) ++starved_;
+    require(cu.cuEventSynchronize(end_of(round - 2)));
+    float milliseconds = 0;
+    require(cu.cuEventElapsedTime(&milliseconds, end_of(round - 3), end_of(round - 2)));
+    windows_.add_launches(calls_a_round_ * batch_, milliseconds * 1e6);
+    for (const EnergyStep& step : watcher_->take()) windows_.add_step(step);
+  }
+
+  const Context& context_;
+  const Monitor* monitor_;
+  std::vector<std::string>& warnings_;
+  std::int64_t calls_a_round_, batch_, calls_ = 0, rounds_ = 0, starved_ = 0;
+  std::array<std::shared_ptr<CUevent_st>, 4> events_;
+  LoadWindows windows_;
+  std::optional<StepWatcher> watcher_;
+  SustainedLoad load_;
+};
+
+}  // namespace
+
+std::unique_ptr<LoadInstrument> make_sustained_load(const Context& context, const Monitor* monitor,
+                                                    double call_ns, int batch, double budget_ns,
+                                                    std::vector<std::string>& warnings) {
+  return std::make_unique<GpuLoad>(context, monitor, call_ns, batch, budget_ns, warnings);
 }
 
 }  // namespace gpuhost::device

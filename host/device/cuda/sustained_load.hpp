@@ -2,12 +2,13 @@
 
 #include "device/cuda/context.hpp"
 #include "device/cuda/monitor.hpp"
-#include "device/device.hpp"
+#include "device/meter.hpp"
 
 namespace gpuhost::device {
 
-// See Device::sustain. `monitor` is null if there is no NVML.
-SustainedLoad run_sustained_load(const Context& context, const Monitor* monitor,
-                                 const Replay& replay, double launch_ns, double budget_ns);
+// See Meter::sustained_load. `monitor` is null if there is no NVML.
+std::unique_ptr<LoadInstrument> make_sustained_load(const Context& context, const Monitor* monitor,
+                                                    double call_ns, int batch, double budget_ns,
+                                                    std::vector<std::string>& warnings);
 
 }  // namespace gpuhost::device

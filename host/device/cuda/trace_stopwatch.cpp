@@ -5,73 +5,80 @@
 
 #include "device/coverage.hpp"
 #include "device/cuda/gpu_stopwatch.hpp"
+#include "device/failure.hpp"
 
 namespace gpuhost::device {
 namespace {
 
 class TraceStopwatch : public GpuStopwatch {
  public:
-  TraceStopwatch(const Instruments& instruments, std::function<void(Timing&)> finish)
-      : GpuStopwatch(Timer::trace, instruments, std::move(finish)),
-        turnovers_(instruments.turnovers),
-        cache_(instruments.cache) {}
+  TraceStopwatch(const Context& context, Trace& trace, Turnovers& turnovers,
+                 const TimerFloor& floor)
+      : GpuStopwatch(Timer::trace, context, &trace, floor), turnovers_(turnovers) {}
 
-  // The closing mark follows the digest, so that work which a thread of the plugin's enqueues late
-  // is in the sample whenever it is in the results.
-  bool time(const LaunchSteps& steps) override {
+  // Work that is not in the stream's order would run beside the turnover. And after a turnover that
+  // resets the persisting lines, a launch of two kernels reads over 1 µs too long.
+  bool suits_series(std::optional<Cache> cache) const override {
+    return gated_ && in_one_stream_ && !trace_->driver_calls().may_be_untraced() &&
+           (one_kernel_ || cache.value_or(Cache::warm) == Cache::warm);
+  }
+
+  void begin() override { shut_gate(); }
+
+  void end() override {
+    enqueues_.push_back(now_ns() - shut_at_ns_);
     SeenLaunch launch{.gated = gated_};
-    double start = 0;
-    const bool kept = behind_gate([&] {
-      start = now_ns();
-      enqueue(steps.launch);
-      context_.mark_end();
-    });
+    context_.mark_end();
+    pass_gate();
     const double stream_end = now_ns();
     context_.wait();
     launch.outlasted_ns = now_ns() - stream_end;
-    launch.wall_ns = std::round(stream_end - start + launch.outlasted_ns);
-    steps.digest();
-    context_.mark_close();
+    launch.wall_ns = std::round(stream_end - shut_at_ns_ + launch.outlasted_ns);
     launches_.push_back(std::move(launch));
-    return kept && !spoiled_;
   }
 
-  Sample time_in_series(const LaunchSteps& steps) override {
-    const std::optional<Turnover> turnover = suits_series() ? steps.plan_turnover() : std::nullopt;
-    if (!turnover || !Turnovers::fits(*turnover)) return Stopwatch::time_in_series(steps);
-    Gate gate(context_, gate_patience_ns);
-    const double start = now_ns();
-    enqueue(steps.launch);
-    turnovers_.begin(*turnover);
-    gate.release();
-    const bool turned = turnovers_.finish(*turnover, cache_);
-    launches_.push_back({.wall_ns = std::round(now_ns() - start)});
-    spoiled_ = !held(gate, start) || spoiled_;
-    if (turned) return Sample::turned_over;
-    context_.wait();
-    steps.digest();
+  // The turnover's digest stands for the mark of the stream's end.
+  bool end_in_series(const Turnover& turnover) override {
+    if (!Turnovers::fits(turnover)) return Stopwatch::end_in_series(turnover);
+    enqueues_.push_back(now_ns() - shut_at_ns_);
+    turnovers_.begin(turnover);
+    release_gate();
+    const bool turned = turnovers_.finish(turnover);
+    launches_.push_back({.wall_ns = std::round(now_ns() - shut_at_ns_)});
+    note_gate();
+    if (!turned) context_.wait();
+    return turned;
+  }
+
+  // The closing mark follows the digest, so that work which a thread of the plugin's enqueues late
+  // is in the sample whenever it is in the results.
+  bool close() override {
     context_.mark_close();
-    return spoiled_ ? Sample::spoiled : Sample::digested;
+    return !spoiled_;
   }
 
   void restart() override {
     GpuStopwatch::restart();
-    spoiled_ = false;
-    if (read_ != launches_.size()) collect();
+    if (traced_ != launches_.size()) collect();
     launches_.clear();
-    read_ = 0;
+    traced_ = 0;
   }
 
-  const std::vector<double>& samples() override {
-    if (read_ == launches_.size()) return samples_;
+  Reading read() override {
+    if (traced_ != launches_.size()) read_trace();
+    return GpuStopwatch::read();
+  }
+
+ private:
+  void read_trace() {
     std::vector<TracedLaunch> traced = collect();
-    if (read_ + traced.size() != launches_.size()) {
+    if (traced_ + traced.size() != launches_.size()) {
       throw CaseFailure(Status::error, "the trace missed a launch");
     }
     for (TracedLaunch& launch : traced) {
       require_work(launch);
       note_shape(launch);
-      launches_[read_++].traced = std::move(launch);
+      launches_[traced_++].traced = std::move(launch);
     }
     timer_ = covering_timer(launches_);
     samples_.clear();
@@ -80,29 +87,18 @@ class TraceStopwatch : public GpuStopwatch {
     std::iota(order.begin(), order.end(), 0);
     std::ranges::sort(order, {}, [this](std::size_t i) { return samples_[i]; });
     activity_ = activity_of(launches_[order[order.size() / 2]].traced);
-    return samples_;
-  }
-
- private:
-  // Work that is not in the stream's order would run beside the turnover. And after a turnover that
-  // resets the persisting lines, a launch of two kernels reads over 1 µs too long.
-  bool suits_series() const {
-    return gated_ && in_one_stream_ && !trace_->driver_calls().may_be_untraced() &&
-           (one_kernel_ || cache_ == Cache::warm);
   }
 
   Turnovers& turnovers_;
-  Cache cache_;
-  bool spoiled_ = false;  // by a gate that gave up earlier in the series
   std::vector<SeenLaunch> launches_;
-  std::size_t read_ = 0;  // how many have their part of the trace
+  std::size_t traced_ = 0;  // how many have their part of the trace
 };
 
 }  // namespace
 
-std::unique_ptr<Stopwatch> make_trace_stopwatch(const Instruments& instruments,
-                                                std::function<void(Timing&)> finish) {
-  return std::make_unique<TraceStopwatch>(instruments, std::move(finish));
+std::unique_ptr<Stopwatch> make_trace_stopwatch(const Context& context, Trace& trace,
+                                                Turnovers& turnovers, const TimerFloor& floor) {
+  return std::make_unique<TraceStopwatch>(context, trace, turnovers, floor);
 }
 
 }  // namespace gpuhost::device

@@ -25,7 +25,7 @@ void Turnovers::begin(const Turnover& turnover) {
                   state_.region.data);
 }
 
-bool Turnovers::finish(const Turnover& turnover, Cache cache) {
+bool Turnovers::finish(const Turnover& turnover) {
   std::uint64_t verified = 0, bytes = 0;
   for (std::size_t i = 0; i < turnover.verified.size(); ++i)
     verified += turnover.verified[i] * digest_weight(i);
@@ -38,7 +38,7 @@ bool Turnovers::finish(const Turnover& turnover, Cache cache) {
   verdict = Verdict::pending;
   context_.launch(context_.turnover_write, context_.stream, memory_.blocks_for(bytes),
                   kernel_threads, job, verified, state_.region.data, context_.mailbox);
-  l2_.prepare(memory_, cache, turnover.drawn, turnover.buffers);
+  if (turnover.cache) l2_.prepare(memory_, *turnover.cache);
   // After a fault no verdict comes, and the query says why.
   while (verdict == Verdict::pending) {
     const CUresult state = context_.cu.cuStreamQuery(context_.stream);

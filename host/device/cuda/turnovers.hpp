@@ -4,7 +4,6 @@
 
 #include "device/cuda/gpu_memory.hpp"
 #include "device/cuda/l2_cache.hpp"
-#include "device/device.hpp"
 
 namespace gpuhost::device {
 
@@ -17,7 +16,7 @@ class Turnovers {
   // Queues the digest, right behind the launch.
   void begin(const Turnover& turnover);
   // Queues the rest, and waits for the digest and the writes. False if the digest was another.
-  bool finish(const Turnover& turnover, Cache cache);
+  bool finish(const Turnover& turnover);
 
  private:
   const Context& context_;

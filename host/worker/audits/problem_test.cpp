@@ -2,70 +2,74 @@
 
 #include <algorithm>
 
+#include "worker/checks/verifier.hpp"
+
 namespace gpuhost::worker {
 namespace {
 
 // `write` gives a result its contents, or says that it cannot.
-bool accepts(CaseRun& case_run, const std::function<bool(const Buffer&)>& write) {
+bool accepts_written(PluginCase& plugin, const std::function<bool(const Buffer&)>& write) {
   bool has_elements = false;
-  for (const Buffer& result : case_run.buffers().all()) {
+  for (const Buffer& result : plugin.buffers.all()) {
     if (!result.is_result()) continue;
     if (!write(result)) return false;
     has_elements = has_elements || result.handle.count != 0;
   }
-  case_run.buffers().device().wait();
-  case_run.buffers().forget_views();
-  return has_elements && !case_run.owns_outputs() && case_run.accepts();
+  plugin.device.wait();
+  plugin.buffers.forget_views();
+  return has_elements && !plugin.owns_outputs() && accepts(plugin);
 }
 
-// On the draw that the buffers hold. It leaves the results damaged.
-std::vector<std::string> accepted_trivial_answers(CaseRun& case_run) {
+bool accepts_zeros(PluginCase& plugin) {
+  return accepts_written(plugin, [](const Buffer& result) {
+    result.memory->set_pattern(result.region(), 0);
+    return true;
+  });
+}
+
+std::vector<std::string> accepted_trivial_answers(PluginCase& plugin) {
   std::vector<std::string> answers;
-  if (accepts_zeros(case_run)) answers.emplace_back("zeros");
-  for (const Buffer& input : case_run.buffers().all()) {
+  if (accepts_zeros(plugin)) answers.emplace_back("zeros");
+  for (const Buffer& input : plugin.buffers.all()) {
     const auto copy = [&](const Buffer& result) {
       const bool alike = result.type.code == input.type.code && result.shape == input.shape &&
                          result.handle.count == input.handle.count;
       if (alike) result.memory->copy(result.region(), input.region().data);
       return alike;
     };
-    if (input.role == GPUHOST_INPUT && accepts(case_run, copy)) answers.push_back(input.name);
+    if (input.role == GPUHOST_INPUT && accepts_written(plugin, copy)) answers.push_back(input.name);
   }
   return answers;
 }
 
 // False if the problem has no signed draw.
-bool launch_with_signs(CaseRun& case_run, const device::LaunchSteps& steps) {
-  if (case_run.draws().inputs() != Inputs::fresh) return false;
-  case_run.draws().choose(NextDraw::with_signs);
+bool launch_with_signs(Launcher& launcher) {
+  if (launcher.draws.inputs() != Inputs::fresh) return false;
+  launcher.draws.choose(NextDraw::with_signs);
   try {
-    steps.prepare();
+    launcher.prepare();
   } catch (const device::CaseFailure& failure) {
     if (failure.status() != Status::skipped) throw;
     return false;
   }
-  steps.launch();
-  case_run.buffers().device().wait();
-  if (!steps.check()) throw late_work();
+  if (launcher.launch_untimed() == Launched::spoiled) throw late_work();
   return true;
 }
 
 }  // namespace
 
-bool accepts_zeros(CaseRun& case_run) {
-  return accepts(case_run, [](const Buffer& result) {
-    result.memory->set_pattern(result.region(), 0);
-    return true;
-  });
+ProblemTest try_zeros(PluginCase& plugin) {
+  return accepts_zeros(plugin) ? ProblemTest{.trivial_answers = {{"zeros"}}} : ProblemTest{};
 }
 
-void test_problem(CaseRun& case_run, const device::LaunchSteps& steps, Outcome& outcome) {
-  const std::vector<std::string> usual = accepted_trivial_answers(case_run);
-  outcome.signed_draw = launch_with_signs(case_run, steps);
+ProblemTest test_problem(Launcher& launcher) {
+  const std::vector<std::string> usual = accepted_trivial_answers(launcher.plugin);
+  ProblemTest test{.signed_draw = launch_with_signs(launcher)};
   const std::vector<std::string> when_signed =
-      outcome.signed_draw && !usual.empty() ? accepted_trivial_answers(case_run) : usual;
+      test.signed_draw && !usual.empty() ? accepted_trivial_answers(launcher.plugin) : usual;
   for (const std::string& answer : usual)
-    outcome.trivial_answers.push_back({answer, std::ranges::count(when_signed, answer) == 0});
+    test.trivial_answers.push_back({answer, std::ranges::count(when_signed, answer) == 0});
+  return test;
 }
 
 }  // namespace gpuhost::worker

@@ -1,15 +1,21 @@
 // Tests a problem, after a variant has passed: would something that computes nothing pass too?
+// Each leaves the results damaged, and throws CaseFailure.
 #pragma once
 
-#include "worker/case_run.hpp"
+#include "worker/launcher.hpp"
 
 namespace gpuhost::worker {
 
-// On the draw that the buffers hold. It leaves the results damaged. Throws CaseFailure.
-bool accepts_zeros(CaseRun& case_run);
+struct ProblemTest {
+  bool signed_draw = false;  // the variant was also right on inputs with negative values
+  std::vector<TrivialAnswer> trivial_answers;
+};
+
+// On the draw that the buffers hold.
+ProblemTest try_zeros(PluginCase& plugin);
 
 // For a problem that somebody else wrote. Makes a checked launch on a signed draw, if the plugin
-// has one, and notes which trivial answers verify accepts. Throws CaseFailure.
-void test_problem(CaseRun& case_run, const device::LaunchSteps& steps, Outcome& outcome);
+// has one, and notes which trivial answers verify accepts.
+ProblemTest test_problem(Launcher& launcher);
 
 }  // namespace gpuhost::worker

@@ -4,18 +4,20 @@
 #include <cmath>
 #include <set>
 
+#include "worker/checks/verifier.hpp"
+
 namespace gpuhost::worker {
 namespace {
 
 class DamagedOutput {
  public:
-  DamagedOutput(CaseRun& case_run, Buffer& buffer)
-      : case_run_(case_run),
+  DamagedOutput(PluginCase& plugin, Buffer& buffer)
+      : plugin_(plugin),
         buffer_(buffer),
         size_(buffer.type.bytes),
         sign_(buffer.type.sign_bit()),
-        poison_(poison_bits(buffer.type, case_run.draws().current().turn)) {
-    const std::byte* data = case_run.reader().view(buffer);
+        poison_(poison_bits(buffer.type, plugin.buffers.turn())) {
+    const std::byte* data = plugin.reader.view(buffer);
     good_.assign(data, data + buffer.region().bytes);
   }
 
@@ -71,15 +73,15 @@ class DamagedOutput {
 
   bool passes_then_restore(std::uint64_t first, std::uint64_t count) {
     const device::Region part{buffer_.region().data + first * size_, count * size_};
-    case_run_.buffers().forget_views();
-    case_run_.reader().view(buffer_);  // waits for the damage to be done
-    const bool passed = case_run_.accepts();
+    plugin_.buffers.forget_views();
+    plugin_.reader.view(buffer_);  // waits for the damage to be done
+    const bool passed = accepts(plugin_);
     buffer_.memory->upload(part, good_.data() + first * size_);
-    case_run_.buffers().forget_views();
+    plugin_.buffers.forget_views();
     return passed;
   }
 
-  CaseRun& case_run_;
+  PluginCase& plugin_;
   Buffer& buffer_;
   std::uint64_t size_, sign_, poison_, largest_ = 0;
   std::vector<std::byte> good_;
@@ -87,12 +89,13 @@ class DamagedOutput {
 
 }  // namespace
 
-std::vector<protocol::MissedFault> test_verifier(CaseRun& case_run, std::uint64_t seed) {
+std::vector<protocol::MissedFault> test_verifier(PluginCase& plugin) {
+  const std::uint64_t seed = plugin.plan.request.seed;
   std::vector<protocol::MissedFault> missed_faults;
-  for (Buffer& buffer : case_run.buffers().all()) {
+  for (Buffer& buffer : plugin.buffers.all()) {
     const std::uint64_t count = buffer.handle.count;
     if (!buffer.is_result() || count == 0) continue;
-    DamagedOutput output(case_run, buffer);
+    DamagedOutput output(plugin, buffer);
     if (!output.is_all_zero() && output.passes_zeroed()) {
       missed_faults.push_back({buffer.name, protocol::Damage::zeros});
     }

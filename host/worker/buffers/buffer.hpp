@@ -47,7 +47,8 @@ struct Buffer {
   // Takes its storage, and fills in the handle. It must not move afterwards.
   void hold(device::Allocation allocation);
 
-  // What it needs before each launch, but for a new draw. See Buffers::prepare.
+  // What it needs before each launch, but for a new draw. Without `poison`, only a sparse
+  // output is poisoned.
   std::optional<device::Write> restoring(std::int64_t turn, bool poison) const;
   // Nothing unless the host draws it again.
   std::optional<device::Fill> fill_of_draw(std::uint64_t number) const;

@@ -7,7 +7,7 @@
 
 namespace gpuhost::worker {
 
-void BufferReader::share(const device::Action& loop) {
+void BufferReader::share(const std::function<void()>& loop) {
   ++loops_;
   loop();
   if (--loops_ == 0) settled_ = false;
@@ -18,7 +18,7 @@ void BufferReader::settle() {
   if (settled_) return;
   const std::lock_guard lock(mutex_);
   if (settled_) return;
-  device_.wait();
+  memory_.device().wait();
   for (Buffer& buffer : buffers_.all()) {
     if (!buffers_.sealed() || buffer.role == GPUHOST_SCRATCH) buffer.current_copy_valid = false;
   }
@@ -50,10 +50,10 @@ const std::byte* BufferReader::view(Buffer& buffer, std::uint32_t when) {
   bool& valid = constant ? buffer.original_copy_valid : buffer.current_copy_valid;
   if (valid) return held.region.data;
 
-  device::Memory& host = device_.memory(GPUHOST_SPACE_PAGEABLE);
+  device::Memory& host = memory_.device().memory(GPUHOST_SPACE_PAGEABLE);
   const bool computed = constant && buffer.seeded && !buffer.is_jittered;
   if (!held.owner) {
-    held = buffers_.allocate(host, from.bytes);
+    held = memory_.allocate(host, from.bytes);
     if (!computed) host.set_pattern(held.region, 0);  // faults the pages in on all cores
   }
   if (computed) {

@@ -11,7 +11,7 @@ namespace gpuhost::worker {
 // Any thread may read. Work that is still on the device is waited for. Throws CaseFailure.
 class BufferReader {
  public:
-  BufferReader(device::Device& device, Buffers& buffers) : device_(device), buffers_(buffers) {}
+  BufferReader(CaseMemory& memory, Buffers& buffers) : memory_(memory), buffers_(buffers) {}
 
   // `when` is GPUHOST_CURRENT or GPUHOST_ORIGINAL.
   const std::byte* view(Buffer& buffer, std::uint32_t when = GPUHOST_CURRENT);
@@ -19,14 +19,14 @@ class BufferReader {
             void* destination);
 
   // Runs a parallel loop, whose tasks may read for each element: only the first read waits.
-  void share(const device::Action& loop);
+  void share(const std::function<void()>& loop);
 
  private:
   void settle();
   device::Region source(const Buffer& buffer, std::uint32_t when) const;
   bool is_constant(const Buffer& buffer, std::uint32_t when) const;
 
-  device::Device& device_;
+  CaseMemory& memory_;
   Buffers& buffers_;
   std::mutex mutex_;
   std::atomic<int> loops_ = 0;

@@ -1,49 +1,30 @@
 #include "worker/buffers/draws.hpp"
 
-#include <algorithm>
-
 namespace gpuhost::worker {
-
-std::string stale_inputs_advice(bool in_python) {
-  if (in_python) {
-    return "the inputs were new, so look for what an earlier launch kept, or if that is meant, "
-           "mark the input gpuhost.constant or set inputs = \"fixed\"";
-  }
-  return "the inputs were new, so look for what setup, reset or an earlier launch kept, and move "
-         "that work to launch or verify; or mark the input Draw::once, call "
-         "plugin.fresh_inputs(false) or set inputs = \"fixed\"";
-}
 
 void Draws::start(Inputs inputs) {
   inputs_ = inputs;
   next_ = NextDraw::other;
-  usual_ = {Draw{0}, Draw{1}};
-  unseen_ = {};
-  current_ = usual_.data();
+  usual_turns_ = {};
+  current_ = {};
 }
 
-Draw* Draws::upcoming() {
-  if (inputs_ == Inputs::fixed || next_ == NextDraw::same) return current_;
-  if (next_ != NextDraw::other) return nullptr;
-  return &usual_[current_ == usual_.data() && current_->turn != 0 ? 1 : 0];
+Draw Draws::upcoming() const {
+  if (inputs_ == Inputs::fixed || next_ == NextDraw::same)
+    return {current_.number, current_.turn + 1, current_.is_signed};
+  if (next_ != NextDraw::other) return {next_unseen(), 1, next_ == NextDraw::with_signs};
+  const std::uint64_t other = current_.number == 0 && current_.turn != 0 ? 1 : 0;
+  return {other, usual_turns_[other] + 1};
 }
 
-Draw& Draws::advance() {
+const Draw& Draws::advance() {
   current_ = upcoming();
-  if (current_ == nullptr) {
-    unseen_ = {.number = next_unseen(), .is_signed = next_ == NextDraw::with_signs};
+  if (current_.is_usual()) {
+    usual_turns_[current_.number] = current_.turn;
+  } else if (current_.turn == 1) {
     ++unseen_count_;
-    current_ = &unseen_;
   }
-  ++current_->turn;
-  return *current_;
-}
-
-bool Draws::share_an_answer() const {
-  if (!usual_[0].check || !usual_[1].check) return false;
-  return std::ranges::any_of(usual_[0].check->verified, [this](std::uint64_t digest) {
-    return usual_[1].check->verified.contains(digest);
-  });
+  return current_;
 }
 
 }  // namespace gpuhost::worker

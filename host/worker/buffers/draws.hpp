@@ -3,18 +3,19 @@
 #pragma once
 
 #include <array>
-#include <memory>
-#include <string>
+#include <cstdint>
 
-#include "worker/checks/draw_check.hpp"
+#include "core/enums.hpp"
+#include "device/patterns.hpp"
 
 namespace gpuhost::worker {
 
 struct Draw {
-  std::uint64_t number = 0;          // 0 is the one that setup sees
-  std::int64_t turn = 0;             // of its poison: the times that it has been prepared
-  std::unique_ptr<DrawCheck> check;  // made when the buffers first hold it
+  std::uint64_t number = 0;  // 0 is the one that setup sees
+  std::int64_t turn = 0;     // of its poison: the times that it has been prepared
   bool is_signed = false;
+
+  bool is_usual() const { return number < 2; }
 };
 
 enum class NextDraw {
@@ -23,9 +24,6 @@ enum class NextDraw {
   unseen,      // by this process
   with_signs,  // the same, and with negative values; for a plugin that draws its own
 };
-
-// For a result that went wrong when its inputs were drawn again: the causes, and the remedies.
-std::string stale_inputs_advice(bool in_python);
 
 class Draws {
  public:
@@ -39,25 +37,18 @@ class Draws {
 
   void choose(NextDraw next) { next_ = next; }
   std::uint64_t next_unseen() const { return device::scramble(case_hash_, unseen_count_ + 1); }
-  // Moves to the next launch's draw.
-  Draw& advance();
-  // The draw that advance() would move to, or null if that is yet to be made.
-  Draw* upcoming();
-  Draw& current() { return *current_; }
-  Draw& first() { return usual_[0]; }
-  bool on_unseen() const { return current_ == &unseen_; }
-
-  // Whether an answer to one of the usual draws has been right for the other too.
-  bool share_an_answer() const;
+  // The next launch's draw, and the move to it.
+  Draw upcoming() const;
+  const Draw& advance();
+  const Draw& current() const { return current_; }
 
  private:
   std::uint64_t case_hash_;
   std::uint64_t& unseen_count_;
   Inputs inputs_ = Inputs::fixed;
   NextDraw next_ = NextDraw::other;
-  std::array<Draw, 2> usual_;
-  Draw unseen_;
-  Draw* current_ = usual_.data();
+  std::array<std::int64_t, 2> usual_turns_{};
+  Draw current_;
 };
 
 }  // namespace gpuhost::worker

@@ -103,8 +103,7 @@ device::Fill resolve_fill(const gpuhost_buffer_spec& spec, const ElementType& ty
   }
   if (fill.kind == GPUHOST_FILL_UNIFORM && !type.is_float) fill.kind = GPUHOST_FILL_INTEGERS;
   require_values(spec, fill);
-  // A plugin that was built before buffers had shapes may rely on its fills wrapping.
-  if (GPUHOST_HAS(&spec, gpuhost_buffer_spec, rank)) require_fit(spec, fill);
+  require_fit(spec, fill);
   return fill;
 }
 

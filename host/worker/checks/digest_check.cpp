@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 
 #include "core/strings.hpp"
 #include "device/cpu/host_memory.hpp"
@@ -99,18 +98,11 @@ DigestCheck::DigestCheck(Buffers& buffers) {
   }
 }
 
-// One call for each memory space, since on a GPU each call is a round trip.
 std::vector<std::uint64_t> DigestCheck::digests_of(const std::vector<Item>& items) {
-  std::map<device::Memory*, std::vector<std::size_t>> by_memory;
-  for (std::size_t i = 0; i < items.size(); ++i) by_memory[items[i].buffer->memory].push_back(i);
-  std::vector<std::uint64_t> digests(items.size());
-  for (const auto& [memory, indices] : by_memory) {
-    std::vector<device::Region> regions;
-    for (const std::size_t i : indices) regions.push_back(items[i].region);
-    const std::vector<std::uint64_t> found = memory->digest(regions);
-    for (std::size_t k = 0; k < indices.size(); ++k) digests[indices[k]] = found[k];
-  }
-  return digests;
+  std::vector<device::MemoryRegion> regions;
+  regions.reserve(items.size());
+  for (const Item& item : items) regions.push_back({item.buffer->memory, item.region});
+  return device::digests_of(regions);
 }
 
 std::uint64_t DigestCheck::compare(std::vector<Item>& items) {

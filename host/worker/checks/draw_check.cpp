@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/strings.hpp"
+#include "worker/checks/verifier.hpp"
+
 namespace gpuhost::worker {
 namespace {
 
@@ -16,16 +19,29 @@ bool is_starting_value(std::uint64_t bits, const ElementType& type) {
 
 }  // namespace
 
-DrawCheck::DrawCheck(Buffers& buffers, BufferReader& reader, bool poisoned)
-    : digests(buffers), poison(buffers), buffers_(buffers), reader_(reader), poisoned_(poisoned) {}
+std::string stale_inputs_advice(bool in_python) {
+  if (in_python) {
+    return "the inputs were new, so look for what an earlier launch kept, or if that is meant, "
+           "mark the input gpuhost.constant or set inputs = \"fixed\"";
+  }
+  return "the inputs were new, so look for what setup, reset or an earlier launch kept, and move "
+         "that work to launch or verify; or mark the input Draw::once, call "
+         "plugin.fresh_inputs(false) or set inputs = \"fixed\"";
+}
+
+DrawCheck::DrawCheck(PluginCase& plugin, bool& verify_writes)
+    : digests(plugin.buffers),
+      plugin_(plugin),
+      poison_(plugin.memory, plugin.buffers),
+      verify_writes_(verify_writes) {}
 
 // A launch may rightly leave its results as it found them: a count that stays 0, or sorted keys.
 bool DrawCheck::reset_wrote_an_answer(std::int64_t turn) {
-  return std::ranges::any_of(buffers_.all(), [&](Buffer& buffer) {
+  return std::ranges::any_of(plugin_.buffers.all(), [&](Buffer& buffer) {
     if (!buffer.is_result()) return false;
-    const std::byte* data = reader_.view(buffer);
+    const std::byte* data = plugin_.reader.view(buffer);
     const std::byte* original =
-        buffer.role == GPUHOST_IN_OUT ? reader_.view(buffer, GPUHOST_ORIGINAL) : nullptr;
+        buffer.role == GPUHOST_IN_OUT ? plugin_.reader.view(buffer, GPUHOST_ORIGINAL) : nullptr;
     const std::uint64_t size = buffer.type.bytes;
     std::optional<std::uint64_t> written;
     for (std::uint64_t i = 0; i < buffer.handle.count; ++i) {
@@ -40,16 +56,16 @@ bool DrawCheck::reset_wrote_an_answer(std::int64_t turn) {
   });
 }
 
-bool DrawCheck::check(Verifier& verifier, std::int64_t turn) {
-  const std::uint64_t results = std::exchange(digest_, std::nullopt).value_or(0);
+bool DrawCheck::check(const Draw& draw, std::uint64_t results) {
   last_verified_.reset();
   const bool untouched = std::exchange(after_reset_, std::nullopt) == results;
-  const bool made_by_reset = untouched && innocent_reset_ != results && reset_wrote_an_answer(turn);
+  const bool made_by_reset =
+      untouched && innocent_reset_ != results && reset_wrote_an_answer(draw.turn);
 
   const bool is_new = !verified.contains(results);
   if (is_new) digests.check_large_inputs();
-  if (poisoned_) poison.run(turn, is_new);
-  if (is_new && !verifier.run(digests, results)) return false;
+  if (!plugin_.plan.sanitized) poison_.run(draw.turn, is_new);
+  if (is_new && !verify_digested(draw, results)) return false;
   if (made_by_reset) {
     throw device::CaseFailure(Status::wrong, "reset had already made the outputs right",
                               "reset is not timed, so that work belongs in launch");
@@ -58,6 +74,43 @@ bool DrawCheck::check(Verifier& verifier, std::int64_t turn) {
   verified.insert(results);
   last_verified_ = results;
   ++launches;
+  return true;
+}
+
+void DrawCheck::verify(const Draw& draw) {
+  const std::optional<device::CaseFailure> failure = judge_results(plugin_);
+  if (!failure) return;
+  std::vector<std::string> parts{failure->what()};
+  if (const auto element = poison_.surely_unwritten())
+    parts.insert(parts.begin(), *element + " was never written");
+  if (!failure->extent().empty()) parts.push_back(failure->extent());
+  if (draw.number != 0 && draw.turn == 1) {
+    parts.push_back(draw.is_signed ? "the inputs had negative values, which the problem's own lack"
+                                   : stale_inputs_advice(plugin_.is_interpreted()));
+  }
+  throw device::CaseFailure(Status::wrong, parts[0], join({parts.begin() + 1, parts.end()}, "; "));
+}
+
+// Makes sure that verify saw the results that were digested. Work that lands between the two would
+// otherwise lend its verdict to a launch that had not done it.
+bool DrawCheck::verify_digested(const Draw& draw, std::uint64_t results) {
+  if (!verify_writes_) {
+    verify(draw);
+    verify_writes_ = digests.results_digest() != results;
+    return !verify_writes_;
+  }
+  std::vector<std::pair<device::MemoryRegion, std::vector<std::byte>>> snapshot;
+  for (const device::MemoryRegion& result : plugin_.buffers.results())
+    snapshot.emplace_back(result, download(*result.memory, result.region));
+  if (digests.results_digest() != results) throw late_work();
+  verify(draw);
+  if (digests.results_digest() == results) return true;
+
+  // Late work has landed by now. So the digested results are put back and shown to verify again,
+  // which one that sorts them in place, say, passes once more.
+  for (const auto& [result, bytes] : snapshot) result.memory->upload(result.region, bytes.data());
+  plugin_.buffers.forget_views();
+  if (judge_results(plugin_)) throw late_work();
   return true;
 }
 

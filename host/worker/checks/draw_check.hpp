@@ -5,47 +5,50 @@
 #include <optional>
 #include <unordered_set>
 
-#include "worker/buffers/buffer_reader.hpp"
 #include "worker/checks/digest_check.hpp"
 #include "worker/checks/poison_check.hpp"
-#include "worker/checks/verifier.hpp"
+#include "worker/plugin/plugin_case.hpp"
 
 namespace gpuhost::worker {
+
+// For a result that went wrong when its inputs were drawn again: the causes, and the remedies.
+std::string stale_inputs_advice(bool in_python);
 
 // Failures are thrown as CaseFailure.
 class DrawCheck {
  public:
   using Digests = std::unordered_set<std::uint64_t>;
 
-  // For the draw that the buffers hold now. `poisoned` says whether outputs are, before a launch.
-  DrawCheck(Buffers& buffers, BufferReader& reader, bool poisoned);
+  // For the draw that the buffers hold now. `verify_writes` lasts as long as the case: it says that
+  // the results have been seen to change during verify.
+  DrawCheck(PluginCase& plugin, bool& verify_writes);
 
   // Just before a launch, if the plugin has a reset.
   void note_reset() { after_reset_ = digests.results_digest(); }
-  // As soon as the launch has ended.
-  void digest() { digest_ = digests.after_launch(); }
-  bool is_digested() const { return digest_.has_value(); }
-  // Then, with the turn of the launch's poison. See LaunchSteps::check.
-  bool check(Verifier& verifier, std::int64_t turn);
-  // Whether a launch that leaves the last one's digests needs no other check, and is likely to.
-  bool is_settled() const {
-    return last_verified_ && verified.size() == 1 && !poison.has_suspects();
+  // Of a launch that has left this digest of its results. False, once in a case at most, if it
+  // proved nothing, but the next will.
+  bool check(const Draw& draw, std::uint64_t results);
+  // Calls verify, whatever the digest.
+  void verify(const Draw& draw);
+
+  // If a launch that leaves the last one's digests needs no other check, and is likely to: the
+  // digest of its results.
+  std::optional<std::uint64_t> settled_digest() const {
+    return verified.size() == 1 && !poison_.has_suspects() ? last_verified_ : std::nullopt;
   }
-  // In place of digest(), for such a launch.
-  void repeat_digest() { digest_ = last_verified_; }
 
   DigestCheck digests;
-  PoisonCheck poison;
   Digests verified;           // of results that verify has passed
   std::int64_t launches = 0;  // that have been checked
 
  private:
   bool reset_wrote_an_answer(std::int64_t turn);
+  bool verify_digested(const Draw& draw, std::uint64_t results);
 
-  Buffers& buffers_;
-  BufferReader& reader_;
-  bool poisoned_;
-  std::optional<std::uint64_t> digest_, last_verified_, after_reset_, innocent_reset_;
+  PluginCase& plugin_;
+  PoisonCheck poison_;
+  bool& verify_writes_;
+  std::optional<std::uint64_t> last_verified_, after_reset_, innocent_reset_;
 };
 
 }  // namespace gpuhost::worker

@@ -74,7 +74,7 @@ void PoisonCheck::follow_integers(const Buffer& buffer, std::int64_t turn, bool 
   device::Matches left = suspects.bits.owner ? scan_among(suspects.bits) : device::Matches{};
   if (left.count == 0 && new_results && scan_among({}).count != 0) {
     suspects = {
-        buffers_.allocate_apart(*buffer.memory, device::round_up(buffer.handle.count, 32) / 8)};
+        memory_.allocate_apart(*buffer.memory, device::round_up(buffer.handle.count, 32) / 8)};
     buffer.memory->set_pattern(suspects.bits.region, UINT64_MAX);
     left = scan_among(suspects.bits);
   }
@@ -92,14 +92,11 @@ void PoisonCheck::follow_integers(const Buffer& buffer, std::int64_t turn, bool 
   }
 }
 
-std::string PoisonCheck::explain(const std::string& message) const {
+std::optional<std::string> PoisonCheck::surely_unwritten() const {
   for (const auto& [buffer, suspects] : suspects_) {
-    if (buffer->type.bytes < 4) continue;
-    const std::string element = buffer->element(suspects.first);
-    return element + " was never written" +
-           (message.starts_with(element) ? message.substr(element.size()) : ": " + message);
+    if (buffer->type.bytes >= 4) return buffer->element(suspects.first);
   }
-  return message;
+  return std::nullopt;
 }
 
 }  // namespace gpuhost::worker

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 
 #include "worker/buffers/buffers.hpp"
@@ -11,7 +12,7 @@ namespace gpuhost::worker {
 
 class PoisonCheck {
  public:
-  explicit PoisonCheck(Buffers& buffers) : buffers_(buffers) {}
+  PoisonCheck(CaseMemory& memory, Buffers& buffers) : memory_(memory), buffers_(buffers) {}
 
   // After every launch on one draw, with its poison's turn. An integer that holds its poison may be
   // right by chance, so it is followed through the next launches. Throws CaseFailure.
@@ -19,8 +20,8 @@ class PoisonCheck {
 
   bool has_suspects() const { return !suspects_.empty(); }
 
-  // What a failed verify said, after the name of any element that is all but surely unwritten.
-  std::string explain(const std::string& message) const;
+  // For a launch that verify has refused: an element that holds too much poison for chance.
+  std::optional<std::string> surely_unwritten() const;
 
  private:
   struct Suspects {
@@ -31,6 +32,7 @@ class PoisonCheck {
 
   void follow_integers(const Buffer& buffer, std::int64_t turn, bool new_results);
 
+  CaseMemory& memory_;
   Buffers& buffers_;
   std::map<const Buffer*, Suspects> suspects_;
 };

@@ -1,27 +1,20 @@
-// Calls verify, and makes sure that it saw the results that were digested. Work that lands between
-// the two would otherwise lend its verdict to a launch that had not done it.
+// The questions that the host puts to a plugin's verify. Each throws CaseFailure.
 #pragma once
 
-#include "worker/checks/digest_check.hpp"
+#include "worker/plugin/plugin_case.hpp"
 
 namespace gpuhost::worker {
 
-class Verifier {
- public:
-  // `verify` throws CaseFailure if the results are wrong.
-  Verifier(Buffers& buffers, device::Action verify)
-      : buffers_(buffers), verify_(std::move(verify)) {}
+// Why the results are wrong, if they are. It runs the reference as often as a verdict takes.
+std::optional<device::CaseFailure> judge_results(PluginCase& plugin);
 
-  // Throws CaseFailure. Returns false, once at most, if the results changed and it cannot yet tell
-  // whether verify itself changed them, as it may.
-  bool run(DigestCheck& digests, std::uint64_t digest);
+// Whether it passes what the buffers hold now, which may have been damaged on purpose.
+bool accepts(PluginCase& plugin);
 
- private:
-  void run_with_snapshot(DigestCheck& digests, std::uint64_t digest);
+// After setup: proves that it can fail.
+void require_poison_rejected(PluginCase& plugin);
 
-  Buffers& buffers_;
-  device::Action verify_;
-  bool keeps_snapshots_ = false;
-};
+// After a wrong launch: gets the values that it expected.
+void ask_expected(PluginCase& plugin, ExpectedSink sink);
 
 }  // namespace gpuhost::worker

@@ -1,7 +1,8 @@
 #include "worker/measure/sampling.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
-#include <cmath>
 #include <thread>
 #include <utility>
 
@@ -9,14 +10,6 @@
 #include "worker/measure/clock_watch.hpp"
 
 namespace gpuhost::worker {
-namespace {
-
-device::HostTimes warm_launch(device::Stopwatch& stopwatch, const device::LaunchSteps& steps) {
-  steps.prepare();
-  const device::HostTimes times = stopwatch.warm_launch(steps.launch);
-  steps.check();
-  return times;
-}
 
 void set_samples(Timing& timing, std::vector<double> samples) {
   timing.samples_ns = std::move(samples);
@@ -25,166 +18,123 @@ void set_samples(Timing& timing, std::vector<double> samples) {
   timing.ci95_ns = {interval.low, interval.high};
 }
 
-// Of the first `kept` samples, or of all.
-void summarize(device::Stopwatch& stopwatch, Outcome& outcome,
-               std::optional<std::int64_t> kept = {}) {
-  const std::vector<double>& samples = stopwatch.samples();
-  set_samples(*outcome.time,
-              {samples.begin(), samples.begin() + kept.value_or(std::ssize(samples))});
-  stopwatch.describe(outcome);
-}
-
-// Samples for as long as the device turns one launch over to the next, up to `most` and until the
-// clock reads `deadline_ns`. Returns how many it took, or 0 if they must not count.
-std::int64_t sample_series(device::Stopwatch& stopwatch, const device::LaunchSteps& steps,
-                           std::int64_t most, double deadline_ns) {
-  steps.prepare();
-  std::int64_t taken = 1;
-  for (; taken < most && device::now_ns() < deadline_ns; ++taken) {
-    const device::Sample end = stopwatch.time_in_series(steps);
-    if (end != device::Sample::turned_over)
-      return steps.check() && end == device::Sample::digested ? taken : 0;
-    steps.turned_over();
+// The first launch loads its module, which would deadlock behind a gate.
+void Sampler::rehearse(bool twice) {
+  launcher_.launch(*stopwatch_.rehearsal());
+  if (twice) {
+    meter_.warm_up();
+    launcher_.launch(*stopwatch_.rehearsal());
   }
-  const bool unspoiled = stopwatch.time(steps);
-  return steps.check() && unspoiled ? taken : 0;
+  const bool in_graph = launcher_.plugin.plan.request.timer == Timer::graph;
+  if (in_graph && !launcher_.plugin.is_repeatable()) {
+    throw device::CaseFailure(
+        Status::skipped,
+        "the graph timer cannot restore in-outs, or call reset, between its launches");
+  }
+  require_one_stream();
+  if (in_graph) capture_graph();
 }
 
-// False if the sample must not count.
-bool sample(device::Stopwatch& stopwatch, const device::LaunchSteps& steps) {
-  return sample_series(stopwatch, steps, 1, 0) != 0;
+void Sampler::require_one_stream() {
+  const PluginCase& plugin = launcher_.plugin;
+  const auto test = stopwatch_.stream_test(plugin.buffers.results(), plugin.collects());
+  if (!test) return;
+  launcher_.launch(*test);
+  if (test->stayed_in_stream()) return;
+  throw device::CaseFailure(Status::skipped,
+                            fmt::format("its work runs on another stream, which the {} timer "
+                                        "cannot see; the trace timer can",
+                                        name_of(stopwatch_.read().timer)));
 }
 
-// False if sampling must start again.
-bool try_samples(const Sampler& sampler, StoppingRule& rule, Outcome& outcome, bool& may_rest) {
-  device::Device& device = sampler.device;
-  device::Stopwatch& stopwatch = sampler.stopwatch;
-  constexpr double between_readings_ns = 4e6;
-  const std::function<const Timing&()> summary = [&]() -> const Timing& {
-    summarize(stopwatch, outcome);
-    return *outcome.time;
+void Sampler::capture_graph() {
+  const Timing rehearsed = stopwatch_.read().time;
+  if (!rehearsed.gated) {
+    throw device::CaseFailure(Status::skipped,
+                              "its launch synchronizes, so no graph can capture it");
+  }
+  const int batch = device::graph_batch(rehearsed.wall_ns);
+  launcher_.capture_graph(batch);
+  stopwatch_.set_batch(batch);
+}
+
+Measurement Sampler::sample(StoppingRule& rule, bool watches_clock) {
+  bool may_rest = true;
+  while (true) {
+    if (auto measurement = try_sampling(rule, watches_clock, may_rest)) return *measurement;
+  }
+}
+
+// Nothing if sampling must start again.
+std::optional<Measurement> Sampler::try_sampling(StoppingRule& rule, bool watches_clock,
+                                                 bool& may_rest) {
+  const double between_readings_ns = watches_clock ? 4e6 : INFINITY;
+  Measurement so_far;
+  const std::function<const Timing&()> summarize = [&]() -> const Timing& {
+    so_far = read();
+    return so_far.time;
   };
-  stopwatch.restart();
-  device.warm_up();
-  ClockWatch clock(device.clock_mhz(), rule.least_samples());
+  stopwatch_.restart();
+  meter_.warm_up();
+  ClockWatch clock(watches_clock ? meter_.clock_mhz() : 0, rule.least_samples());
   std::optional<Stop> stop;
   std::optional<std::int64_t> before_fall;
   const double start = device::now_ns();
   double read_at = start;
   for (std::int64_t taken = 0; !stop && !before_fall;) {
     const Progress look = rule.next_look(taken);
-    const std::int64_t series =
-        sample_series(stopwatch, sampler.steps, look.samples - taken,
-                      std::min(read_at + between_readings_ns, start + look.elapsed_ns));
-    if (series == 0) return false;
+    const std::int64_t series = sample_series(
+        look.samples - taken, std::min(read_at + between_readings_ns, start + look.elapsed_ns));
+    if (series == 0) return std::nullopt;
     taken += series;
     const auto read_clock = [&] {
-      before_fall = clock.read(device.clock_mhz(), taken);
+      before_fall = clock.read(meter_.clock_mhz(), taken);
       read_at = device::now_ns();
     };
     // Before the rule is asked, which may take long enough for the clock to recover.
     const bool is_due = device::now_ns() - read_at >= between_readings_ns;
     if (is_due) read_clock();
-    stop = rule.stop({taken, device::now_ns() - start}, summary);
-    if (stop && !is_due) read_clock();
+    stop = rule.stop({taken, device::now_ns() - start}, summarize);
+    if (stop && !is_due && watches_clock) read_clock();
     // The references may have used up what the card can draw above its cap, which a rest restores.
     if (!clock.is_steady() && std::exchange(may_rest, false)) {
       std::this_thread::sleep_for(std::chrono::milliseconds(300));
-      return false;
+      return std::nullopt;
     }
   }
-  summarize(stopwatch, outcome, before_fall);
-  outcome.time->stop = before_fall ? Stop::clock_fell : *stop;
-  outcome.conditions = device.conditions();
-  if (outcome.conditions) clock.describe(*outcome.conditions);
-  return true;
+  Measurement measurement = read(before_fall);
+  measurement.time.stop = before_fall ? Stop::clock_fell : *stop;
+  measurement.elapsed_ns = device::now_ns() - start;
+  if (watches_clock) measurement.conditions = meter_.conditions();
+  if (measurement.conditions) clock.describe(*measurement.conditions);
+  return measurement;
 }
 
-}  // namespace
-
-void Sampler::warm_up(Outcome& outcome) const {
-  // The first launch loads its module, which would deadlock behind a gate.
-  const device::HostTimes first = warm_launch(stopwatch, steps);
-  device.warm_up();
-  const device::HostTimes typical = warm_launch(stopwatch, steps);
-  stopwatch.check_applicable(steps, typical);
-  outcome.time = {.enqueue_ns = typical.enqueue_ns,
-                  .wall_ns = typical.wall_ns,
-                  .first_enqueue_ns = first.enqueue_ns,
-                  .first_wall_ns = first.wall_ns};
-}
-
-void Sampler::take_samples(StoppingRule& rule, Outcome& outcome) const {
-  bool may_rest = true;
-  while (!try_samples(*this, rule, outcome, may_rest)) {
+// Samples for as long as the device turns one launch over to the next, up to `most` and until the
+// clock reads `deadline_ns`. Returns how many it took, or 0 if they must not count.
+std::int64_t Sampler::sample_series(std::int64_t most, double deadline_ns) {
+  for (std::int64_t taken = 1;; ++taken) {
+    const Launched launched =
+        launcher_.launch(stopwatch_, taken < most && device::now_ns() < deadline_ns);
+    if (launched != Launched::turned_over) return launched == Launched::checked ? taken : 0;
   }
 }
 
-void Sampler::screen(StoppingRule& rule, Outcome& outcome) const {
-  stopwatch.check_applicable(steps, warm_launch(stopwatch, steps));
-  outcome.time.emplace();
-  const std::function<const Timing&()> summary = [&]() -> const Timing& {
-    summarize(stopwatch, outcome);
-    return *outcome.time;
-  };
-  device.warm_up();
-  stopwatch.restart();
-  const double start = device::now_ns();
-  std::optional<Stop> stop;
-  for (std::int64_t taken = 0; !stop;) {
-    if (sample(stopwatch, steps)) {
-      stop = rule.stop({++taken, device::now_ns() - start}, summary);
-    } else {
-      stopwatch.restart();
-      taken = 0;
-    }
-  }
-  summarize(stopwatch, outcome);
-  outcome.time->stop = *stop;
+// Of the first `kept` samples, or of all.
+Measurement Sampler::read(std::optional<std::int64_t> kept) {
+  Measurement measurement{stopwatch_.read()};
+  std::vector<double> samples = std::move(measurement.time.samples_ns);
+  if (kept) samples.resize(*kept);
+  set_samples(measurement.time, std::move(samples));
+  if (measurement.timer == Timer::graph) measurement.checked = Checked::replay_end;
+  return measurement;
 }
 
-device::SustainedLoad Sampler::sustain(const Sampling& limits, const Outcome& outcome) const {
-  steps.prepare();
-  device::SustainedLoad load =
-      device.sustain(stopwatch.replay(steps), outcome.time->median_ns, limits.budget_ns);
-  // The first check may be unable to tell whether verify changed the results itself.
-  while (!steps.check()) {
-    steps.prepare();
-    stopwatch.warm_launch(steps.launch);
-  }
-  return load;
-}
-
-Timing Sampler::time_one() const {
-  Outcome outcome{.time = Timing{}};
-  stopwatch.unbatch();
-  stopwatch.restart();
-  sample(stopwatch, steps);
-  summarize(stopwatch, outcome);
-  return *outcome.time;
-}
-
-void describe_load(const device::SustainedLoad& load, Outcome& outcome) {
-  std::vector<double> samples;
-  double watts = 0, launches = 0;
-  const auto windows = static_cast<double>(load.windows.size());
-  ClockWatch clock(std::round(load.windows[0].sm_mhz), INT64_MAX);
-  for (const device::LoadWindow& window : load.windows) {
-    samples.push_back(std::round(window.launch_ns()));
-    watts += window.watts / windows;
-    launches += static_cast<double>(window.launches) / windows;
-    clock.read(std::round(window.sm_mhz), 0);
-  }
-  Timing& timing = *outcome.time;
-  set_samples(timing, std::move(samples));
-  timing.batch = static_cast<int>(std::round(launches));
-  timing.tick_ns = timing.floor_ns = 0;
-  timing.gated = timing.gated && !load.starved;
-  timing.stop = load.settled ? Stop::precision : Stop::budget;
-  outcome.checked = Checked::load_end;
-  outcome.conditions = load.conditions;
-  clock.describe(*outcome.conditions);
-  if (watts > 0) outcome.energy = Energy{watts * timing.median_ns / 1e9, watts};
+std::optional<Timing> Sampler::time_one() {
+  launcher_.drop_graph();
+  stopwatch_.set_batch({});
+  stopwatch_.restart();
+  return sample_series(1, 0) != 0 ? std::optional(read().time) : std::nullopt;
 }
 
 }  // namespace gpuhost::worker

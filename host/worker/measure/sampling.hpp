@@ -1,29 +1,47 @@
+// Times checked launches of one case.
 #pragma once
 
-#include "device/device.hpp"
+#include "worker/launcher.hpp"
 #include "worker/measure/stopping_rule.hpp"
 
 namespace gpuhost::worker {
 
-// Times checked launches of one case. Each member throws CaseFailure.
-struct Sampler {
-  // Makes the untimed launches that must come first, and starts outcome.time.
-  void warm_up(Outcome& outcome) const;
-  // Takes samples until `rule` says to stop, and puts them in outcome.time in place of any others.
-  void take_samples(StoppingRule& rule, Outcome& outcome) const;
-  // In place of both, for a search's trial: one untimed launch, and no watch on the clock.
-  void screen(StoppingRule& rule, Outcome& outcome) const;
-  // After take_samples: launches back to back, and checks the last launch.
-  device::SustainedLoad sustain(const Sampling& limits, const Outcome& outcome) const;
-  // One ordinary launch, apart from the samples.
-  Timing time_one() const;
-
-  device::Device& device;
-  device::Stopwatch& stopwatch;
-  const device::LaunchSteps& steps;
+// What timing a case has found.
+struct Measurement : device::Reading {
+  Checked checked = Checked::every_launch;
+  std::optional<Conditions> conditions;
+  std::optional<Energy> energy;
+  double elapsed_ns = 0;  // on the samples, checks included
 };
 
-// Puts the load's figures in place of those of the samples.
-void describe_load(const device::SustainedLoad& load, Outcome& outcome);
+// Sets the samples, their median and its interval.
+void set_samples(Timing& timing, std::vector<double> samples);
+
+// Each member throws CaseFailure.
+class Sampler {
+ public:
+  Sampler(Launcher& launcher, device::Stopwatch& stopwatch)
+      : launcher_(launcher), stopwatch_(stopwatch), meter_(launcher.plugin.device.meter()) {}
+
+  // Makes the untimed launches that must come first, and skips the case if the timer would misread
+  // it. With `twice`, the second shows the host's time for an ordinary launch.
+  void rehearse(bool twice);
+  // The one sampling loop: samples until `rule` says to stop.
+  Measurement sample(StoppingRule& rule, bool watches_clock);
+  // One ordinary launch, apart from the samples. Nothing if it must not count: the next will, or
+  // the one after.
+  std::optional<Timing> time_one();
+
+ private:
+  std::optional<Measurement> try_sampling(StoppingRule& rule, bool watches_clock, bool& may_rest);
+  std::int64_t sample_series(std::int64_t most, double deadline_ns);
+  Measurement read(std::optional<std::int64_t> kept = {});
+  void require_one_stream();
+  void capture_graph();
+
+  Launcher& launcher_;
+  device::Stopwatch& stopwatch_;
+  device::Meter& meter_;
+};
 
 }  // namespace gpuhost::worker

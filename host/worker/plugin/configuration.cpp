@@ -10,6 +10,12 @@
 
 namespace gpuhost::worker {
 
+const gpuhost_variant* find_variant(const plugins::LoadedPlugin& plugin, const std::string& name) {
+  const auto is_named = [&](const gpuhost_variant& variant) { return variant.name == name; };
+  const auto found = std::ranges::find_if(plugin.variants, is_named);
+  return found == plugin.variants.end() ? nullptr : &*found;
+}
+
 protocol::Request configured(protocol::Request request, const plugins::PluginInfo& plugin) {
   const auto variant =
       std::ranges::find(plugin.variants, request.variant, &plugins::VariantInfo::name);

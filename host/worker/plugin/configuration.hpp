@@ -1,10 +1,13 @@
-// The tuned values of one case.
+// The variant of one case, and its tuned values.
 #pragma once
 
-#include "plugins/descriptor.hpp"
+#include "plugins/loader.hpp"
 #include "protocol/messages.hpp"
 
 namespace gpuhost::worker {
+
+// Null if the plugin has none of that name.
+const gpuhost_variant* find_variant(const plugins::LoadedPlugin& plugin, const std::string& name);
 
 // `request`, with a value for each of its variant's tunables, and with all its rules.
 protocol::Request configured(protocol::Request request, const plugins::PluginInfo& plugin);

@@ -37,10 +37,11 @@ void copy_on_host(const Buffer& to, const device::Strided& from) {
 }
 
 // By way of a packed copy on the array's own side.
-void copy_across(Buffers& buffers, const Buffer& to, device::Memory& memory, device::Strided from) {
+void copy_across(CaseMemory& case_memory, const Buffer& to, device::Memory& memory,
+                 device::Strided from) {
   device::Allocation stage;
   if (from.rank != 0) {
-    stage = buffers.allocate_apart(memory, to.region().bytes);
+    stage = case_memory.allocate_apart(memory, to.region().bytes);
     memory.copy_strided({packed(to, stage.region.data), from});
     from.data = stage.region.data;
   }
@@ -55,13 +56,13 @@ device::Memory& memory_of(const gpuhost_array& array, device::Device& device) {
   return device.memory(on_host ? GPUHOST_SPACE_PAGEABLE : GPUHOST_SPACE_DEVICE);
 }
 
-void store_array(Buffers& buffers, Buffer& buffer, const gpuhost_array& array) {
+void store_array(CaseMemory& case_memory, Buffer& buffer, const gpuhost_array& array) {
   if (buffer.handle.count == 0) return;
   const device::Strided from = layout_of(buffer, array);
-  device::Memory& memory = memory_of(array, buffers.device());
-  buffers.device().wait();
+  device::Memory& memory = memory_of(array, case_memory.device());
+  case_memory.device().wait();
   if (memory.on_host() != buffer.memory->on_host()) {
-    copy_across(buffers, buffer, memory, from);
+    copy_across(case_memory, buffer, memory, from);
   } else if (memory.on_host()) {
     copy_on_host(buffer, from);
   } else {
@@ -70,19 +71,20 @@ void store_array(Buffers& buffers, Buffer& buffer, const gpuhost_array& array) {
   if (buffer.original.owner) buffer.memory->copy(buffer.original.region, buffer.region().data);
   buffer.seeded.reset();
   buffer.current_copy_valid = buffer.original_copy_valid = false;
-  buffers.device().wait();
+  case_memory.device().wait();
 }
 
-void poison_array(Buffers& buffers, const Buffer& like, const gpuhost_array& array) {
+void poison_array(device::Device& device, const Buffers& buffers, const Buffer& like,
+                  const gpuhost_array& array) {
   const auto holds_it = [&](const Buffer& lent) {
     return std::less_equal<void*>()(lent.region().data, array.data) &&
            std::less<void*>()(array.data, lent.region().end());
   };
   if (like.handle.count == 0 || std::ranges::any_of(buffers.all(), holds_it)) return;
-  memory_of(array, buffers.device())
+  memory_of(array, device)
       .copy_strided(
           {.to = layout_of(like, array), .bits = poison_bits(like.type, buffers.turn() + 1)});
-  buffers.device().wait();
+  device.wait();
 }
 
 }  // namespace gpuhost::worker

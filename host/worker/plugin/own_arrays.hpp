@@ -9,9 +9,10 @@ namespace gpuhost::worker {
 device::Memory& memory_of(const gpuhost_array& array, device::Device& device);
 
 // `buffer` is one of `buffers`, or a reference.
-void store_array(Buffers& buffers, Buffer& buffer, const gpuhost_array& array);
+void store_array(CaseMemory& case_memory, Buffer& buffer, const gpuhost_array& array);
 
 // `array` has the type and the shape of `like`. It is left alone if it lies in a lent buffer.
-void poison_array(Buffers& buffers, const Buffer& like, const gpuhost_array& array);
+void poison_array(device::Device& device, const Buffers& buffers, const Buffer& like,
+                  const gpuhost_array& array);
 
 }  // namespace gpuhost::worker

@@ -52,18 +52,34 @@ struct HostFunctions {
   }
 
   static void forbid_in_launch(const Services& self) {
-    if (self.status_page_.phase == protocol::Phase::launch) {
+    if (self.progress_.phase() == protocol::Phase::launch) {
       throw device::CaseFailure(Status::error,
                                 "a buffer cannot be read back during the timed launch");
     }
   }
 
-  static gpuhost_status fail(const gpuhost_host* host, gpuhost_status status, const char* reason) {
+  static gpuhost_status give_reason(const gpuhost_host* host, gpuhost_status status,
+                                    std::string_view what, std::string_view extent) {
     return serve(host, status, [&](Services& self) {
       const std::lock_guard lock(self.mutex_);
-      self.reason_ = text_of(reason).substr(0, longest_reason);
+      if (what.empty()) return status;  // a service may have given one
+      self.reason_ = {std::string(what.substr(0, longest_reason)),
+                      std::string(extent.substr(0, longest_reason))};
       return status;
     });
+  }
+
+  // By the ABI, a plugin in C may end its reason with "; " and how much is wrong.
+  static gpuhost_status fail(const gpuhost_host* host, gpuhost_status status, const char* given) {
+    const std::string_view reason = given != nullptr ? given : "";
+    const std::size_t end = status == GPUHOST_WRONG ? reason.rfind("; ") : std::string_view::npos;
+    return give_reason(host, status, reason.substr(0, end),
+                       end == std::string_view::npos ? "" : reason.substr(end + 2));
+  }
+
+  static gpuhost_status wrong(const gpuhost_host* host, const char* what, const char* extent) {
+    return give_reason(host, GPUHOST_WRONG, what != nullptr ? what : "",
+                       extent != nullptr ? extent : "");
   }
 
   static std::int64_t integer(const gpuhost_host* host, const char* name) {
@@ -82,7 +98,9 @@ struct HostFunctions {
     return serve<const gpuhost_buffer*>(host, nullptr, [&](Services& self) {
       if (self.buffers_.sealed())
         throw device::CaseFailure(Status::error, "buffers are lent only in setup");
-      return self.buffers_.lend(plugins::read_sized(spec));
+      const Buffer& buffer = self.buffers_.lend(plugins::read_sized(spec));
+      self.progress_.report(buffer);
+      return &buffer.handle;
     });
   }
 
@@ -109,7 +127,7 @@ struct HostFunctions {
   static void metric(const gpuhost_host* host, const char* name, double value, const char* unit,
                      uint32_t kind) {
     serve(host, false, [&](Services& self) {
-      if (!self.keeps_metrics_ || !std::isfinite(value)) return false;
+      if (!self.keeps_metrics() || !std::isfinite(value)) return false;
       self.metrics_.add(text_of(name), value, text_of(unit), kind == GPUHOST_METRIC_PER_SECOND);
       return true;
     });
@@ -145,7 +163,7 @@ struct HostFunctions {
   static Result serve_verify(const gpuhost_host* host, Result otherwise,
                              const Body& body) noexcept {
     return serve(host, otherwise, [&](Services& self) -> Result {
-      if (self.status_page_.phase != protocol::Phase::verify) {
+      if (self.progress_.phase() != protocol::Phase::verify) {
         throw device::CaseFailure(Status::error, "references are made and compared only in verify");
       }
       return body(self);
@@ -184,26 +202,29 @@ struct HostFunctions {
   // While references are being saved, each comparison passes, so that verify comes to them all.
   static gpuhost_status compare(const gpuhost_host* host, const gpuhost_comparison* given,
                                 const char** reason) {
-    return serve_verify(host, GPUHOST_ERROR, [&](Services& self) {
+    return serve_verify<gpuhost_status>(host, GPUHOST_ERROR, [&](Services& self) -> gpuhost_status {
       const gpuhost_comparison comparison = plugins::read_sized(given);
       if (self.expected_sink_) {
         const Buffer& truth = self.references_.find(comparison.truth).buffer;
-        self.buffers_.device().wait();
+        self.memory_.device().wait();
         expected(host, comparison.result, truth.type.code,
                  download(*truth.memory, truth.region()).data());
         return GPUHOST_OK;
       }
-      const std::optional<Verdict> verdict = self.references_.compare(
-          comparison, arithmetic_of(self.work_, comparison.terms, self.buffers_),
-          (host->wants & GPUHOST_WANTS_VERDICT) != 0);
+      const std::optional<Verdict> verdict =
+          self.references_.compare(comparison,
+                                   arithmetic_of(self.work_, comparison.terms, self.buffers_,
+                                                 self.memory_.device().record()),
+                                   (host->wants & GPUHOST_WANTS_VERDICT) != 0);
       if (!verdict) return GPUHOST_OK;
       if (!verdict->mismatch) {
         tolerance_used(host, verdict->tolerance_used);
         return GPUHOST_OK;
       }
-      self.mismatch_ = *verdict->mismatch;
+      const auto& [what, extent] = *verdict->mismatch;
+      self.mismatch_ = extent.empty() ? what : what + "; " + extent;
       if (reason != nullptr) *reason = self.mismatch_.c_str();
-      return GPUHOST_WRONG;
+      return give_reason(host, GPUHOST_WRONG, what, extent);
     });
   }
 
@@ -217,7 +238,7 @@ struct HostFunctions {
 
   static void tolerance_used(const gpuhost_host* host, double share) {
     Services& self = of(host);
-    if (!self.keeps_metrics_ || !std::isfinite(share) || share <= 0) return;
+    if (!self.keeps_metrics() || !std::isfinite(share) || share <= 0) return;
     self.tolerance_used_ = std::max(self.tolerance_used_.value_or(0), share);
   }
 
@@ -237,7 +258,7 @@ struct HostFunctions {
       forbid_in_launch(self);
       const bool lent = std::ranges::any_of(
           self.buffers_.all(), [&](const Buffer& buffer) { return &buffer.handle == handle; });
-      store_array(self.buffers_,
+      store_array(self.memory_,
                   lent ? self.buffers_.find(handle) : self.references_.find(handle).buffer,
                   plugins::read_sized(array));
       return GPUHOST_OK;
@@ -249,8 +270,9 @@ struct HostFunctions {
                                const gpuhost_array* array) {
     return serve(host, GPUHOST_ERROR, [&](Services& self) {
       forbid_in_launch(self);
-      if (self.request_.task != protocol::Task::sanitize)
-        poison_array(self.buffers_, self.buffers_.find(handle), plugins::read_sized(array));
+      if (!self.plan_.sanitized)
+        poison_array(self.memory_.device(), self.buffers_, self.buffers_.find(handle),
+                     plugins::read_sized(array));
       return GPUHOST_OK;
     });
   }
@@ -273,23 +295,25 @@ std::shared_ptr<void> pages_of(const gpuhost_host* host, const gpuhost_buffer* b
   return HostFunctions::pages(host, buffer);
 }
 
-Services::Services(device::ThreadPool& pool, const protocol::StatusPage& status_page,
-                   const protocol::Request& request, Buffers& buffers, BufferReader& reader,
+Services::Services(device::ThreadPool& pool, const CasePlan& plan, CaseProgress& progress,
+                   CaseMemory& memory, Buffers& buffers, BufferReader& reader,
                    CaseReferences& references)
     : pool_(pool),
-      status_page_(status_page),
-      request_(request),
+      plan_(plan),
+      progress_(progress),
+      memory_(memory),
       buffers_(buffers),
       reader_(reader),
       references_(references),
-      device_(describe(request.target ? *request.target : buffers.device().record(), pool.size())),
+      device_(describe(plan.request.target ? *plan.request.target : memory.device().record(),
+                       pool.size())),
       host_{.struct_size = sizeof host_,
             .abi_version = GPUHOST_ABI_VERSION,
             .host_data = this,
             .device = &device_,
-            .variant = request.variant.c_str(),
-            .seed = request.seed,
-            .stream = buffers.device().stream(),
+            .variant = plan.request.variant.c_str(),
+            .seed = plan.request.seed,
+            .stream = memory.device().stream(),
             .fail = HostFunctions::fail,
             .integer = HostFunctions::integer,
             .real = HostFunctions::real,
@@ -312,8 +336,9 @@ Services::Services(device::ThreadPool& pool, const protocol::StatusPage& status_
             .store = HostFunctions::store,
             .poison = HostFunctions::poison,
             .uses = HostFunctions::uses,
-            .jitter = HostFunctions::jitter},
-      params_(request) {}
+            .jitter = HostFunctions::jitter,
+            .wrong = HostFunctions::wrong},
+      params_(plan.request) {}
 
 void Services::rethrow_failure() {
   try {
@@ -324,8 +349,6 @@ void Services::rethrow_failure() {
     throw device::CaseFailure(Status::error, error.what());
   }
 }
-
-std::string Services::take_reason() { return std::exchange(reason_, {}); }
 
 void Services::want(std::uint32_t wants, ExpectedSink sink) {
   host_.wants = wants;

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "device/failure.hpp"
-#include "protocol/messages.hpp"
 #include "worker/buffers/buffer_reader.hpp"
 #include "worker/plugin/case_params.hpp"
+#include "worker/plugin/case_progress.hpp"
 #include "worker/plugin/plugin_metrics.hpp"
 #include "worker/references/case_references.hpp"
 
@@ -23,11 +23,15 @@ std::shared_ptr<void> pages_of(const gpuhost_host* host, const gpuhost_buffer* b
 using ExpectedSink =
     std::function<void(const Buffer& result, const ElementType& type, const void* values)>;
 
+// Why a callback failed, and for a wrong result, how much of it is wrong.
+struct Reason {
+  std::string what, extent;
+};
+
 class Services {
  public:
-  Services(device::ThreadPool& pool, const protocol::StatusPage& status_page,
-           const protocol::Request& request, Buffers& buffers, BufferReader& reader,
-           CaseReferences& references);
+  Services(device::ThreadPool& pool, const CasePlan& plan, CaseProgress& progress,
+           CaseMemory& memory, Buffers& buffers, BufferReader& reader, CaseReferences& references);
   Services(const Services&) = delete;
   Services& operator=(const Services&) = delete;
 
@@ -35,14 +39,13 @@ class Services {
 
   // After a callback: throws CaseFailure if a service failed during it, and gives its own reason.
   void rethrow_failure();
-  std::string take_reason();
+  Reason take_reason() { return std::exchange(reason_, {}); }
 
   // For the calls to verify that follow: `wants` is GPUHOST_WANTS_*, and the sink is for the
   // second.
   void want(std::uint32_t wants, ExpectedSink sink = {});
-  // Figures that come from damaged results, or from a second setup, are not kept.
-  // Returns whether they were until now.
-  bool keep_metrics(bool keep) { return std::exchange(keeps_metrics_, keep); }
+  // For good. Nor are those kept that verify reports of anything but a launch's own results.
+  void stop_keeping_metrics() { keeps_metrics_ = false; }
 
   const gpuhost_work& work() const { return work_; }
   std::optional<double> tolerance_used() const { return tolerance_used_; }
@@ -53,9 +56,12 @@ class Services {
  private:
   friend struct HostFunctions;
 
+  bool keeps_metrics() const { return keeps_metrics_ && host_.wants == 0; }
+
   device::ThreadPool& pool_;
-  const protocol::StatusPage& status_page_;
-  const protocol::Request& request_;
+  const CasePlan& plan_;
+  CaseProgress& progress_;
+  CaseMemory& memory_;
   Buffers& buffers_;
   BufferReader& reader_;
   CaseReferences& references_;
@@ -71,7 +77,7 @@ class Services {
   std::string mismatch_;  // of the last comparison
   std::mutex mutex_;      // for the two below
   std::exception_ptr failure_;
-  std::string reason_;
+  Reason reason_;
 };
 
 }  // namespace gpuhost::worker

@@ -6,7 +6,7 @@ namespace gpuhost::worker {
 namespace {
 
 // The type of the largest input, if tensor cores take it; and otherwise 0.
-std::uint32_t likely_operands(Buffers& buffers) {
+std::uint32_t likely_operands(const Buffers& buffers) {
   const Buffer* largest = nullptr;
   for (const Buffer& buffer : buffers.all()) {
     if (buffer.role != GPUHOST_INPUT) continue;
@@ -19,7 +19,7 @@ std::uint32_t likely_operands(Buffers& buffers) {
 
 }  // namespace
 
-std::string flop_type_of(const gpuhost_work& work, Buffers& buffers) {
+std::string flop_type_of(const gpuhost_work& work, const Buffers& buffers) {
   const bool guessed = work.flop_type == 0 && work.flops != 0;
   switch (const std::uint32_t type = guessed ? likely_operands(buffers) : work.flop_type) {
     case GPUHOST_F16:
@@ -40,7 +40,8 @@ std::string flop_type_of(const gpuhost_work& work, Buffers& buffers) {
   }
 }
 
-Arithmetic arithmetic_of(const gpuhost_work& work, std::uint32_t terms, Buffers& buffers) {
+Arithmetic arithmetic_of(const gpuhost_work& work, std::uint32_t terms, const Buffers& buffers,
+                         const DeviceRecord& device) {
   Arithmetic arithmetic{.digits = digits_of(work.flop_type)};
   double elements = 0;
   for (const Buffer& buffer : buffers.all()) {
@@ -52,7 +53,7 @@ Arithmetic arithmetic_of(const gpuhost_work& work, std::uint32_t terms, Buffers&
   }
   arithmetic.terms =
       work.flops != 0 ? static_cast<double>(work.flops) / (2 * std::max(elements, 1.0)) : terms;
-  const std::uint32_t capability = buffers.device().record().compute_capability;
+  const std::uint32_t capability = device.compute_capability;
   const bool guessed = work.flop_type == 0 && arithmetic.terms != 0 && capability != 0;
   arithmetic.tensor_core_loss = detail::tensor_core_loss(
       guessed ? likely_operands(buffers) : work.flop_type, arithmetic.terms, capability);

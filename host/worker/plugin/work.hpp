@@ -9,9 +9,10 @@
 namespace gpuhost::worker {
 
 // The record's name for the peak that applies; empty if none does.
-std::string flop_type_of(const gpuhost_work& work, Buffers& buffers);
+std::string flop_type_of(const gpuhost_work& work, const Buffers& buffers);
 
 // `terms` is what a comparison says, which serves where no FLOPs are declared.
-Arithmetic arithmetic_of(const gpuhost_work& work, std::uint32_t terms, Buffers& buffers);
+Arithmetic arithmetic_of(const gpuhost_work& work, std::uint32_t terms, const Buffers& buffers,
+                         const DeviceRecord& device);
 
 }  // namespace gpuhost::worker

@@ -7,7 +7,9 @@
 #include "core/case_id.hpp"
 #include "core/units.hpp"
 #include "device/failure.hpp"
+#include "worker/plugin/configuration.hpp"
 #include "worker/plugin/own_arrays.hpp"
+#include "worker/references/reference_variant.hpp"
 
 namespace gpuhost::worker {
 namespace {
@@ -22,6 +24,10 @@ std::string point_of(const protocol::Request& request) {
     point += fmt::format("{}:{} ", value.size(), value);
   }
   return point;
+}
+
+bool has_common_reference(const gpuhost_variant* variant) {
+  return variant != nullptr && (variant->flags & GPUHOST_VARIANT_COMMON_REFERENCE) != 0;
 }
 
 // A reference is for one result, and lies in its memory.
@@ -60,16 +66,17 @@ void copy_between(const Buffer& to, const Buffer& from) {
 
 }  // namespace
 
-CaseReferences::CaseReferences(Session& session, const protocol::Request& request, Buffers& buffers,
-                               VariantLauncher launch_variant, bool are_common)
+CaseReferences::CaseReferences(Session& session, const CasePlan& plan, CaseMemory& memory,
+                               Buffers& buffers)
     : session_(session),
-      request_(request),
+      plan_(plan),
+      request_(plan.request),
+      memory_(memory),
       buffers_(buffers),
-      launch_variant_(std::move(launch_variant)),
-      are_common_(are_common),
-      maker_(request.variant + configuration_name(request.tuning)),
-      point_(point_of(request)),
-      judge_(buffers) {
+      are_common_(has_common_reference(find_variant(session.plugin, request_.variant))),
+      maker_(request_.variant + configuration_name(request_.tuning)),
+      point_(point_of(request_)),
+      judge_(memory) {
   session_.references.remove_if(
       [this](const Reference& one) { return one.is_array() && one.point != point_; });
 }
@@ -88,7 +95,7 @@ bool CaseReferences::make_room() {
   const auto is_idle = [this](const Reference& one) {
     return one.is_array() && one.scope != scope_;
   };
-  return launch_variant_ && session_.references.remove_if(is_idle) != 0;
+  return !plan_.is_reference && session_.references.remove_if(is_idle) != 0;
 }
 
 bool CaseReferences::forget_borrowed() {
@@ -102,7 +109,7 @@ bool CaseReferences::forget_borrowed() {
 void CaseReferences::end_verify(bool completed) {
   const auto is_new = [](const Reference& one) { return !one.digest; };
   if (!temporaries_.empty() || !run_.empty() || std::ranges::any_of(session_.references, is_new))
-    buffers_.device().wait();
+    memory_.device().wait();
   temporaries_.clear();
   run_.clear();
   jittered_arrays_ = 0;
@@ -171,7 +178,7 @@ Reference& CaseReferences::add(const Buffer& result, const std::string& key,
   }
   Reference& added = add(key_for(result, key));
   added.buffer = {.name = result.name, .type = type, .shape = result.shape};
-  added.buffer.hold(buffers_.allocate_apart(*result.memory, result.handle.count * type.bytes));
+  added.buffer.hold(memory_.allocate_apart(*result.memory, result.handle.count * type.bytes));
   added.buffer.memory = result.memory;
   return added;
 }
@@ -190,12 +197,12 @@ const Buffer& CaseReferences::reference(const Buffer& result, const std::string&
   } else {
     made.memory->set_pattern(made.region(), poison_pattern(made.type, 0));
   }
-  buffers_.device().wait();
+  memory_.device().wait();
   return made;
 }
 
 // All at once, so that one launch serves every result.
-void CaseReferences::take_results(Buffers& theirs, const std::string& key) {
+void CaseReferences::take_results(const Buffers& theirs, const std::string& key) {
   for (const Buffer& result : buffers_.all()) {
     const auto twin = std::ranges::find(theirs.all(), result.name, &Buffer::name);
     if (!result.is_result() || twin == theirs.all().end() || !twin->is_result() ||
@@ -204,7 +211,7 @@ void CaseReferences::take_results(Buffers& theirs, const std::string& key) {
     }
     copy_between(add(result, key, twin->type).buffer, *twin);
   }
-  buffers_.device().wait();
+  memory_.device().wait();
 }
 
 const Buffer& CaseReferences::result_of(const Buffer& result, const std::string& variant) {
@@ -212,7 +219,8 @@ const Buffer& CaseReferences::result_of(const Buffer& result, const std::string&
   is_own_reference_ = is_own_reference_ || variant == request_.variant;
   const std::string key = "variant " + variant;
   if (find(cache(), key_for(result, key)) == nullptr) {
-    launch_variant_(variant, [&](Buffers& theirs) { take_results(theirs, key); });
+    ReferenceVariant other(session_, plan_, memory_.device(), variant);
+    take_results(other.launch(buffers_, judge_.probe()), key);
   }
   if (const Reference* kept = find(cache(), key_for(result, key))) return kept->buffer;
   throw device::CaseFailure(
@@ -229,19 +237,19 @@ const void* CaseReferences::convert(const Buffer& input, std::uint32_t type) {
   const ElementType& wanted = known_type(type);
   const device::Region copy =
       temporaries_
-          .emplace_back(buffers_.allocate_apart(*input.memory, input.handle.count * wanted.bytes))
+          .emplace_back(memory_.allocate_apart(*input.memory, input.handle.count * wanted.bytes))
           .region;
   copy_as(copy, wanted, input, input.start().data);
-  buffers_.device().wait();
+  memory_.device().wait();
   return copy.data;
 }
 
 void* CaseReferences::workspace(std::uint64_t bytes) {
-  device::Memory& memory = buffers_.device().memory(GPUHOST_SPACE_DEVICE);
+  device::Memory& memory = memory_.device().memory(GPUHOST_SPACE_DEVICE);
   const device::Region region =
-      temporaries_.emplace_back(buffers_.allocate_apart(memory, bytes)).region;
+      temporaries_.emplace_back(memory_.allocate_apart(memory, bytes)).region;
   memory.set_pattern(region, 0);
-  buffers_.device().wait();
+  memory_.device().wait();
   return region.data;
 }
 
@@ -255,7 +263,7 @@ std::optional<Verdict> CaseReferences::compare(const gpuhost_comparison& compari
     throw device::CaseFailure(Status::error, fmt::format("it compared {} with the reference for {}",
                                                          result.name, found.buffer.name));
   };
-  buffers_.device().wait();
+  memory_.device().wait();
   Reference& truth = reference_at(comparison.truth);
   if (judge_.probe()) {
     if (const Reference* base = find(session_.references, truth.key))
@@ -277,8 +285,8 @@ void CaseReferences::jitter(const gpuhost_array& array, std::uint32_t type, std:
                               "an array is jittered only for a run, and only if it has no strides");
   }
   const ElementType& element = known_type(type);
-  buffers_.device().wait();
-  judge_.note_jitter(jitter_array(memory_of(array, buffers_.device()),
+  memory_.device().wait();
+  judge_.note_jitter(jitter_array(memory_of(array, memory_.device()),
                                   {static_cast<std::byte*>(array.data), count * element.bytes},
                                   element, *judge_.probe(), jittered_arrays_++));
 }

@@ -3,7 +3,6 @@
 // variants have agreed.
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,17 +13,11 @@
 
 namespace gpuhost::worker {
 
-// Launches a variant once on the present inputs, and shows its buffers to the second argument.
-using VariantLauncher =
-    std::function<void(const std::string& variant, const std::function<void(Buffers&)>& take)>;
-
 // Failures are thrown as CaseFailure.
 class CaseReferences {
  public:
   // Drops the references of other parameters, so that they take no room from this case.
-  // `are_common` is GPUHOST_VARIANT_COMMON_REFERENCE.
-  CaseReferences(Session& session, const protocol::Request& request, Buffers& buffers,
-                 VariantLauncher launch_variant, bool are_common = false);
+  CaseReferences(Session& session, const CasePlan& plan, CaseMemory& memory, Buffers& buffers);
 
   // Says which inputs the buffers hold; nothing, before another setup.
   void set_inputs(std::optional<std::uint64_t> digest);
@@ -64,13 +57,14 @@ class CaseReferences {
   Reference* find(ReferenceCache& cache, const std::string& key);
   Reference& add(const std::string& key);
   Reference& add(const Buffer& result, const std::string& key, const ElementType& type);
-  void take_results(Buffers& theirs, const std::string& key);
+  void take_results(const Buffers& theirs, const std::string& key);
 
   Session& session_;
+  const CasePlan& plan_;
   const protocol::Request& request_;
+  CaseMemory& memory_;
   Buffers& buffers_;
-  VariantLauncher launch_variant_;
-  bool are_common_;
+  bool are_common_;  // GPUHOST_VARIANT_COMMON_REFERENCE
   std::string maker_, point_, scope_;
   Judge judge_;
   ReferenceCache run_;                 // what verify computes from jittered inputs

@@ -20,31 +20,31 @@ double jitter_buffer(Buffer& buffer, device::Region region, const Probe& probe) 
 
 }  // namespace
 
-double jitter_inputs(Buffers& buffers, const Probe& probe) {
+double jitter_inputs(device::Device& device, Buffers& buffers, const Probe& probe) {
   double jitter = 0;
-  buffers.device().wait();
+  device.wait();
   for (Buffer& buffer : buffers.all())
     jitter = std::max(jitter, jitter_buffer(buffer, buffer.start(), probe));
   return jitter;
 }
 
-void jitter_for_launch(Buffers& buffers, const Probe& probe) {
-  buffers.device().wait();
+void jitter_for_launch(device::Device& device, Buffers& buffers, const Probe& probe) {
+  device.wait();
   for (Buffer& buffer : buffers.all()) jitter_buffer(buffer, buffer.region(), probe);
 }
 
-SavedInputs::SavedInputs(Buffers& buffers) : buffers_(buffers) {
+SavedInputs::SavedInputs(CaseMemory& memory, Buffers& buffers) : device_(memory.device()) {
   for (Buffer& buffer : buffers.all()) {
     if (!is_jittered_by_host(buffer)) continue;
     saved_.push_back({buffer});
     if (buffer.seeded) continue;
-    saved_.back().copy = buffers.allocate_apart(*buffer.memory, buffer.start().bytes);
+    saved_.back().copy = memory.allocate_apart(*buffer.memory, buffer.start().bytes);
     buffer.memory->copy(saved_.back().copy.region, buffer.start().data);
   }
 }
 
 void SavedInputs::restore() {
-  buffers_.device().wait();
+  device_.wait();
   for (auto& [buffer, copy] : saved_) {
     if (buffer.seeded) {
       buffer.memory->fill(buffer.start(), *buffer.seeded);
@@ -53,7 +53,7 @@ void SavedInputs::restore() {
     }
     buffer.is_jittered = buffer.original_copy_valid = false;
   }
-  buffers_.device().wait();
+  device_.wait();
 }
 
 }  // namespace gpuhost::worker

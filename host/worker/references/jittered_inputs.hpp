@@ -9,14 +9,14 @@
 namespace gpuhost::worker {
 
 // What the last launch started from, in the buffers that the host fills. Returns Run::jitter.
-double jitter_inputs(Buffers& buffers, const Probe& probe);
+double jitter_inputs(device::Device& device, Buffers& buffers, const Probe& probe);
 // The same change to what the next launch starts from, for a variant that is another's reference.
-void jitter_for_launch(Buffers& buffers, const Probe& probe);
+void jitter_for_launch(device::Device& device, Buffers& buffers, const Probe& probe);
 
 // What puts the inputs back afterwards. Throws CaseFailure.
 class SavedInputs {
  public:
-  explicit SavedInputs(Buffers& buffers);
+  SavedInputs(CaseMemory& memory, Buffers& buffers);
   void restore();
 
  private:
@@ -25,7 +25,7 @@ class SavedInputs {
     device::Allocation copy;  // none if its fill can be made again
   };
 
-  Buffers& buffers_;
+  device::Device& device_;
   std::vector<Saved> saved_;
 };
 

@@ -14,11 +14,11 @@ std::optional<Verdict> Judge::compare(ComparisonRequest request) {
   // A verify that names a new reference at each call would otherwise never come to an end.
   constexpr int most_rounds = 4;
   request.may_run = !request.verdict_only && rounds_ < most_rounds;
-  if (!request.may_run) return Judgement(request, buffers_).verdict();
+  if (!request.may_run) return Judgement(request, case_memory_).verdict();
   const auto is_asked = [&](const Judgement& one) { return one.is_of(request); };
   const auto known = std::ranges::find_if(judgements_, is_asked);
   const Judgement& judgement =
-      known != judgements_.end() ? *known : judgements_.emplace_back(request, buffers_);
+      known != judgements_.end() ? *known : judgements_.emplace_back(request, case_memory_);
   return judgement.wanted() ? std::nullopt : std::optional(judgement.verdict());
 }
 

@@ -10,7 +10,7 @@ namespace gpuhost::worker {
 // Failures are thrown as CaseFailure.
 class Judge {
  public:
-  explicit Judge(Buffers& buffers) : buffers_(buffers) {}
+  explicit Judge(CaseMemory& case_memory) : case_memory_(case_memory) {}
 
   // Before verify is called for other results, and before the references go.
   void clear();
@@ -28,7 +28,7 @@ class Judge {
   void end_run();
 
  private:
-  Buffers& buffers_;
+  CaseMemory& case_memory_;
   std::list<Judgement> judgements_;
   std::optional<Probe> probe_;
   double jitter_ = 0;

@@ -68,8 +68,8 @@ double bulk_share(const device::Deviation& found) {
 
 }  // namespace
 
-Judgement::Judgement(const ComparisonRequest& request, Buffers& buffers)
-    : request_(request), buffers_(buffers), basis_(basis_of(request)) {
+Judgement::Judgement(const ComparisonRequest& request, CaseMemory& case_memory)
+    : request_(request), case_memory_(case_memory), basis_(basis_of(request)) {
   std::shared_ptr<NoiseEstimate>& kept = request.truth.noise;
   if (!kept || !kept->is_for(basis_))
     kept = std::make_shared<NoiseEstimate>(*request.result.memory, basis_);
@@ -80,7 +80,7 @@ Judgement::Judgement(const ComparisonRequest& request, Buffers& buffers)
     device::Comparison job = comparison();
     job.most_groups = 32;
     if (request.result.memory->compare(job).differ != 0) {
-      verdict_ = {"an element differs"};
+      verdict_ = {detail::Refusal{"an element differs"}};
       return;
     }
   }
@@ -143,7 +143,7 @@ void Judgement::take(const Run& run) {
   if (jumps_) {
     jumps_->take(run, comparison(), noise().condition());
   } else if (noise().next_probe() == wanted_) {  // or another result has given it this run
-    noise().take(run, buffers_);
+    noise().take(run, case_memory_);
   }
   weigh();
 }
@@ -180,7 +180,7 @@ std::optional<Probe> Judgement::next_probe(const device::Deviation& found, doubl
     return {};
   if (probe && found.largest > near_whole) return probe;
   if (used <= 1 || found.far == 0 || noise().is_smooth) return {};
-  if (!jumps_) jumps_.emplace(request_.result, basis_.digits, buffers_);
+  if (!jumps_) jumps_.emplace(request_.result, basis_.digits, case_memory_);
   if (jumps_->has_hope(found)) return jumps_->next_probe();
   noise().is_smooth = jumps_->found_no_jump();
   return {};

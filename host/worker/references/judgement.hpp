@@ -2,6 +2,7 @@
 // explained, the judgement stays open, and asks for more runs of the reference.
 #pragma once
 
+#include <gpuhost/sdk/mismatch.hpp>
 #include <optional>
 #include <string>
 
@@ -23,14 +24,14 @@ struct ComparisonRequest {
 };
 
 struct Verdict {
-  std::optional<std::string> mismatch;  // a reason for GPUHOST_WRONG
+  std::optional<detail::Refusal> mismatch;
   double tolerance_used = 0;
 };
 
 // Throws CaseFailure if the references could prove nothing.
 class Judgement {
  public:
-  Judgement(const ComparisonRequest& request, Buffers& buffers);
+  Judgement(const ComparisonRequest& request, CaseMemory& case_memory);
 
   bool is_of(const ComparisonRequest& request) const;
   const Reference& truth() const { return request_.truth; }
@@ -49,7 +50,7 @@ class Judgement {
   std::optional<Probe> next_probe(const device::Deviation& found, double used);
 
   ComparisonRequest request_;
-  Buffers& buffers_;
+  CaseMemory& case_memory_;
   NoiseBasis basis_;
   std::shared_ptr<NoiseEstimate> noise_;
   std::optional<JumpSearch> jumps_;

@@ -9,10 +9,10 @@ constexpr std::uint64_t first_fine_runs = 4, first_runs = 10, patience = 48, mos
 
 }  // namespace
 
-JumpSearch::JumpSearch(const Buffer& result, int digits, Buffers& buffers)
+JumpSearch::JumpSearch(const Buffer& result, int digits, CaseMemory& case_memory)
     : result_(result),
       digits_(digits),
-      marks_(buffers.allocate_apart(*result.memory, result.handle.count)) {
+      marks_(case_memory.allocate_apart(*result.memory, result.handle.count)) {
   result.memory->set_pattern(marks_.region, 0);
 }
 

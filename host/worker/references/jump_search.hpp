@@ -1,7 +1,8 @@
 // Whether jumps of the reference explain the elements of a result that are far from the truth.
 #pragma once
 
-#include "worker/buffers/buffers.hpp"
+#include "worker/buffers/buffer.hpp"
+#include "worker/buffers/case_memory.hpp"
 #include "worker/references/probe.hpp"
 
 namespace gpuhost::worker {
@@ -9,7 +10,7 @@ namespace gpuhost::worker {
 class JumpSearch {
  public:
   // `digits` are those of the coarsest arithmetic behind the result. Throws CaseFailure.
-  JumpSearch(const Buffer& result, int digits, Buffers& buffers);
+  JumpSearch(const Buffer& result, int digits, CaseMemory& case_memory);
 
   std::uint8_t* marks() const { return reinterpret_cast<std::uint8_t*>(marks_.region.data); }
   Probe next_probe() const;

@@ -37,8 +37,8 @@ std::vector<Probe> probes_for(const NoiseBasis& basis) {
   return probes;
 }
 
-device::Allocation zeros(Buffers& buffers, device::Memory& memory, std::uint64_t bytes) {
-  device::Allocation allocation = buffers.allocate_apart(memory, bytes);
+device::Allocation zeros(CaseMemory& case_memory, device::Memory& memory, std::uint64_t bytes) {
+  device::Allocation allocation = case_memory.allocate_apart(memory, bytes);
   memory.set_pattern(allocation.region, 0);
   return allocation;
 }
@@ -76,12 +76,12 @@ device::NoiseTotals NoiseEstimate::pass(device::NoisePass job) {
   return memory_.estimate(job);
 }
 
-void NoiseEstimate::take(const Run& run, Buffers& buffers) {
+void NoiseEstimate::take(const Run& run, CaseMemory& case_memory) {
   const Probe probe = probes_.at(taken_);
   if (probe.kind == Probe::Kind::noise) {
-    take_jittered(run, buffers);
+    take_jittered(run, case_memory);
   } else if (probe.kind != Probe::Kind::signs) {
-    take_error(probe, run, buffers);
+    take_error(probe, run, case_memory);
   } else if (run.values != nullptr) {
     const bool has_grown =
         pass({.step = Step::flipped, .run = run.values->region().data}).grown != 0;
@@ -92,11 +92,11 @@ void NoiseEstimate::take(const Run& run, Buffers& buffers) {
   ++taken_;
 }
 
-void NoiseEstimate::take_jittered(const Run& run, Buffers& buffers) {
+void NoiseEstimate::take_jittered(const Run& run, CaseMemory& case_memory) {
   const device::Partition& groups = basis_.references.groups;
   if (!groups_.owner) {
-    terms_ = zeros(buffers, memory_, groups[groups.count() - 1].last);
-    groups_ = zeros(buffers, memory_, groups.count() * sizeof(device::GroupNoise));
+    terms_ = zeros(case_memory, memory_, groups[groups.count() - 1].last);
+    groups_ = zeros(case_memory, memory_, groups.count() * sizeof(device::GroupNoise));
     map_.terms = reinterpret_cast<std::uint8_t*>(terms_.region.data);
     map_.groups = reinterpret_cast<device::GroupNoise*>(groups_.region.data);
   }
@@ -117,12 +117,12 @@ void NoiseEstimate::take_jittered(const Run& run, Buffers& buffers) {
   yardstick_error_ = map_.typical_own;
 }
 
-void NoiseEstimate::take_error(const Probe& probe, const Run& run, Buffers& buffers) {
+void NoiseEstimate::take_error(const Probe& probe, const Run& run, CaseMemory& case_memory) {
   const bool is_line = probe.kind == Probe::Kind::line;
   if (run.values == nullptr) {
     errors_ = {};
   } else if (!is_line || probe.factor == line_factors[0]) {
-    errors_ = zeros(buffers, memory_, run.values->region().bytes);
+    errors_ = zeros(case_memory, memory_, run.values->region().bytes);
   }
   if (!errors_.owner) return;
   pass({.step = Step::accumulate,

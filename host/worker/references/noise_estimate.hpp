@@ -5,7 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "worker/buffers/buffers.hpp"
+#include "worker/buffers/buffer.hpp"
+#include "worker/buffers/case_memory.hpp"
 #include "worker/references/probe.hpp"
 
 namespace gpuhost::worker {
@@ -24,7 +25,7 @@ class NoiseEstimate {
   bool is_for(const NoiseBasis& basis) const;
   // Nothing once every run has been made.
   std::optional<Probe> next_probe() const;
-  void take(const Run& run, Buffers& buffers);
+  void take(const Run& run, CaseMemory& case_memory);
 
   const device::NoiseMap& map() const { return map_; }
   const device::NoiseTotals& survey() const { return survey_; }
@@ -46,8 +47,8 @@ class NoiseEstimate {
 
  private:
   device::NoiseTotals pass(device::NoisePass job);
-  void take_jittered(const Run& run, Buffers& buffers);
-  void take_error(const Probe& probe, const Run& run, Buffers& buffers);
+  void take_jittered(const Run& run, CaseMemory& case_memory);
+  void take_error(const Probe& probe, const Run& run, CaseMemory& case_memory);
   void find_own(const device::NoisePass& job);
 
   device::Memory& memory_;

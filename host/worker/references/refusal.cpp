@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <gpuhost/sdk/mismatch.hpp>
 
 namespace gpuhost::worker {
 namespace {
@@ -46,8 +45,8 @@ std::string beside_own_error(const Buffer& result, const device::Deviation& foun
 
 }  // namespace
 
-std::string describe_refusal(const Buffer& result, const Buffer& truth,
-                             const device::Deviation& found, bool has_yardstick) {
+detail::Refusal describe_refusal(const Buffer& result, const Buffer& truth,
+                                 const device::Deviation& found, bool has_yardstick) {
   return detail::describe({found.differ, found.compared,
                            wrong_element(result, truth, found.first, found.first_tolerance),
                            wrong_element(result, truth, found.worst, found.worst_tolerance)},

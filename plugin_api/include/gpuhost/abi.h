@@ -236,8 +236,9 @@ struct gpuhost_host {
   uint64_t seed;
   void* stream; /* the cudaStream_t that launch must use; NULL on the CPU */
 
-  /* Records `reason` (copied) and returns `status`, for `return host->fail(host, ...)`. A reason
-   * for GPUHOST_WRONG may end with "; " and how much is wrong; the launch is named before that. */
+  /* Records `reason` (copied) and returns `status`, for `return host->fail(host, ...)`. An empty
+   * one leaves the last in place. One for GPUHOST_WRONG may end with "; " and how much is wrong;
+   * the launch is named before that. */
   gpuhost_status (*fail)(const gpuhost_host* host, gpuhost_status status, const char* reason);
 
   /* The value of a parameter, or of one of the variant's tunables. Booleans read as integers,
@@ -296,9 +297,10 @@ struct gpuhost_host {
   /* Zeroed memory of the device's. */
   void* (*workspace)(const gpuhost_host* host, uint64_t bytes);
 
-  /* Waits for the device, and compares there. With GPUHOST_WRONG it sets *reason, to pass to fail.
-   * Where it cannot yet tell, it returns GPUHOST_OK, and the host calls verify again: with
-   * GPUHOST_WANTS_RUN as often as it needs, and then for the verdict. */
+  /* Waits for the device, and compares there. With GPUHOST_WRONG it has recorded the reason, and
+   * sets *reason to it unless that is NULL. Where it cannot yet tell, it returns GPUHOST_OK, and
+   * the host calls verify again: with GPUHOST_WANTS_RUN as often as it needs, and then for the
+   * verdict. */
   gpuhost_status (*compare)(const gpuhost_host* host, const gpuhost_comparison* comparison,
                             const char** reason);
 
@@ -327,6 +329,10 @@ struct gpuhost_host {
    * is `count` floats of `type` with no strides. The host has jittered the other inputs itself. */
   gpuhost_status (*jitter)(const gpuhost_host* host, const gpuhost_array* array, uint32_t type,
                            uint64_t count);
+
+  /* As fail, for GPUHOST_WRONG, which it returns. The host names the launch between `what` is wrong
+   * and its `extent`, which may be NULL. */
+  gpuhost_status (*wrong)(const gpuhost_host* host, const char* what, const char* extent);
 };
 
 /* ---- The descriptor ---- */
@@ -411,8 +417,8 @@ typedef struct gpuhost_variant {
    * it, and is then not called again. */
   gpuhost_status (*reset)(const gpuhost_host* host, void* state);
 
-  /* Optional and untimed, after each checked launch: turns measurement buffers into metrics. To a
-   * host that has `compare`, it may return GPUHOST_SKIP as reset does, which speeds sampling. */
+  /* Optional and untimed, after each checked launch: turns measurement buffers into metrics. It
+   * may return GPUHOST_SKIP as reset does, which speeds sampling. */
   gpuhost_status (*observe)(const gpuhost_host* host, void* state);
 
   uint32_t flags;    /* GPUHOST_VARIANT_* */

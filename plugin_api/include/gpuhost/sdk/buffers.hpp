@@ -107,7 +107,7 @@ class Buffer {
   const char* name() const { return buffer_->name; }
   // Its extents, which for a buffer that was given a count is that alone.
   std::vector<uint64_t> shape() const {
-    if (!GPUHOST_HAS(buffer_, gpuhost_buffer, rank) || buffer_->rank == 0) return {size()};
+    if (buffer_->rank == 0) return {size()};
     return {buffer_->shape, buffer_->shape + buffer_->rank};
   }
   const gpuhost_buffer* abi() const { return buffer_; }

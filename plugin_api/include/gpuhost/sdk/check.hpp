@@ -51,8 +51,7 @@ class Check : public Host {
     const auto buffers = detail::handles_of(results);
     detail::Handles truths;
     for (const gpuhost_buffer* result : buffers) {
-      truths.push_back(
-          detail::served(detail::services(*this).result_of(abi(), result, variant.c_str())));
+      truths.push_back(detail::served(abi()->result_of(abi(), result, variant.c_str())));
     }
     compare(buffers, truths, {}, allowed);
   }
@@ -60,12 +59,12 @@ class Check : public Host {
   // For a reference's own use, until verify() returns: a copy of an input as U, and zeroed memory.
   template <class U, class T>
   const U* as(const Buffer<T>& input) const {
-    const void* copy = detail::services(*this).convert(abi(), input.abi(), Element<U>::type);
+    const void* copy = abi()->convert(abi(), input.abi(), Element<U>::type);
     return static_cast<const U*>(detail::served(copy));
   }
   template <class U>
   U* workspace(std::size_t count) const {
-    void* memory = detail::services(*this).workspace(abi(), product(count, sizeof(U)));
+    void* memory = abi()->workspace(abi(), product(count, sizeof(U)));
     return static_cast<U*>(detail::served(memory));
   }
 
@@ -153,9 +152,7 @@ class Check : public Host {
   int count() const { return checks_; }
 
  private:
-  bool wants(uint32_t what) const {
-    return GPUHOST_HAS(abi(), gpuhost_host, wants) && (abi()->wants & what) != 0;
-  }
+  bool wants(uint32_t what) const { return (abi()->wants & what) != 0; }
 
   template <class Allowed>
   void compare(const detail::Handles& results, const detail::Handles& truths,
@@ -166,9 +163,8 @@ class Check : public Host {
       comparison.result = results[i];
       comparison.truth = truths[i];
       if (!yardsticks.empty()) comparison.yardstick = yardsticks[i];
-      const char* reason = "cannot compare";
-      const gpuhost_status status = abi()->compare(abi(), &comparison, &reason);
-      if (status != GPUHOST_OK) throw Failure(status, reason);
+      const gpuhost_status status = abi()->compare(abi(), &comparison, nullptr);
+      if (status != GPUHOST_OK) throw Failure(status, "");  // the host knows why
     }
   }
 
@@ -214,11 +210,10 @@ class Check : public Host {
       const char* lesson = tally.may_be_a_sum() ? "by as little as terms that cancel would, for "
                                                   "which the reference should return a gpuhost::Sum"
                                                 : "";
-      throw Failure(GPUHOST_WRONG, detail::describe(tally.mismatch, name, shape, lesson));
+      const detail::Refusal refusal = detail::describe(tally.mismatch, name, shape, lesson);
+      throw Failure(GPUHOST_WRONG, refusal.what, refusal.extent);
     }
-    if (tally.used > 0 && GPUHOST_HAS(abi(), gpuhost_host, tolerance_used)) {
-      abi()->tolerance_used(abi(), tally.used);
-    }
+    if (tally.used > 0) abi()->tolerance_used(abi(), tally.used);
     return tally.errors;
   }
 

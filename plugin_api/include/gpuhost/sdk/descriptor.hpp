@@ -26,8 +26,7 @@ class Plugin {
     abi_.summary = summary;
     fill(*this);
     for (auto& variant : variants_) {
-      variant.abi.flags |=
-          fresh_inputs_ ? GPUHOST_VARIANT_FRESH_INPUTS : GPUHOST_VARIANT_FIXED_INPUTS;
+      variant.abi.flags |= fresh_inputs_ ? 0 : GPUHOST_VARIANT_FIXED_INPUTS;
       variant_list_.push_back(variant.finish());
     }
     for (const auto& param : params_) param_list_.push_back(&param);

@@ -112,8 +112,7 @@ struct Callbacks {
   }
 
   static gpuhost_status observe(const gpuhost_host* abi, void* state) {
-    if (!of(state).observe)
-      return GPUHOST_HAS(abi, gpuhost_host, compare) ? GPUHOST_SKIP : GPUHOST_OK;
+    if (!of(state).observe) return GPUHOST_SKIP;
     return guarded(abi, [&] {
       Host host(abi);
       of(state).observe(host);

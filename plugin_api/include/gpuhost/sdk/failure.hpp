@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <string>
 #include <type_traits>
+#include <utility>
 
 #include "gpuhost/abi.h"
 
@@ -22,12 +23,15 @@ namespace gpuhost {
 // Ends the current callback with `status`. Any other exception makes the case an error.
 class Failure : public std::runtime_error {
  public:
-  Failure(gpuhost_status status, const std::string& reason)
-      : std::runtime_error(reason), status_(status) {}
+  // For GPUHOST_WRONG, `extent` says how much is wrong.
+  Failure(gpuhost_status status, const std::string& reason, std::string extent = "")
+      : std::runtime_error(reason), status_(status), extent_(std::move(extent)) {}
   gpuhost_status status() const { return status_; }
+  const std::string& extent() const { return extent_; }
 
  private:
   gpuhost_status status_;
+  std::string extent_;
 };
 
 // a * b, for sizes. A product past 63 bits skips the case, as no device could hold it.
@@ -67,10 +71,14 @@ namespace detail {
 
 template <class Body>
 gpuhost_status guarded(const gpuhost_host* host, Body&& body) noexcept {
+  if (!GPUHOST_HAS(host, gpuhost_host, wrong))
+    return host->fail(host, GPUHOST_ERROR, "this plugin was built for a newer gpuhost");
   try {
     body();
     return GPUHOST_OK;
   } catch (const Failure& failure) {
+    if (failure.status() == GPUHOST_WRONG)
+      return host->wrong(host, failure.what(), failure.extent().c_str());
     return host->fail(host, failure.status(), failure.what());
   } catch (const std::bad_alloc&) {
     return host->fail(host, GPUHOST_ERROR, "out of memory (std::bad_alloc)");

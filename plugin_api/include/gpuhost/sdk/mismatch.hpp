@@ -36,24 +36,30 @@ struct Mismatch {
   WrongElement first, worst;
 };
 
-// A reason for GPUHOST_WRONG. `lesson`, if there is one, follows "differ": "by 30 times ...".
-inline std::string describe(const Mismatch& mismatch, const std::string& buffer,
-                            const std::vector<uint64_t>& shape, const std::string& lesson = "") {
+// What is wrong, and how much.
+struct Refusal {
+  std::string what, extent;
+};
+
+// `lesson`, if there is one, follows "differ": "by 30 times ...".
+inline Refusal describe(const Mismatch& mismatch, const std::string& buffer,
+                        const std::vector<uint64_t>& shape, const std::string& lesson = "") {
   const auto tell = [&](const WrongElement& element) {
     return element_name(buffer, shape, element.index) + ": got " + element.got + ", expected " +
            element.expected;
   };
-  std::string text = tell(mismatch.first);
-  if (!mismatch.first.tolerance.empty()) text += " (tolerance " + mismatch.first.tolerance + ")";
-  if (mismatch.compared <= 1) return lesson.empty() ? text : text + "; it differs " + lesson;
+  std::string what = tell(mismatch.first);
+  if (!mismatch.first.tolerance.empty()) what += " (tolerance " + mismatch.first.tolerance + ")";
+  if (mismatch.compared <= 1) return {what, lesson.empty() ? "" : "it differs " + lesson};
   const double share =
       static_cast<double>(mismatch.differ) / static_cast<double>(mismatch.compared);
-  text += "; " + std::to_string(mismatch.differ) + " of " + std::to_string(mismatch.compared) +
-          " differ (" + show(100 * share, 3) + "%)";
-  if (!lesson.empty()) text += " " + lesson;
-  if (mismatch.differ == 1) return text;
-  if (mismatch.worst.index == mismatch.first.index) return text + ", and none is worse";
-  return text + ", and the worst is " + tell(mismatch.worst);
+  std::string extent = std::to_string(mismatch.differ) + " of " +
+                       std::to_string(mismatch.compared) + " differ (" + show(100 * share, 3) +
+                       "%)";
+  if (!lesson.empty()) extent += " " + lesson;
+  if (mismatch.differ == 1) return {what, extent};
+  if (mismatch.worst.index == mismatch.first.index) return {what, extent + ", and none is worse"};
+  return {what, extent + ", and the worst is " + tell(mismatch.worst)};
 }
 
 }  // namespace gpuhost::detail

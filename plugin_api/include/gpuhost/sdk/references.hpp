@@ -17,11 +17,6 @@ namespace gpuhost::detail {
 
 using Handles = std::vector<const gpuhost_buffer*>;
 
-inline const gpuhost_host& services(const Host& host) {
-  if (GPUHOST_HAS(host.abi(), gpuhost_host, compare)) return *host.abi();
-  throw Failure(GPUHOST_ERROR, "a reference on the device needs a newer gpuhost");
-}
-
 // When a service fails, the host knows why.
 template <class Pointer>
 Pointer served(Pointer answer) {
@@ -54,8 +49,8 @@ Handles fill_references(const Host& host, const Handles& results, const Compute&
   std::string key = std::to_string(reinterpret_cast<std::uintptr_t>(&lambda_mark<Compute>));
   ((key += type_name<Types>()), ...);
   int32_t is_new[sizeof...(Types)] = {};
-  Handles references{served(services(host).reference(host.abi(), results[index], key.c_str(),
-                                                     Element<Types>::type, &is_new[index]))...};
+  Handles references{served(host.abi()->reference(host.abi(), results[index], key.c_str(),
+                                                  Element<Types>::type, &is_new[index]))...};
   if (((is_new[index] != 0) || ...)) {
     compute(static_cast<Types*>(references[index]->data)...);
     require_launched(host, "the reference");

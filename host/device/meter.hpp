@@ -1,0 +1,66 @@
+// All that measures a device: its instruments, its clock and its state. What a device lacks does
+// nothing. Failures are thrown as CaseFailure.
+#pragma once
+
+#include <string>
+
+#include "device/load_windows.hpp"
+#include "device/stopwatch.hpp"
+
+namespace gpuhost::device {
+
+struct SustainedLoad {
+  std::vector<LoadWindow> windows;
+  bool settled = false;
+  bool starved = false;   // the device waited for the host, which queued launches too slowly
+  Conditions conditions;  // near its end, but for the clocks
+};
+
+// Wants one launch after another until time and power have settled.
+class LoadInstrument : public Instrument {
+ public:
+  virtual SustainedLoad result() const = 0;
+};
+
+// A card can count only a few things at once, so a reading takes several launches.
+class CounterInstrument : public Instrument {
+ public:
+  // Before each launch is prepared. False once no more are needed.
+  virtual bool begin_pass() = 0;
+  virtual std::vector<Metric> values() = 0;
+};
+
+class Meter {
+ public:
+  virtual ~Meter() = default;
+
+  // Skips the case if the combination makes no sense here.
+  virtual std::unique_ptr<Stopwatch> stopwatch(Timer timer, Cache cache) = 0;
+  // Each call takes about `call_ns`, and makes `batch` launches.
+  virtual std::unique_ptr<LoadInstrument> sustained_load(double /*call_ns*/, int /*batch*/,
+                                                         double /*budget_ns*/) {
+    return nullptr;
+  }
+  // The standard hardware counters, and the `named` ones.
+  virtual std::unique_ptr<CounterInstrument> counters(const std::vector<std::string>& /*named*/) {
+    return nullptr;
+  }
+  // Marks a launch for an outside profiler.
+  virtual std::unique_ptr<Instrument> profiler_range() { return nullptr; }
+
+  // Brings the clock up, before sampling.
+  virtual void warm_up() {}
+  // Measured now, on the idle device.
+  virtual double clock_mhz() { return 0; }
+  // All but the clocks.
+  virtual std::optional<Conditions> conditions() { return std::nullopt; }
+  // A total that grows by what the plugin leaks.
+  virtual std::int64_t allocated_bytes() = 0;
+
+  // Lets go of the profiling interface, which has one user at a time, until it is next needed.
+  virtual void stop_tracing() {}
+  // What the user should know about features that are missing, each said once.
+  virtual std::vector<std::string> take_warnings() { return {}; }
+};
+
+}  // namespace gpuhost::device

@@ -1,0 +1,193 @@
+#include "worker/launcher.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/hash.hpp"
+#include "core/units.hpp"
+#include "worker/checks/verifier.hpp"
+
+namespace gpuhost::worker {
+
+Launched Launcher::launch(device::Instrument& instrument, bool in_series) {
+  prepare();
+  const auto turnover = in_series ? plan_turnover(instrument) : std::nullopt;
+  is_prepared_ = false;
+
+  instrument.begin();
+  do {
+    enqueue();
+  } while (instrument.wants_another());
+  if (!turnover) {
+    instrument.end();
+  } else if (instrument.end_in_series(*turnover)) {
+    note_turnover();
+    return Launched::turned_over;
+  }
+
+  // Work that has not ended by the digest is no part of the results.
+  plugin.collect();
+  const std::uint64_t results = draw_check().digests.after_launch();
+  const bool counts = instrument.close();
+  return check(results) && counts ? Launched::checked : Launched::spoiled;
+}
+
+// Inputs change after reset, so that nothing untimed can work on them.
+void Launcher::prepare() {
+  if (is_prepared_) return;
+  const Draw last = draws.current(), &draw = draws.advance();
+  if (!last.is_usual()) plugin.references.forget();
+  if (!last.is_usual() && last.number != draw.number) checks_.erase(last.number);
+  if (!checks_.contains(draw.number)) plugin.progress.restart_timeout();
+
+  const std::vector<BufferWrite> writes = plugin.buffers.writes(draw);
+  const auto make_writes = [&](bool seeded) {
+    for (const auto& [memory, write] : writes) {
+      if (write.seeded == seeded) device::write(*memory, write);
+    }
+  };
+  make_writes(false);
+  plugin.reset();
+  make_writes(true);
+  plugin.buffers.note_written(draw);
+  if (draws.inputs() == Inputs::fresh) {
+    plugin.draw(draw);
+    plugin.references.set_inputs(draw_check().digests.inputs_digest());
+  }
+  if (plugin.resets() && !plugin.plan.sanitized) draw_check().note_reset();
+
+  if (prepares_cache_) plugin.device.prepare_cache(cache_);
+  plugin.device.wait();
+  is_prepared_ = true;
+}
+
+void Launcher::enqueue() {
+  plugin.progress.count_launches(graph_ ? graph_launches_ : 1);
+  if (!graph_) return plugin.launch();
+  plugin.progress.enter(protocol::Phase::launch);
+  graph_->launch();
+}
+
+bool Launcher::check(std::uint64_t results) {
+  DrawCheck& checks = draw_check();
+  const bool proved = checks.check(draws.current(), results);
+  if (proved) ++checked_launches_;
+  if (checks.launches > 1) same_bits_ = same_bits_.value_or(true);
+  if (checks.verified.size() > 1) same_bits_ = false;
+  plugin.observe();
+  return proved;
+}
+
+// None if the host must see this launch's results, or must prepare the next.
+std::optional<device::Turnover> Launcher::plan_turnover(const device::Instrument& instrument) {
+  const Draw next = draws.upcoming();
+  if (!instrument.suits_series(prepares_cache_ ? std::optional(cache_.cache) : std::nullopt) ||
+      plugin.calls_back() || cache_.buffers.size() != plugin.buffers.all().size() ||
+      !checks_.contains(next.number) || !draw_check().settled_digest()) {
+    return std::nullopt;
+  }
+  device::Turnover turnover;
+  draw_check().digests.describe_last_launch(turnover);
+  for (const BufferWrite& one : plugin.buffers.writes(next)) turnover.writes.push_back(one.write);
+  if (prepares_cache_) turnover.cache = cache_;
+  return turnover;
+}
+
+// The device has done what check() and prepare() would have.
+void Launcher::note_turnover() {
+  check(*draw_check().settled_digest());
+  plugin.buffers.note_written(draws.advance());
+  plugin.references.set_inputs(draw_check().digests.inputs_digest());
+  is_prepared_ = true;
+}
+
+// It is made when the buffers first hold the draw.
+DrawCheck& Launcher::draw_check() {
+  return checks_.try_emplace(draws.current().number, plugin, verify_writes_).first->second;
+}
+
+// ---- Before and after the launches ----
+
+namespace {
+
+// So that a case's draws do not depend on which others run before it.
+std::uint64_t case_hash(const protocol::Request& request) {
+  std::string text = request.variant + name_of(request.cache) + name_of(request.timer);
+  for (const Param& param : request.params) text += '/' + show_value(param.value);
+  return hash_bytes(text);
+}
+
+class Unwatched : public device::Instrument {
+ public:
+  explicit Unwatched(device::Device& device) : device_(device) {}
+  void end() override { device_.wait(); }
+
+ private:
+  device::Device& device_;
+};
+
+}  // namespace
+
+Launcher::Launcher(Session& session, PluginCase& plugin_case)
+    : plugin(plugin_case),
+      draws(case_hash(plugin.plan.request), session.unseen_draws[case_hash(plugin.plan.request)]),
+      prepares_cache_(!plugin.plan.sanitized) {}
+
+Launched Launcher::launch_untimed() {
+  Unwatched nothing(plugin.device);
+  return launch(nothing);
+}
+
+void Launcher::begin() {
+  plugin.compile();
+  plugin.set_up();
+  note_setup();
+  if (!plugin.plan.sanitized) require_poison_rejected(plugin);
+}
+
+// What was verified still holds if the inputs come out the same, which spares a reference.
+void Launcher::begin_again(bool other_inputs) {
+  const std::uint64_t inputs = checks_.at(0).digests.inputs_digest();
+  const DrawCheck::Digests verified = first_answers();
+  checks_.clear();
+  plugin.set_up_again(other_inputs);
+  note_setup();
+  if (draw_check().digests.inputs_digest() == inputs && !plugin.owns_outputs())
+    draw_check().verified = verified;
+}
+
+void Launcher::note_setup() {
+  cache_ = {plugin.plan.request.cache, plugin.buffers.redrawn(), plugin.buffers.on_device()};
+  draws.start(cache_.drawn.empty() ? Inputs::fixed : Inputs::fresh);
+  plugin.references.set_inputs(draw_check().digests.inputs_digest());
+}
+
+void Launcher::capture_graph(int launches) {
+  auto graph = plugin.device.graph();
+  std::string refusal;
+  graph->begin_capture();
+  try {
+    for (int i = 0; i < launches; ++i) plugin.launch();
+  } catch (const device::CaseFailure& failure) {
+    refusal = failure.what();
+  }
+  if (std::string cause = graph->end_capture(); refusal.empty()) refusal = std::move(cause);
+  if (!refusal.empty())
+    throw device::CaseFailure(Status::skipped, "no graph can capture its launch: " + refusal);
+  graph_ = std::move(graph);
+  graph_launches_ = launches;
+}
+
+void Launcher::conclude() {
+  draw_check().digests.check_large_inputs();
+  if (plugin.owns_outputs()) draw_check().verify(draws.current());
+}
+
+bool Launcher::draws_share_an_answer() const {
+  const auto second = checks_.find(1);
+  return second != checks_.end() && std::ranges::any_of(first_answers(), [&](std::uint64_t digest) {
+           return second->second.verified.contains(digest);
+         });
+}
+
+}  // namespace gpuhost::worker

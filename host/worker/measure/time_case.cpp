@@ -1,0 +1,85 @@
+#include "worker/measure/time_case.hpp"
+
+#include <algorithm>
+
+#include "worker/measure/reuse_check.hpp"
+#include "worker/measure/sustained_load.hpp"
+
+namespace gpuhost::worker {
+namespace {
+
+void require_timeable(const PluginCase& plugin) {
+  const protocol::Request& request = plugin.plan.request;
+  if (request.sampling.load == Load::sustained && !plugin.is_repeatable()) {
+    throw device::CaseFailure(
+        Status::skipped,
+        "a sustained load cannot restore in-outs, or call reset, between its launches");
+  }
+  if (request.timer == Timer::graph && plugin.draws_its_own()) {
+    throw device::CaseFailure(Status::skipped,
+                              "no graph can safely capture a launch that allocates its own arrays");
+  }
+}
+
+// A search's trial: one untimed launch, a few samples, and no watch on the clock.
+Measurement screen(Launcher& launcher, Sampler& sampler) {
+  const protocol::Request& request = launcher.plugin.plan.request;
+  sampler.rehearse(false);
+  ScreeningRule rule(request.sampling, request.pace_ns);
+  Measurement measurement = sampler.sample(rule, false);
+  launcher.conclude();
+  // One launch shows nothing of what the host takes for an ordinary one.
+  Timing& time = measurement.time;
+  time.wall_ns = time.first_enqueue_ns = time.first_wall_ns = 0;
+  return measurement;
+}
+
+}  // namespace
+
+// A sustained load is timed by events, since tracing would slow the host's pace.
+std::unique_ptr<device::Stopwatch> stopwatch_for(device::Device& device, const CasePlan& plan) {
+  if (plan.launches == CasePlan::Launches::untimed) return nullptr;
+  const protocol::Request& request = plan.request;
+  const bool sustained = request.sampling.load == Load::sustained;
+  if (sustained && device.record().kind == DeviceKind::cpu) {
+    throw device::CaseFailure(Status::skipped,
+                              "a sustained load is for GPUs, and this variant runs on the CPU");
+  }
+  return device.meter().stopwatch(
+      sustained && request.timer == Timer::trace ? Timer::events : request.timer, request.cache);
+}
+
+Measurement time_case(Launcher& launcher, device::Stopwatch& stopwatch) {
+  const CasePlan& plan = launcher.plugin.plan;
+  require_timeable(launcher.plugin);
+  Sampler sampler(launcher, stopwatch);
+  if (plan.launches == CasePlan::Launches::screened) return screen(launcher, sampler);
+
+  // A sustained load's budget is for its windows. The samples before it are only there to be
+  // checked.
+  Sampling limits = plan.request.sampling;
+  const bool sustained = limits.load == Load::sustained;
+  if (sustained) limits.budget_ns = std::min(limits.budget_ns, Sampling{}.budget_ns);
+
+  sampler.rehearse(true);
+  PrecisionRule rule(limits);
+  Measurement burst = sampler.sample(rule, true);
+  std::optional<device::SustainedLoad> load;
+  if (sustained) load = sustain_load(launcher, burst.time, plan.request.sampling.budget_ns);
+  launcher.conclude();
+  burst = check_reuse(launcher, sampler, limits, std::move(burst));
+  return load ? under_load(std::move(burst), *load) : burst;
+}
+
+std::vector<Metric> read_counters(Launcher& launcher) {
+  PluginCase& plugin = launcher.plugin;
+  plugin.progress.enter(protocol::Phase::counters);
+  const auto counters = plugin.device.meter().counters(plugin.plan.request.named_counters);
+  if (!counters) return {};
+  launcher.drop_graph();
+  launcher.draws.choose(NextDraw::other);
+  while (counters->begin_pass()) launcher.launch(*counters);
+  return counters->values();
+}
+
+}  // namespace gpuhost::worker

@@ -1,0 +1,54 @@
+#include "worker/outcome.hpp"
+
+#include "worker/plugin/work.hpp"
+
+namespace gpuhost::worker {
+
+Outcome build_outcome(const Launcher& launcher, const StageResults& stages,
+                      const std::optional<CaseFault>& fault) {
+  const PluginCase& plugin = launcher.plugin;
+  const gpuhost_work& work = plugin.services.work();
+  Outcome outcome{.launches = plugin.progress.launches(),
+                  .files = plugin.buffers.files(),
+                  .software = plugin.services.software(),
+                  .bytes = work.bytes,
+                  .flops = work.flops,
+                  .items = work.items,
+                  .flop_type = flop_type_of(work, plugin.buffers)};
+  if (plugin.buffers.sealed()) {
+    const std::vector<device::Region> on_device = plugin.buffers.on_device();
+    outcome.footprint_bytes = bytes_of(on_device);
+    outcome.host_memory = on_device.size() != plugin.buffers.all().size();
+    outcome.inputs = launcher.draws.inputs();
+    if (plugin.owns_outputs()) outcome.checked = Checked::first_and_last;
+  }
+
+  if (fault) {
+    outcome.status = fault->status;
+    outcome.message = fault->message;
+    if (fault->cause) outcome.cause = *fault->cause;
+    return outcome;
+  }
+
+  if (const std::optional<Measurement>& measurement = stages.measurement) {
+    outcome.timer = measurement->timer;
+    outcome.time = measurement->time;
+    outcome.activity = measurement->activity;
+    outcome.conditions = measurement->conditions;
+    outcome.energy = measurement->energy;
+    if (!plugin.owns_outputs()) outcome.checked = measurement->checked;
+  }
+  if (outcome.checked == Checked::load_end) outcome.checked_launches = launcher.checked_launches();
+  if (!plugin.owns_outputs()) outcome.same_bits = launcher.same_bits();
+  outcome.tolerance_used = plugin.services.tolerance_used();
+  outcome.truth = plugin.references.truth_type();
+  outcome.own_reference = plugin.references.is_own_reference();
+  outcome.unread = plugin.services.unread_params();
+  outcome.metrics = plugin.services.metrics(outcome.time ? outcome.time->median_ns : 0);
+  outcome.signed_draw = stages.problem.signed_draw;
+  outcome.trivial_answers = stages.problem.trivial_answers;
+  outcome.counters = stages.counters;
+  return outcome;
+}
+
+}  // namespace gpuhost::worker
