@@ -18,14 +18,14 @@ inline constexpr bool has_mock = false;
 
 class MockMachine {
  public:
-  // `traits` are the words that mock_nvidia.c looks for.
-  explicit MockMachine(const std::string& traits) {
-    const std::filesystem::path mock = build_dir() / "tests/devices/mock";
+  // `traits` are the words that mock_nvidia.c looks for. The driver is "mock" or "simulated".
+  explicit MockMachine(const std::string& traits, const std::string& driver = "mock") {
+    const std::filesystem::path mock = build_dir() / "tests/devices" / driver;
     surroundings_.environment = {"MOCK_GPU=" + traits,
                                  "CUDACXX=",
                                  "MOCK_CARD=" + folder.write("card", ""),
                                  "LD_LIBRARY_PATH=" + mock.string(),
-                                 "GPUHOST_CUPTI=" + (mock / "libmock_nvidia.so").string(),
+                                 "GPUHOST_CUPTI=" + (mock / "libcuda.so.1").string(),
                                  "CUDA_MPS_PIPE_DIRECTORY=" + folder.path().string(),
                                  "PATH=" + folder.path().string() + ":/usr/bin:/bin"};
     sanitizer_says("ERROR SUMMARY: 0 errors\n");
@@ -56,6 +56,8 @@ class MockMachine {
             plugin() + "'\n",
         options, surroundings_);
   }
+
+  Ran run_toml(const std::string& toml) const { return run_scenario(toml, {}, surroundings_); }
 
   static std::string plugin() { return build_dir() / "tests/devices/pretend_gpu.so"; }
 

@@ -21,11 +21,14 @@ static int is(const char* trait) {
   return traits != NULL && strstr(traits, trait) != NULL;
 }
 
+/* simulated_gpu.cpp may take the place of a function. */
+#define REPLACEABLE __attribute__((weak))
+
 /* Exports a function that succeeds, under the versioned name that cuda.h gives it. */
 #define QUOTE(name) #name
 #define SUCCEEDS(name)                            \
   int succeeds_##name(void) __asm__(QUOTE(name)); \
-  int succeeds_##name(void) { return 0; }
+  REPLACEABLE int succeeds_##name(void) { return 0; }
 
 SUCCEEDS(cuInit)
 SUCCEEDS(cuGetErrorName)
@@ -132,6 +135,10 @@ static int attribute_of(int attribute) {
       return 1000000;
     case CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH:
       return 256;
+    case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE:
+      return 1 << 16;
+    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
+      return 1;
     case CU_DEVICE_ATTRIBUTE_INTEGRATED:
       return is("integrated");
     case CU_DEVICE_ATTRIBUTE_COMPUTE_MODE:
@@ -180,24 +187,24 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
 
 static MockStream plugins_stream;
 
-CUresult cuStreamCreate(CUstream* stream, unsigned flags) {
+REPLACEABLE CUresult cuStreamCreate(CUstream* stream, unsigned flags) {
   (void)flags;
   *stream = (CUstream)&plugins_stream;
   return CUDA_SUCCESS;
 }
 
-CUresult cuCtxSynchronize(void) {
+REPLACEABLE CUresult cuCtxSynchronize(void) {
   if (plugins_stream.call != NULL) plugins_stream.call(plugins_stream.argument);
   plugins_stream.call = NULL;
   return CUDA_SUCCESS;
 }
 
-CUresult cuStreamSynchronize(CUstream stream) {
+REPLACEABLE CUresult cuStreamSynchronize(CUstream stream) {
   (void)stream;
   return cuCtxSynchronize();
 }
 
-CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes) {
+REPLACEABLE CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes) {
   (void)bytes;
   *address = 1 << 20;
   return CUDA_SUCCESS;
@@ -219,7 +226,7 @@ CUresult cuMemHostRegister(void* start, size_t bytes, unsigned flags) {
   return is("two_addresses") ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;
 }
 
-CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent stop) {
+REPLACEABLE CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent stop) {
   (void)start, (void)stop;
   *milliseconds = 1;
   return CUDA_SUCCESS;

@@ -22,18 +22,31 @@ Progress PrecisionRule::next_look(std::int64_t samples) const {
 
 std::optional<Stop> PrecisionRule::stop(Progress progress,
                                         const std::function<const Timing&()>& summarize) {
+  constexpr std::int64_t fewest_to_settle = 40;
+  constexpr double quick_round_ns = 500e3;  // of a longer one, the cache takes a small part
   const std::int64_t taken = progress.samples;
   const std::int64_t fewest = std::max(limits_.min_launches, limits_.min_samples);
-  if (taken == 1) next_look_ = fewest;
+  const std::int64_t earliest =
+      settles_early_ ? std::min(fewest, std::max(fewest_to_settle, limits_.min_samples)) : fewest;
+  if (taken == 1) next_look_ = earliest;
   const bool full = taken >= limits_.max_samples;
   const bool spent = taken >= limits_.min_samples && progress.elapsed_ns >= limits_.budget_ns;
   if (taken < next_look_ && !full && !spent) return std::nullopt;
 
   // Computing the interval is slow, and each time is another chance to stop on a lucky one.
-  next_look_ = taken + taken / 4 + 1;
-  if (taken >= fewest && is_precise(summarize(), limits_.precision)) return Stop::precision;
+  next_look_ = taken < fewest ? std::min(2 * taken, fewest) : taken + taken / 4 + 1;
+  const double round_ns = progress.elapsed_ns / static_cast<double>(taken);
+  const bool is_quick = round_ns <= quick_round_ns && !full &&
+                        round_ns * static_cast<double>(fewest) <= limits_.budget_ns;
+  if (taken >= (is_quick ? earliest : fewest) && is_precise(summarize(), limits_.precision))
+    return Stop::precision;
   if (full) return Stop::max_samples;
   return spent ? std::optional(Stop::budget) : std::nullopt;
+}
+
+std::optional<Stop> CountRule::stop(Progress progress, const std::function<const Timing&()>&) {
+  if (progress.samples >= end_.samples) return Stop::max_samples;
+  return progress.elapsed_ns >= end_.elapsed_ns ? std::optional(Stop::budget) : std::nullopt;
 }
 
 // Noise only ever adds time, so a candidate is dropped by its quickest sample.

@@ -28,7 +28,10 @@ class StoppingRule {
 // Stops once the median is known well enough, or at one of the scenario's limits.
 class PrecisionRule : public StoppingRule {
  public:
-  explicit PrecisionRule(const Sampling& limits) : limits_(limits) {}
+  // With `settles_early` it may stop short of min_launches, if they are quick and would all fit in
+  // the budget. The caller must then make the rest.
+  explicit PrecisionRule(const Sampling& limits, bool settles_early = false)
+      : limits_(limits), settles_early_(settles_early) {}
   std::optional<Stop> stop(Progress progress,
                            const std::function<const Timing&()>& summarize) override;
   Progress next_look(std::int64_t samples) const override;
@@ -36,7 +39,20 @@ class PrecisionRule : public StoppingRule {
 
  private:
   Sampling limits_;
+  bool settles_early_;
   std::int64_t next_look_ = 0;
+};
+
+// Stops after so many samples, or when the budget is spent.
+class CountRule : public StoppingRule {
+ public:
+  CountRule(std::int64_t count, double budget_ns) : end_{count, budget_ns} {}
+  Progress next_look(std::int64_t /*samples*/) const override { return end_; }
+  std::optional<Stop> stop(Progress progress,
+                           const std::function<const Timing&()>& summarize) override;
+
+ private:
+  Progress end_;
 };
 
 // For a search's trial: a few samples, and fewer of one that is well behind the best so far.

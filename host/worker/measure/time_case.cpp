@@ -1,6 +1,7 @@
 #include "worker/measure/time_case.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "worker/measure/reuse_check.hpp"
 #include "worker/measure/sustained_load.hpp"
@@ -19,6 +20,34 @@ void require_timeable(const PluginCase& plugin) {
     throw device::CaseFailure(Status::skipped,
                               "no graph can safely capture a launch that allocates its own arrays");
   }
+}
+
+// The slowest is left out, since one interruption can outweigh all the others.
+bool is_slower_on_average(const Timing& later, const Timing& sampled) {
+  constexpr double ratio = 1.25;
+  const std::vector<double>& times = later.samples_ns;
+  const double sum = std::accumulate(times.begin(), times.end(), -std::ranges::max(times));
+  return sum >
+         (ratio * sampled.median_ns + sampled.tick_ns) * static_cast<double>(times.size() - 1);
+}
+
+// Races are rare, so a case makes min_launches. Once its median is settled, the rest need not find
+// the cache prepared, which is most of their cost. They are checked like any other, and are no
+// samples. If they are slower all the same, the samples have missed something, and are taken again.
+Measurement sample_burst(Launcher& launcher, Sampler& sampler, const Sampling& limits) {
+  PrecisionRule until_settled(limits, launcher.plugin.plan.request.timer != Timer::graph);
+  Measurement burst = sampler.sample(until_settled, true);
+  const std::int64_t left = limits.min_launches - std::ssize(burst.time.samples_ns);
+  if (burst.time.stop != Stop::precision || left <= 0) return burst;
+
+  CountRule rest(left, limits.budget_ns - burst.elapsed_ns);
+  launcher.prepare_cache(false);
+  const Timing later = sampler.sample(rest, false).time;
+  launcher.prepare_cache(true);
+  if (later.stop == Stop::budget) burst.time.stop = Stop::budget;
+  if (later.gated == burst.time.gated && !is_slower_on_average(later, burst.time)) return burst;
+  PrecisionRule in_full(limits);
+  return sampler.sample(in_full, true);
 }
 
 // A search's trial: one untimed launch, a few samples, and no watch on the clock.
@@ -62,8 +91,7 @@ Measurement time_case(Launcher& launcher, device::Stopwatch& stopwatch) {
   if (sustained) limits.budget_ns = std::min(limits.budget_ns, Sampling{}.budget_ns);
 
   sampler.rehearse(true);
-  PrecisionRule rule(limits);
-  Measurement burst = sampler.sample(rule, true);
+  Measurement burst = sample_burst(launcher, sampler, limits);
   std::optional<device::SustainedLoad> load;
   if (sustained) load = sustain_load(launcher, burst.time, plan.request.sampling.budget_ns);
   launcher.conclude();

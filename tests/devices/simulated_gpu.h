@@ -1,0 +1,18 @@
+/* What a plugin can ask of the simulated GPU, beside the driver's own calls. */
+#ifndef SIMULATED_GPU_H
+#define SIMULATED_GPU_H
+
+#include <cuda.h>
+
+/* cuModuleGetFunction makes a kernel of any name. Unless the name is one of the host's, its only
+ * parameter is this: the work, and how long that takes. It takes cold_ns more if the cache has
+ * been flushed since the last such kernel. */
+typedef struct {
+  void (*run)(void* argument);
+  void* argument;
+  unsigned long long ns;
+} SimulatedWork;
+
+enum { simulated_cold_ns = 4000 };
+
+#endif

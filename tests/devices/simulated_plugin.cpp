@@ -1,0 +1,68 @@
+// y = 2x on the simulated GPU, in a kernel of 2 µs that misbehaves on request.
+#include <gpuhost/plugin.hpp>
+
+#include "simulated_gpu.h"
+
+namespace {
+
+class Twice {
+ public:
+  explicit Twice(gpuhost::Setup& setup)
+      : x_(setup, "x", 64),
+        y_(setup, "y", x_.size()),
+        how_(setup.text("how")),
+        at_(setup.integer("at")) {
+    cuModuleGetFunction(&kernel_, nullptr, "twice");
+    cuStreamCreate(&other_stream_, CU_STREAM_NON_BLOCKING);
+  }
+
+  void launch(gpuhost::Stream given) {
+    auto* stream = how_ == "other_stream" ? other_stream_ : static_cast<CUstream>(given);
+    const bool is_due = ++calls_ == at_;
+    const bool slow = (how_ == "slow_from" && calls_ >= at_ && calls_ % 10 == 0) ||
+                      (how_ == "waits_once" && is_due);
+    if (how_ == "waits_once" && is_due) cuStreamSynchronize(stream);
+    enqueue(stream, slow ? 100'000 : 2000);
+    if (how_ == "two_kernels") enqueue(stream, 2000);
+    if (how_ == "waits") cuStreamSynchronize(stream);
+    if (how_ == "fails" && is_due) throw std::runtime_error("no more");
+  }
+
+  void verify(gpuhost::Check& check) {
+    check.each(y_, [x = x_.host()](std::size_t i) { return 2 * x[i]; }, gpuhost::within(0, 0.01));
+  }
+
+ private:
+  void enqueue(CUstream stream, unsigned long long ns) {
+    SimulatedWork work{[](void* self) { static_cast<Twice*>(self)->run(); }, this, ns};
+    void* parameters[] = {&work};
+    cuLaunchKernel(kernel_, 1, 1, 1, 1, 1, 1, 0, stream, parameters, nullptr);
+  }
+
+  void run() {
+    const bool is_due = ++runs_ == at_;
+    if (how_ == "idle" && is_due) return;
+    for (std::size_t i = 0; i < x_.size(); ++i) y_.data()[i] = 2 * x_.data()[i];
+    if (how_ == "race" && is_due) y_.data()[5] += 1;
+    if (how_ == "rounds_otherwise" && is_due) y_.data()[5] += 0.001F;
+    if (how_ == "overruns" && is_due) y_.data()[y_.size()] = 0;
+  }
+
+  gpuhost::Input<float> x_;
+  gpuhost::Output<float> y_;
+  std::string how_;
+  std::int64_t at_, calls_ = 0, runs_ = 0;
+  CUfunction kernel_ = nullptr;
+  CUstream other_stream_ = nullptr;
+};
+
+}  // namespace
+
+GPUHOST_PLUGIN("simulated", "y = 2x") {
+  plugin.choice("how",
+                {"plain", "race", "idle", "overruns", "rounds_otherwise", "fails", "waits",
+                 "waits_once", "slow_from", "two_kernels", "other_stream"},
+                "what the launch does");
+  plugin.integer("at", 0, "the launch on which it does that", 0, 1000);
+  plugin.gpu("gpu", "in a kernel", gpuhost::make<Twice>());
+}
