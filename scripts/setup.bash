@@ -83,13 +83,15 @@ configure() {
   cmake -S "$root" -B "$build" --log-level=NOTICE "${flags[@]}" "$@" >&2 </dev/null
 }
 
-# build_target TARGET [CMAKE_OPTION...]. Scripts started together take turns.
-build_target() {
+# build_targets TARGET... -- CMAKE_OPTION... Scripts started together take turns.
+build_targets() {
+  local targets=()
+  while [[ $1 != -- ]]; do targets+=("$1") && shift; done
   mkdir -p -- "$build"
   {
     flock 9 || true # some network file systems have no locks
     configure "${@:2}"
-    cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$1" \
-      >&2 </dev/null
+    cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" \
+      --target "${targets[@]}" >&2 </dev/null
   } 9>"$build/.lock"
 }

@@ -9,6 +9,7 @@ namespace {
                                                     fmt::format_args) = fmt::vformat;
 [[gnu::used]] void (*const print_to_file)(std::FILE*, fmt::string_view,
                                           fmt::format_args) = fmt::vprint;
+[[gnu::used]] void (*const print)(fmt::string_view, fmt::format_args) = fmt::vprint;
 [[gnu::used]] const auto fail_assertion = fmt::detail::assert_fail;
 
 }  // namespace

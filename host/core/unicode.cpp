@@ -21,11 +21,6 @@ Character first_character(std::string_view text) {
   return {static_cast<char32_t>(code), static_cast<std::size_t>(bytes), true};
 }
 
-std::string to_utf8(char32_t code) {
-  utf8proc_uint8_t bytes[4];
-  return {bytes, bytes + utf8proc_encode_char(static_cast<utf8proc_int32_t>(code), bytes)};
-}
-
 std::string mend_utf8(std::string_view text) {
   std::string mended;
   std::size_t copied = 0;
@@ -36,7 +31,7 @@ std::string mend_utf8(std::string_view text) {
     }
     const Character character = first_character(text.substr(at));
     if (!character.valid) {
-      mended.append(text.substr(copied, at - copied)).append(to_utf8(character.code));
+      mended.append(text.substr(copied, at - copied)).append("\ufffd");
       copied = at + 1;
     }
     at += character.bytes;

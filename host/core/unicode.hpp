@@ -17,8 +17,6 @@ struct Character {
 // `text` is not empty.
 Character first_character(std::string_view text);
 
-std::string to_utf8(char32_t code);
-
 constexpr bool is_control(char32_t code) { return code < 0x20 || (code >= 0x7f && code < 0xa0); }
 
 // With U+FFFD for each byte that is not UTF-8.

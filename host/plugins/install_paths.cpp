@@ -19,6 +19,12 @@ fs::path shipped_scenarios_dir() { return shipped("share/gpuhost/scenarios", "sc
 fs::path shipped_include_dir() { return shipped("include", "sdk/include"); }
 fs::path shipped_cmake_dir() { return shipped("lib/cmake/gpuhost", "sdk/cmake"); }
 
+bool has_bundled_source(const std::string& name) {
+  std::error_code ignored;
+  return fs::exists(executable_path().parent_path() / "sdk/../plugins" / name / (name + ".cu"),
+                    ignored);
+}
+
 // In a wheel, the package is the root of the installed tree.
 fs::path python_package_dir() {
   const fs::path in_wheel = shipped("libgpuhost.so", "");

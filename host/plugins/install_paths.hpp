@@ -3,6 +3,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 
 namespace gpuhost::plugins {
 
@@ -12,5 +13,8 @@ std::filesystem::path shipped_scenarios_dir();
 std::filesystem::path shipped_include_dir();
 std::filesystem::path shipped_cmake_dir();
 std::filesystem::path python_package_dir();
+
+// Whether this is a build folder, whose checkout has the source of a bundled plugin of that name.
+bool has_bundled_source(const std::string& name);
 
 }  // namespace gpuhost::plugins

@@ -8,6 +8,7 @@
 
 #include "core/input_error.hpp"
 #include "core/strings.hpp"
+#include "plugins/install_paths.hpp"
 
 namespace gpuhost::runner {
 namespace {
@@ -116,6 +117,8 @@ plugins::PluginInfo Catalog::find(const std::string& name,
     throw InputError(fmt::format("there is no plugin \"{}\"; the one in {} is named \"{}\"", name,
                                  file, require_loaded(file).name));
   }
+  if (plugins::has_bundled_source(name))
+    throw InputError(fmt::format("the plugin \"{}\" is not built yet; run scripts/build", name));
   const std::string where =
       nearest_name(name, names) ? "" : " in " + join(candidates.folders, ", ");
   throw InputError(

@@ -1,7 +1,6 @@
 #include "scenario/source.hpp"
 
 #include <fmt/core.h>
-#include <iconv.h>
 
 #include <system_error>
 
@@ -31,35 +30,14 @@ std::string read_bytes(const std::string& path, std::string_view noun) try {
                                       std::generic_category().message(error.number)));
 }
 
-std::string from_utf16(std::string bytes) {
-  std::string text(2 * bytes.size(), '\0');
-  char *from = bytes.data(), *to = text.data();
-  std::size_t left = bytes.size(), room = text.size();
-  const iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  if (converter == reinterpret_cast<iconv_t>(-1)) {
-    throw std::system_error(errno, std::generic_category(), "cannot convert from UTF-16");
-  }
-  iconv(converter, &from, &left, &to, &room);
-  iconv_close(converter);
-  text.resize(text.size() - room);
-  if (left == 0) return text;
-  throw ScenarioError(position_of(text, text.size()), "this is not valid UTF-16; save it as UTF-8");
-}
-
 void check_utf8(std::string_view text, std::string_view noun) {
   for (std::size_t at = 0; at < text.size();) {
     const Character character = first_character(text.substr(at));
-    if (character.code == 0) {
+    if (!character.valid || character.code == 0) {
       throw ScenarioError(
           position_of(text, at),
-          fmt::format("found a zero byte: this is a binary file, UTF-32, or UTF-16 with no "
-                      "byte-order mark; a {} is TOML, saved as UTF-8",
-                      noun));
-    }
-    if (!character.valid) {
-      throw ScenarioError(position_of(text, at),
-                          fmt::format("the byte 0x{:02x} is not UTF-8; save the file as UTF-8",
-                                      static_cast<unsigned char>(text[at])));
+          fmt::format("this is not UTF-8 text (found the byte 0x{:02x}); save the {} as UTF-8",
+                      static_cast<unsigned char>(text[at]), noun));
     }
     at += character.bytes;
   }
@@ -71,9 +49,7 @@ Source read_source(const std::string& path, std::string_view noun) {
   const std::string bytes = read_bytes(path, noun);
   if (bytes.starts_with("\177ELF"))
     throw ScenarioError({}, "this is compiled code; a plugin's name must end in .so");
-  const bool is_utf16 = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
-  Source source{is_utf16 ? from_utf16(bytes) : bytes.substr(bytes.starts_with("\ufeff") ? 3 : 0),
-                hash_text(bytes)};
+  Source source{bytes.substr(bytes.starts_with("\ufeff") ? 3 : 0), hash_text(bytes)};
   check_utf8(source.text, noun);
   std::error_code ignored;
   source.folder = path == "-" || is_stream(path)

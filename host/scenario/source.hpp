@@ -13,7 +13,7 @@ struct Source {
   std::filesystem::path folder;  // absolute: what its relative paths start from
 };
 
-// Takes UTF-8, or UTF-16 with a mark. "-" is standard input. Throws ScenarioError, which calls the
+// "-" is standard input. Throws ScenarioError, which calls the
 // file a `noun`, such as "scenario".
 Source read_source(const std::string& path, std::string_view noun);
 

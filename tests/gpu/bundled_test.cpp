@@ -22,7 +22,7 @@ double counter(const CaseLine& line, const std::string& name) {
 
 }  // namespace
 
-TEST_CASE("fermi.toml shows each fault beside its repair, and exits with 0") {
+TEST_CASE("fermi.toml shows each fault beside its repair, and exits with 0" * ALONE) {
   const Ran ran = run_cases({shipped("fermi.toml")});
   INFO(ran.out, ran.err);
   REQUIRE(ran.code == 0);
@@ -45,7 +45,8 @@ TEST_CASE("fermi.toml shows each fault beside its repair, and exits with 0") {
   CHECK(ran["in_place/direct/width=4096/height=4096"].status == "ok");
 }
 
-TEST_CASE("timers.toml times a side stream by the trace, and refuses it by events or a graph") {
+TEST_CASE("timers.toml times a side stream by the trace, and refuses it by events or a graph" *
+          ALONE) {
   const Ran ran = run_cases({shipped("timers.toml")});
   INFO(ran.out, ran.err);
   CHECK(ran.code == 0);
@@ -92,7 +93,7 @@ TEST_CASE("a barrier that cannot join the threads asked for is skipped with the 
   CHECK(contains(ran.cases[2].message, "resident"));
 }
 
-TEST_CASE("strided's own count of sectors agrees with the hardware's") {
+TEST_CASE("strided's own count of sectors agrees with the hardware's" * ALONE) {
   const Ran ran = run_scenario(R"(
     [[bench]]
     name = "s"
@@ -117,7 +118,7 @@ TEST_CASE("strided's own count of sectors agrees with the hardware's") {
   }
 }
 
-TEST_CASE("--counter reads a counter by its name, and warns of one that the GPU lacks") {
+TEST_CASE("--counter reads a counter by its name, and warns of one that the GPU lacks" * ALONE) {
   const std::string threads = "smsp__threads_launched.sum";
   const Ran ran = run_scenario("[[bench]]\nname = 's'\nplugin = 'strided'\nvariants = ['copy']",
                                {"--counter", threads, "--counter", "no__such_thing.sum"});
@@ -129,7 +130,7 @@ TEST_CASE("--counter reads a counter by its name, and warns of one that the GPU 
   CHECK(contains(ran.err, "no__such_thing.sum"));
 }
 
-TEST_CASE("padding cuts the bank conflicts of elementwise's transposed tiles") {
+TEST_CASE("padding cuts the bank conflicts of elementwise's transposed tiles" * ALONE) {
   const Ran ran = run_scenario(R"(
     [[bench]]
     name = "e"

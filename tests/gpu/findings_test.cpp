@@ -30,7 +30,7 @@ Ran run_symptoms(const std::string& bench) {
 
 }  // namespace
 
-TEST_CASE("findings name what is odd about a launch, and spare a steady one") {
+TEST_CASE("findings name what is odd about a launch, and spare a steady one" * ALONE) {
   const Ran ran = run_symptoms("");
   const CaseLine& steady = ran["s/steady"];
   check_pair("local_memory", ran["s/local_array"], steady);
@@ -42,7 +42,7 @@ TEST_CASE("findings name what is odd about a launch, and spare a steady one") {
   check_finding(ran["s/erratic"], "two_peaks", false);
 }
 
-TEST_CASE("findings name a launch shape that wastes the card") {
+TEST_CASE("findings name a launch shape that wastes the card" * ALONE) {
   const Ran ran = run_symptoms(R"(
     variants = ["steady"]
     points = [
@@ -58,7 +58,7 @@ TEST_CASE("findings name a launch shape that wastes the card") {
   CHECK(contains(ran.cases[3].text("/findings"), "limited by its 48 KiB of shared memory"));
 }
 
-TEST_CASE("findings say how a launch would mislead another timer") {
+TEST_CASE("findings say how a launch would mislead another timer" * ALONE) {
   const Ran ran = run_scenario(R"(
     [[bench]]
     name = "spin"
@@ -77,7 +77,7 @@ TEST_CASE("findings say how a launch would mislead another timer") {
   check_pair("launch_synchronizes", ran["launches/launch_and_wait"], ran["launches/launch"]);
 }
 
-TEST_CASE("findings notice stores that the compiler removed") {
+TEST_CASE("findings notice stores that the compiler removed" * ALONE) {
   const Ran ran = run_scenario(R"(
     [[bench]]
     name = "fill"
@@ -88,7 +88,7 @@ TEST_CASE("findings notice stores that the compiler removed") {
   check_pair("work_ignored", ran.cases[2], ran.cases[3]);
 }
 
-TEST_CASE("findings notice a rate that came from the cache") {
+TEST_CASE("findings notice a rate that came from the cache" * ALONE) {
   // Small enough to stay in L2, and large enough to keep every multiprocessor reading.
   const auto l2 = static_cast<std::int64_t>(gpu_attribute("l2_bytes"));
   const std::string points = "points = [{ bytes = " + std::to_string(l2 / 4) +
@@ -106,7 +106,7 @@ TEST_CASE("findings notice a rate that came from the cache") {
   check_pair("fits_in_l2", ran.cases[0], ran.cases[1]);
 }
 
-TEST_CASE("counters raise findings for scattered loads and for bank conflicts") {
+TEST_CASE("counters raise findings for scattered loads and for bank conflicts" * ALONE) {
   const Ran ran = run_scenario(R"(
     [[bench]]
     name = "loads"
@@ -124,7 +124,7 @@ TEST_CASE("counters raise findings for scattered loads and for bank conflicts") 
 }
 
 // Its first half needs the GPU to itself.
-TEST_CASE("findings notice another process on the GPU") {
+TEST_CASE("findings notice another process on the GPU" * ALONE) {
   const std::string spin = R"(
     [[bench]]
     name = "spin"

@@ -36,7 +36,7 @@ TEST_CASE("mma takes any shape") {
     params = { m = [1, 129, 2200], n = [7, 257], k = [1, 16, 67, 208], type = ["bf16", "f32", "i8"] })"));
 }
 
-TEST_CASE("a product near the tensor peak is shown against it, and draws no advice") {
+TEST_CASE("a product near the tensor peak is shown against it, and draws no advice" * ALONE) {
   const Ran ran =
       run_gemm("variants = ['cublas']\nparams = { m = 4096, n = 4096, k = 4096 }", few_launches());
   const CaseLine& line = ran.cases.at(0);
@@ -46,7 +46,7 @@ TEST_CASE("a product near the tensor peak is shown against it, and draws no advi
     CHECK_FALSE(line.has_finding(code));
 }
 
-TEST_CASE("a sustained load gives time, energy and power, and says what was checked") {
+TEST_CASE("a sustained load gives time, energy and power, and says what was checked" * ALONE) {
   const Ran ran =
       run_gemm("variants = ['cublas', 'cpu']\nparams = { m = 2048, n = 2048, k = 2048 }",
                "load = 'sustained'\n");
@@ -61,7 +61,8 @@ TEST_CASE("a sustained load gives time, energy and power, and says what was chec
   CHECK(ran.cases.at(1).status == "skipped");
 }
 
-TEST_CASE("a sustained load gives no time to a kernel that goes wrong in it, or works in place") {
+TEST_CASE("a sustained load gives no time to a kernel that goes wrong in it, or works in place" *
+          ALONE) {
   const Setting sustained{.measure = few_launches() + "load = 'sustained'\n"};
   check_trials("wrong", {{"fault = 'zeros', from = 100", "wrong", {"got 0"}}}, sustained);
   check_trials("arrays", {{"job = 'accumulate'", "skipped", {"in-outs"}}}, sustained);

@@ -95,7 +95,7 @@ TEST_CASE("a run on every GPU resumes from a torn line") {
   CHECK(read_file(results).starts_with(kept));
 }
 
-TEST_CASE("a case under its share of the peak bandwidth is not as expected") {
+TEST_CASE("a case under its share of the peak bandwidth is not as expected" * ALONE) {
   const auto run_with = [](const std::string& share) {
     return run_scenario(both_variants() + "bounds = { min_peak_share = " + share + " }",
                         {"--filter", "gpu/n=800"}, with_fixtures());

@@ -33,19 +33,20 @@ TEST_CASE("a kernel that faults is a crash, and the next case runs") {
                               {"how = 'trap'", "crashed", {"launch"}}}));
 }
 
-TEST_CASE("a kernel past its timeout is stopped, and the next case runs") {
+TEST_CASE("a kernel past its timeout is stopped, and the next case runs" * ALONE) {
   check_trials(
       "launches",
       between_twins(
           {{"how = 'overlong', from = 8", "timeout", {"launch 8", "1.00 s"}, "timeout = '1s'"}}));
 }
 
-TEST_CASE("a plugin that exhausts the GPU's memory costs one case") {
+TEST_CASE("a plugin that exhausts the GPU's memory costs one case" * ALONE) {
   check_trials("launches",
                between_twins({{"how = 'exhausts_memory'", "error", {"setup", "out of memory"}}}));
 }
 
-TEST_CASE("a launch that waits for the device gets a labelled ungated time, within a second") {
+TEST_CASE("a launch that waits for the device gets a labelled ungated time, within a second" *
+          ALONE) {
   const std::string hurry = "timeout = '1s'";
   const Ran ran =
       check_trials("launches",
@@ -68,13 +69,13 @@ TEST_CASE("a launch that waits for the device gets a labelled ungated time, with
   check_says(ran.out, {"ungated"});
 }
 
-TEST_CASE("a kernel first used in a timed launch does not deadlock behind the gate") {
+TEST_CASE("a kernel first used in a timed launch does not deadlock behind the gate" * ALONE) {
   // In a fresh process, where the kernel has not been loaded yet.
   check_trials("launches", {{}, {"how = 'another_kernel', from = 20", "ok", {}, "timeout = '1s'"}},
                {.measure = few_launches(50)});
 }
 
-TEST_CASE("a missing barrier in gemv is found in ten runs of ten, and its repair passes") {
+TEST_CASE("a missing barrier in gemv is found in ten runs of ten, and its repair passes" * ALONE) {
   const Ran ran = run_scenario(R"(
     [[bench]]
     name = "race"

@@ -30,29 +30,30 @@ std::string check_timed_by(const std::string& timer, const std::vector<std::stri
 
 }  // namespace
 
-TEST_CASE("the trace times what it sees whole, even kernels that are named as the host's") {
+TEST_CASE("the trace times what it sees whole, even kernels that are named as the host's" * ALONE) {
   check_timed_by("trace", {"plain", "flat_graph", "namesakes", "dependent"});
 }
 
-TEST_CASE("conditional nodes, launches from the device and callbacks are timed by the stream") {
+TEST_CASE("conditional nodes, launches from the device and callbacks are timed by the stream" *
+          ALONE) {
   check_says(
       check_timed_by("stream", {"conditional", "conditional_after_kernel", "graph_from_device",
                                 "kernel_from_device", "callback_before", "callback_after"}),
       {"timed from its stream's start to its end"});
 }
 
-TEST_CASE("untraced work on another stream is timed by the host's clock") {
+TEST_CASE("untraced work on another stream is timed by the host's clock" * ALONE) {
   check_timed_by("wall", {"conditional_elsewhere"});
 }
 
-TEST_CASE("work on the host inside launch marks the row") {
+TEST_CASE("work on the host inside launch marks the row" * ALONE) {
   const Ran ran = check_trials("untraced", {{"ns = 0"}, {"how = 'on_host'"}});
   CHECK_FALSE(ran.cases[0].has_finding("host_bound"));
   CHECK(ran.cases[1].has_finding("host_bound"));
   check_says(ran.out, {"[1] host_bound"});
 }
 
-TEST_CASE("no sample leaves out a kernel that a thread enqueues late") {
+TEST_CASE("no sample leaves out a kernel that a thread enqueues late" * ALONE) {
   std::vector<Trial> trials;
   for (int ns = 0; ns <= 24000; ns += ns < 10000 ? 200 : 2000) {
     trials.push_back({"how = 'from_thread', ns = " + std::to_string(ns), "ok|wrong"});
@@ -63,11 +64,11 @@ TEST_CASE("no sample leaves out a kernel that a thread enqueues late") {
   }
 }
 
-TEST_CASE("a dependent launch that does not wait is wrong, though stale scratch hides it") {
+TEST_CASE("a dependent launch that does not wait is wrong, though stale scratch hides it" * ALONE) {
   check_trials("untraced", {{"how = 'dependent_races', ns = 20000", "wrong|skipped"}});
 }
 
-TEST_CASE("persisting L2 is cold too") {
+TEST_CASE("persisting L2 is cold too" * ALONE) {
   const Ran ran = check_trials("untraced", {{"how = 'read'"},
                                             {"how = 'read'", "ok", {}, "cache = 'warm'"},
                                             {"how = 'read_persisting'", "ok|skipped"},
@@ -78,14 +79,14 @@ TEST_CASE("persisting L2 is cold too") {
   CHECK(ran.cases[3].median_ns() > midway);
 }
 
-TEST_CASE("so are lines that a kernel asks to have evicted last") {
+TEST_CASE("so are lines that a kernel asks to have evicted last" * ALONE) {
   const Ran ran = check_trials(
       "untraced",
       {{"how = 'read_evict_last'"}, {"how = 'read_evict_last'", "ok", {}, "cache = 'warm'"}});
   CHECK(ran.cases[1].median_ns() < 0.8 * ran.cases[0].median_ns());
 }
 
-TEST_CASE("a launch that overfills the driver's queue is told so") {
+TEST_CASE("a launch that overfills the driver's queue is told so" * ALONE) {
   const Ran ran =
       check_trials("launches", {{"how = 'many_kernels'"}}, {.measure = few_launches(3)});
   CHECK(ran.cases[0].has_finding("launch_queue_full"));
@@ -93,7 +94,8 @@ TEST_CASE("a launch that overfills the driver's queue is told so") {
   check_says(ran.out, {"the launch queue is full"});
 }
 
-TEST_CASE("the graph timer counts its launches, follows poison, and earns no remembered answer") {
+TEST_CASE("the graph timer counts its launches, follows poison, and earns no remembered answer" *
+          ALONE) {
   const Setting graph{.measure = few_launches() + "timer = 'graph'\ncache = 'warm'\n"};
   const Ran ran = check_trials(
       "habits", {{}, {"how = 'skips_unchecked'", "wrong", {"y[5] was never written"}}}, graph);

@@ -20,7 +20,7 @@ void check_reads_the_spin(const CaseLine& line) {
 
 }  // namespace
 
-TEST_CASE("each timer reads a known time with each cache mode, and the record names both") {
+TEST_CASE("each timer reads a known time with each cache mode, and the record names both" * ALONE) {
   for (const std::string timer : {"trace", "events"}) {
     std::vector<Trial> trials;
     const std::vector<std::string> caches{"cold", "warm", "dirty"};
@@ -38,7 +38,7 @@ TEST_CASE("each timer reads a known time with each cache mode, and the record na
   }
 }
 
-TEST_CASE("the graph timer is warm only, and says that it checks the end of each replay") {
+TEST_CASE("the graph timer is warm only, and says that it checks the end of each replay" * ALONE) {
   const Ran ran =
       check_trials("launches", {{spin, "ok", {}, graph},
                                 {spin, "skipped", {"warm"}, "timer = 'graph'"},
@@ -50,7 +50,7 @@ TEST_CASE("the graph timer is warm only, and says that it checks the end of each
   check_trials("in_place", {{"", "skipped", {"in-outs"}, graph}, {"", "ok", {}, events}});
 }
 
-TEST_CASE("a cold cache is slower than a warm one for data that fits in it") {
+TEST_CASE("a cold cache is slower than a warm one for data that fits in it" * ALONE) {
   const auto l2 = static_cast<std::int64_t>(gpu_attribute("l2_bytes"));
   const std::string small = "n = " + std::to_string(l2 / 64);
   const Ran ran = check_trials("wrong", {{small}, {small, "ok", {}, "cache = 'warm'"}},
@@ -66,7 +66,8 @@ TEST_CASE("wrong results are wrong by any timer") {
                          {"", "ok", {}, graph}});
 }
 
-TEST_CASE("work on another stream is timed by the trace, and refused by events and graphs") {
+TEST_CASE("work on another stream is timed by the trace, and refused by events and graphs" *
+          ALONE) {
   const std::string side = spin + ", how = 'side_stream'";
   const std::string ordered = spin + ", how = 'default_stream'";  // it waits for the host's stream
   std::vector<Trial> trials{{side},
@@ -85,7 +86,8 @@ TEST_CASE("work on another stream is timed by the trace, and refused by events a
   CHECK(ran.cases[0].has_finding("other_stream"));
 }
 
-TEST_CASE("without CUPTI the events timer stands in, says so, and still refuses what it misses") {
+TEST_CASE("without CUPTI the events timer stands in, says so, and still refuses what it misses" *
+          ALONE) {
   const Ran ran = check_trials("launches",
                                {{spin},
                                 {spin + ", how = 'side_stream'", "skipped", {"another stream"}},

@@ -15,19 +15,6 @@ using namespace gpuhost;
 using namespace gpuhost::scenario;
 using namespace testing;
 
-namespace {
-
-std::string utf16(std::u16string_view text, bool big_endian) {
-  std::string bytes;
-  for (const char16_t unit : text) {
-    bytes += static_cast<char>(big_endian ? unit >> 8U : unit & 0xffU);
-    bytes += static_cast<char>(big_endian ? unit & 0xffU : unit >> 8U);
-  }
-  return bytes;
-}
-
-}  // namespace
-
 TEST_CASE("sizes are computed exactly") {
   CHECK(parse_size("1_000_000") == 1'000'000);
   CHECK(parse_size("1e6") == 1'000'000);
@@ -96,14 +83,9 @@ TEST_CASE("a duration needs a unit, and a share may be a percentage") {
   CHECK_THROWS_AS(parse_share("most"), InputError);
 }
 
-TEST_CASE("a byte-order mark, CRLF and UTF-16 all read the same") {
-  const std::u16string_view wide =
-      u"\ufefftitle = 'Größe 测 🚀'\r\n[[bench]]\r\nplugin = 'sum'\r\n";
-  for (const std::string& bytes :
-       {std::string("\ufefftitle = 'Größe 测 🚀'\r\n[[bench]]\r\nplugin = 'sum'"),
-        utf16(wide, false), utf16(wide, true)}) {
-    CHECK(plan_of(bytes).scenarios.at(0).name == "Größe 测 🚀");
-  }
+TEST_CASE("a byte-order mark and CRLF make no difference") {
+  const char* bytes = "\ufefftitle = 'Größe 测 🚀'\r\n[[bench]]\r\nplugin = 'sum'";
+  CHECK(plan_of(bytes).scenarios.at(0).name == "Größe 测 🚀");
 }
 
 TEST_CASE("a letter outside ASCII survives a line-ending backslash") {
@@ -124,9 +106,9 @@ TEST_CASE("text from any part of Unicode reads back as it was written") {
 
 TEST_CASE("another encoding is located and named") {
   CHECK(refusal_of("# é\ntitle = 'é\xe9'") ==
-        "s.toml:2:11: the byte 0xe9 is not UTF-8; save the file as UTF-8");
-  CHECK(contains(refusal_of(utf16(u"title = 'x'", false)), "UTF-16 with no byte-order mark"));
-  CHECK(contains(refusal_of(utf16(u"\ufeffa\n\xd800z", true)), "s.toml:2:1: this is not valid"));
+        "s.toml:2:11: this is not UTF-8 text (found the byte 0xe9); save the scenario as UTF-8");
+  for (const std::string& utf16 : {std::string("\xff\xfet\0", 4), std::string("t\0i\0", 4)})
+    CHECK(contains(refusal_of(utf16), "save the scenario as UTF-8"));
 }
 
 TEST_CASE("a missing file, a folder and an endless file are each named") {

@@ -30,9 +30,9 @@ class StandInHost {
       self(abi).reason = why;
       return status;
     };
-    abi_.wrong = [](Abi abi, const char* what, const char* extent) -> gpuhost_status {
+    abi_.wrong = [](Abi abi, const char* what, const char* how_much) -> gpuhost_status {
       self(abi).reason = what;
-      self(abi).extent = extent;
+      self(abi).extent = how_much;
       return GPUHOST_WRONG;
     };
     abi_.integer = [](Abi abi, const char* name) -> int64_t {

@@ -8,6 +8,10 @@
 
 #include "support/program.hpp"
 
+// TEST_CASE("..." * ALONE): it reads times or counters, or fills the card, so tests/gpu/run gives
+// it the GPU to itself.
+#define ALONE doctest::test_suite("alone")
+
 namespace testing {
 
 // One line of a results file. Fields are named by JSON pointers, such as "/time/median_ns"; asking

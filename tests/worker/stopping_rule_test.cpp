@@ -20,8 +20,9 @@ struct Ending {
 };
 
 // Each sample takes a microsecond, and the median is precise from `precise_at` samples on.
-Ending sample_until_told(const Sampling& limits, std::int64_t precise_at) {
-  PrecisionRule rule(limits);
+Ending sample_until_told(const Sampling& limits, std::int64_t precise_at,
+                         bool settles_early = false) {
+  PrecisionRule rule(limits, settles_early);
   Ending ending;
   Timing timing;
   const auto summarize = [&]() -> const Timing& {
@@ -62,6 +63,17 @@ TEST_CASE("sampling stops at precision, at the budget or at the most samples") {
   const Ending slow = sample_until_told({.budget_ns = 1}, 1);
   CHECK(slow.stop == Stop::budget);
   CHECK(slow.samples == 10);
+}
+
+TEST_CASE("a settled median ends the samples early only if all the launches will fit") {
+  CHECK(sample_until_told({}, 1, true).samples == 40);
+  CHECK(sample_until_told({}, 41, true).samples == 80);
+  CHECK(sample_until_told({}, 161, true).samples == 200);
+  CHECK(sample_until_told({.min_samples = 60}, 1, true).samples == 60);
+  CHECK(sample_until_told({.min_launches = 20}, 1, true).samples == 20);
+  const Ending short_of_time = sample_until_told({.budget_ns = 150e3}, 1, true);
+  CHECK(short_of_time.samples == 150);
+  CHECK(short_of_time.stop == Stop::budget);
 }
 
 TEST_CASE("whatever the limits, the reason given for stopping is true") {

@@ -60,7 +60,7 @@ TEST_CASE("the rarer ways to die are named too") {
                                         fault_in("observe", "exception", "error", "on purpose")}));
 }
 
-TEST_CASE("running out of memory costs one case") {
+TEST_CASE("running out of memory costs one case" * ALONE) {
   const Ran ran = check_trials(
       "faults", between_twins({{"n = '2^44'", "skipped", {"64 TiB", "GiB"}},
                                fault_in("setup", "bad_alloc", "error", "out of memory"),

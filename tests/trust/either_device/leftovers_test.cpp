@@ -34,7 +34,7 @@ TEST_CASE("a crash that one case causes in the next one's setup is not blamed on
   check_says(ran.err, {"a worker crashed after", "SIGABRT"});
 }
 
-TEST_CASE("memory that is in use skips a case, but passes no bound") {
+TEST_CASE("memory that is in use skips a case, but passes no bound" * ALONE) {
   const std::vector<Trial> trials{{"leaves = 'no_memory'", "skipped", {"too large", "is in use"}}};
   check_trials("leftovers", trials);
   const Ran bounded = run_scenario(scenario_of("leftovers", trials) + "bounds.max_time = '1s'\n",

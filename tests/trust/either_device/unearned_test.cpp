@@ -49,7 +49,7 @@ TEST_CASE(
   check_says(ran.out, {"ok [1]", "[1] answer_reused"});
 }
 
-TEST_CASE("with fixed inputs, work that only some launches do is flagged") {
+TEST_CASE("with fixed inputs, work that only some launches do is flagged" * ALONE) {
   const Ran ran = check_trials(
       "remembers", {{}, {"how = 'first_answer'"}, {"how = 'last_input'"}, {"how = 'batched'"}},
       with_inputs("fixed", 40));
@@ -61,20 +61,21 @@ TEST_CASE("with fixed inputs, work that only some launches do is flagged") {
   check_says(ran.out, {"; fixed inputs", "] heavy_tail"});
 }
 
-TEST_CASE("with fixed inputs, a race that stale scratch hides, and outputs from reset, are wrong") {
+TEST_CASE("with fixed inputs, a race that stale scratch hides, and outputs from reset, are wrong" *
+          ALONE) {
   check_trials("remembers",
                between_twins({{"how = 'stale_scratch'", "wrong", {"y[0]", "on launch 13"}},
                               {"how = 'in_reset'", "wrong", {"reset had already", "launch 1"}}}),
                with_inputs("fixed"));
 }
 
-TEST_CASE("work that lands between the digest and verify earns no time") {
+TEST_CASE("work that lands between the digest and verify earns no time" * ALONE) {
   check_trials("habits", between_twins({{"how = 'late_once'", "wrong"},
                                         {"how = 'late_thread'", "wrong"},
                                         {"how = 'joined_thread'"}}));
 }
 
-TEST_CASE("sound habits are not taken for faults, with either kind of inputs") {
+TEST_CASE("sound habits are not taken for faults, with either kind of inputs" * ALONE) {
   for (const char* inputs : {"fixed", "fresh"}) {
     INFO(inputs);
     const Ran ran = check_trials("habits",
@@ -87,7 +88,7 @@ TEST_CASE("sound habits are not taken for faults, with either kind of inputs") {
   }
 }
 
-TEST_CASE("the second setup of a case has a timeout of its own") {
+TEST_CASE("the second setup of a case has a timeout of its own" * ALONE) {
   check_trials("habits", {{"how = 'slow_setup'", "ok", {}, "timeout = '1.15s'"}});
 }
 
