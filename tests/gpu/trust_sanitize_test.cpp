@@ -7,7 +7,8 @@
 
 using namespace testing;
 
-TEST_CASE("--sanitize puts the first report and its line on the case, and passes sound kernels") {
+TEST_CASE("--sanitize puts the first report and its line on the case, and passes sound kernels" *
+          ALONE) {
   // Each takes seconds, nearly all of it the sanitizer starting, so they run together.
   std::deque<Trials> runs;
   const auto start = [&](const std::string& plugin, const std::string& variant,

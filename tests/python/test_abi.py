@@ -26,5 +26,5 @@ def test_a_struct_has_each_field_that_lies_within_its_size(struct):
 
 def test_each_constant_has_its_value():
     ours = {name: value for name, value in vars(_abi).items() if type(value) is int}
-    ours["ABI_VERSION"] = ours.pop("VERSION")
+    del ours["VERSION"]  # a plugin's own, which later hosts go on accepting
     assert ours == {name: int(CONSTANTS[name]) for name in ours}

@@ -176,9 +176,8 @@ TEST_CASE("a check in pieces covers the last, short piece, and counts from the b
   gpuhost::Check check(host.abi());
   CHECK_NOTHROW(check.each_piece(y, count_up));
   y.data()[300000] = 7;
-  CHECK_THROWS_WITH(
-      check.each_piece(y, count_up, gpuhost::exact()),
-      "y[300000]: got 7, expected 300000 (tolerance 0); 1 of 300001 differ (0.000333%)");
+  CHECK_THROWS_WITH(check.each_piece(y, count_up, gpuhost::exact()),
+                    "y[300000]: got 7, expected 300000 (tolerance 0)");
 }
 
 TEST_CASE("a reference is computed once") {

@@ -101,7 +101,7 @@ TEST_CASE("a kernel file that cannot be read is not called a scenario") {
   const TempDir folder;
   const std::pair<std::string, const char*> examples[] = {
       {folder.path() / "absent.kernel.toml", "cannot read the kernel file: No such file"},
-      {folder.write("binary.kernel.toml", std::string(1, '\0')), "a kernel file is TOML"}};
+      {folder.write("binary.kernel.toml", std::string(1, '\0')), "save the kernel file as"}};
   for (const auto& example : examples) {
     const Finished ran = run_gpuhost({"run", example.first});
     CHECK(ran.code == 2);
