@@ -3,6 +3,7 @@
 #include <cupti_activity.h>
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <utility>
@@ -24,6 +25,7 @@ struct Inbox {
   std::mutex mutex;
   decltype(&cuptiActivityGetNextRecord) next_record = nullptr;
   std::unique_ptr<std::uint8_t[]> spare;  // CUPTI clears each buffer, and new pages would be slow
+  std::atomic<std::uint64_t> lent = 0, returned = 0;  // buffers
   std::vector<Operation> operations;
   std::map<std::uint64_t, std::uint64_t> allocations;
 } inbox;
@@ -59,6 +61,7 @@ void read_allocation(const CUpti_Activity* activity) {
 void CUPTIAPI lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
   const std::lock_guard lock(inbox.mutex);
   *buffer = inbox.spare ? inbox.spare.release() : new std::uint8_t[buffer_bytes];
+  ++inbox.lent;
   *size = buffer_bytes;
   *most_records = 0;
 }
@@ -81,6 +84,7 @@ void CUPTIAPI take_buffer(CUcontext, std::uint32_t, std::uint8_t* buffer, std::s
       read_allocation(activity);
     }
   }
+  ++inbox.returned;
 }
 
 }  // namespace
@@ -146,8 +150,13 @@ void Trace::stop() {
   take_operations();
 }
 
+// A plain flush keeps back any buffer with an unfinished record. A forced one does not, but adds a
+// quarter of a millisecond to the next launch.
 void Trace::flush() {
-  require_cupti(api_->library, api_->cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED));
+  const std::uint64_t lent = inbox.lent;
+  require_cupti(api_->library, api_->cuptiActivityFlushAll(0));
+  if (inbox.returned < lent)
+    require_cupti(api_->library, api_->cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED));
   std::size_t dropped = 0;
   api_->cuptiActivityGetNumDroppedRecords(nullptr, 0, &dropped);
   if (dropped != 0) {
