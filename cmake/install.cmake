@@ -2,8 +2,9 @@
 get_property(bundled_plugins GLOBAL PROPERTY GPUHOST_BUNDLED_PLUGINS)
 add_custom_target(host)
 add_dependencies(host gpuhost python_package kernel_loader)
+add_custom_target(bundled_plugins DEPENDS ${bundled_plugins})
 add_custom_target(host_and_plugins)
-add_dependencies(host_and_plugins host ${bundled_plugins})
+add_dependencies(host_and_plugins host bundled_plugins)
 
 # Whatever the umask: the plugin search passes over a folder that others can write to.
 set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS

@@ -61,6 +61,11 @@ gpuhost_library(worker gpuhost_protocol gpuhost_device gpuhost_plugins gpuhost_t
 gpuhost_library(runner gpuhost_protocol gpuhost_device gpuhost_plugins gpuhost_scenario gpuhost_analysis)
 target_compile_definitions(gpuhost_runner PUBLIC GPUHOST_VERSION="${PROJECT_VERSION}")
 
+if(GPUHOST_SANITIZE)
+  set_property(TARGET gpuhost_device gpuhost_plugins gpuhost_tensors APPEND PROPERTY COMPILE_OPTIONS
+               -fsanitize=alignment)
+endif()
+
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(gpuhost ${cli_sources})
 target_link_libraries(gpuhost PRIVATE gpuhost_runner gpuhost_worker gpuhost_report Boost::program_options)
