@@ -41,6 +41,7 @@ gpuhost_library(analysis gpuhost_results)
 gpuhost_library(report gpuhost_analysis)
 include(report/html/embed.cmake)
 gpuhost_library(tuning gpuhost_core)
+target_compile_options(gpuhost_tuning PRIVATE $<$<CONFIG:Release>:-O2>)  # a search's model
 gpuhost_library(plugins gpuhost_tuning ${CMAKE_DL_LIBS})
 gpuhost_library(scenario gpuhost_tuning)
 target_include_directories(gpuhost_scenario SYSTEM PRIVATE ${TOML_INCLUDE_DIR})

@@ -18,11 +18,13 @@
 
 // It also marks as unreachable the path on which it finds that a letter such as é is no white
 // space. So that one header is read first, and made to answer there. 3.4 has renamed its files.
+// NOLINTBEGIN(bugprone-macro-parentheses): these are paths
 #if __has_include(<toml++/toml.hpp>)
 #define TOML_HEADER(name) <toml++/impl/name.hpp>
 #else
 #define TOML_HEADER(name) <toml++/impl/name.h>
 #endif
+// NOLINTEND(bugprone-macro-parentheses)
 #include TOML_HEADER(preprocessor)
 #pragma push_macro("TOML_UNREACHABLE")
 #undef TOML_UNREACHABLE

@@ -86,9 +86,8 @@ class KernelExperiment {
       gpuhost_comparison comparison = file_.tolerance;
       comparison.result = lent_.at(name);
       comparison.truth = truth;
-      const char* reason = "";
-      const gpuhost_status status = host.compare(&host, &comparison, &reason);
-      if (status != GPUHOST_OK) throw Failure(status, text_of(reason));
+      const gpuhost_status status = host.compare(&host, &comparison, nullptr);
+      if (status != GPUHOST_OK) throw Failure(status, "");  // the host knows why
     }
   }
 

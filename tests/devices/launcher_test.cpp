@@ -58,6 +58,17 @@ TEST_CASE("a case makes all its launches, though its median is settled sooner") 
   CHECK(simulate("", "max_samples = 30").number("/launches") == 2 + 30 + 1);
 }
 
+TEST_CASE("launches form a series, unless that would change what is timed") {
+  const auto turnovers = [](const std::string& how, const std::string& cache, int kernels) {
+    return simulate("how = '" + how + "'", "min_samples = 200\ncache = '" + cache + "'")
+        .metric("turnovers_by_run_" + std::to_string(203 * kernels));
+  };
+  CHECK(turnovers("plain", "cold", 1) > 0);
+  CHECK(turnovers("two_kernels", "warm", 2) > 0);
+  CHECK(turnovers("two_kernels", "cold", 2) == 0);
+  CHECK(turnovers("other_stream", "warm", 1) == 0);
+}
+
 TEST_CASE("a fault on any one launch is caught, and that launch is named") {
   for (const int launch : {1, 2, 3, 4, 17, 42, 43, 44, 130, 202, 203}) {
     for (const auto& [how, words] : {std::pair{"race", "y[5]: got "},

@@ -20,6 +20,8 @@
 
 using namespace gpuhost::device;
 
+int simulated_turnovers = 0;
+
 struct CUfunc_st {
   std::string name;
 };
@@ -125,13 +127,13 @@ void each_digest(const DigestJob& job, unsigned blocks, const Take& take) {
 
 // A copy of each parameter is bound, as the driver takes one.
 template <class... Parameters, std::size_t... index>
-std::function<void()> bind_each(std::function<void(Parameters...)> kernel, void** given,
+std::function<void()> bind_each(const std::function<void(Parameters...)>& kernel, void** given,
                                 std::index_sequence<index...>) {
   return std::bind_front(kernel, *static_cast<std::decay_t<Parameters>*>(given[index])...);
 }
 
 template <class... Parameters>
-std::function<void()> bound(std::function<void(Parameters...)> kernel, void** given) {
+std::function<void()> bound(const std::function<void(Parameters...)>& kernel, void** given) {
   return bind_each(kernel, given, std::index_sequence_for<Parameters...>());
 }
 
@@ -168,6 +170,7 @@ std::function<void()> host_kernel(const std::string& name, unsigned blocks, void
         [](const WriteJob& job, std::uint64_t verified, TurnoverState* state, Mailbox* box) {
           const bool same = std::exchange(*state, {}).digest == verified;
           for (int i = 0; same && i < job.count; ++i) make_write(job.writes[i]);
+          simulated_turnovers += same ? 1 : 0;
           box->verdict = same ? Verdict::turned_over : Verdict::differs;
         });
   }

@@ -15,4 +15,7 @@ typedef struct {
 
 enum { simulated_cold_ns = 4000 };
 
+/* How many it has made. */
+extern int simulated_turnovers;
+
 #endif
