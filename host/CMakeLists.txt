@@ -34,6 +34,12 @@ function(gpuhost_library folder)
   target_precompile_headers(gpuhost_${folder} REUSE_FROM gpuhost_headers)
 endfunction()
 
+# own_option(FOLDER OPTION). GCC can crash on headers that were precompiled with other options.
+function(own_option folder option)
+  target_compile_options(gpuhost_${folder} PRIVATE ${option})
+  set_target_properties(gpuhost_${folder} PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+endfunction()
+
 gpuhost_library(core gpuhost_base Boost::headers nlohmann_json::nlohmann_json pcre2 utf8proc
                 Threads::Threads gpuhost::sdk)
 gpuhost_library(results gpuhost_core)
@@ -41,7 +47,7 @@ gpuhost_library(analysis gpuhost_results)
 gpuhost_library(report gpuhost_analysis)
 include(report/html/embed.cmake)
 gpuhost_library(tuning gpuhost_core)
-target_compile_options(gpuhost_tuning PRIVATE $<$<CONFIG:Release>:-O2>)  # a search's model
+own_option(tuning $<$<CONFIG:Release>:-O2>)  # for a search's model
 gpuhost_library(plugins gpuhost_tuning ${CMAKE_DL_LIBS})
 gpuhost_library(scenario gpuhost_tuning)
 target_include_directories(gpuhost_scenario SYSTEM PRIVATE ${TOML_INCLUDE_DIR})
@@ -63,8 +69,9 @@ gpuhost_library(runner gpuhost_protocol gpuhost_device gpuhost_plugins gpuhost_s
 target_compile_definitions(gpuhost_runner PUBLIC GPUHOST_VERSION="${PROJECT_VERSION}")
 
 if(GPUHOST_SANITIZE)
-  set_property(TARGET gpuhost_device gpuhost_plugins gpuhost_tensors APPEND PROPERTY COMPILE_OPTIONS
-               -fsanitize=alignment)
+  foreach(folder device plugins tensors)
+    own_option(${folder} -fsanitize=alignment)
+  endforeach()
 endif()
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)

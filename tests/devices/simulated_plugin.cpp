@@ -29,7 +29,7 @@ class Twice {
   }
 
   void verify(gpuhost::Check& check) {
-    check.metric("turnovers_by_run_" + std::to_string(runs_), simulated_turnovers);
+    check.metric(("turnovers_by_run_" + std::to_string(runs_)).c_str(), simulated_turnovers);
     check.each(y_, [x = x_.host()](std::size_t i) { return 2 * x[i]; }, gpuhost::within(0, 0.01));
   }
 
