@@ -162,6 +162,11 @@ double TracedLaunch::unexplained_ns() const {
 
 double TracedLaunch::overhang_ns() const { return interval_ns(end.end, last_end(operations)); }
 
+bool TracedLaunch::used_other_stream() const {
+  return std::ranges::any_of(operations,
+                             [this](const Operation& one) { return one.stream != gate.stream; });
+}
+
 bool TracedLaunch::stayed_in_stream() const {
   return std::ranges::all_of(operations, [this](const Operation& operation) {
     return operation.stream == gate.stream ||
@@ -170,10 +175,9 @@ bool TracedLaunch::stayed_in_stream() const {
 }
 
 Activity TracedLaunch::summary(const LocalBytes& local_bytes) const {
-  const auto elsewhere = [this](const Operation& one) { return one.stream != gate.stream; };
   return {.kernels = longest_kernels(operations, local_bytes),
           .operations = static_cast<std::int64_t>(operations.size()),
-          .other_stream = std::ranges::any_of(operations, elsewhere),
+          .other_stream = used_other_stream(),
           .span_ns = span_ns(),
           .busy_ns = busy_ns(operations)};
 }

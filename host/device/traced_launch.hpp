@@ -37,6 +37,7 @@ struct TracedLaunch {
   double unexplained_ns() const;
   // How long operations went on after the stream's end.
   double overhang_ns() const;
+  bool used_other_stream() const;
   // Whether all of it ran after the gate and before the stream's end.
   bool stayed_in_stream() const;
   Activity summary(const LocalBytes& local_bytes) const;

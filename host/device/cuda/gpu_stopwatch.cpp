@@ -118,6 +118,7 @@ void GpuStopwatch::require_work(const TracedLaunch& launch) const {
 
 void GpuStopwatch::note_shape(const TracedLaunch& launch) {
   in_one_stream_ = in_one_stream_ && launch.stayed_in_stream();
+  used_other_stream_ = used_other_stream_ || launch.used_other_stream();
   one_kernel_ =
       one_kernel_ && launch.operations.size() == 1 && launch.operations[0].kernel != nullptr;
 }

@@ -51,7 +51,7 @@ class GpuStopwatch : public Stopwatch {
   bool gated_ = true;
   bool spoiled_ = false;       // by a gate that gave up
   bool in_one_stream_ = true;  // the work of each launch so far, or ordered with it
-  bool one_kernel_ = true;
+  bool used_other_stream_ = false, one_kernel_ = true;
   std::optional<int> batch_;
   double shut_at_ns_ = 0;
   std::vector<double> samples_, enqueues_;

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "device/coverage.hpp"
 #include "device/cuda/gpu_stopwatch.hpp"
@@ -54,6 +55,9 @@ class TraceStopwatch : public GpuStopwatch {
   // is in the sample whenever it is in the results.
   bool close() override {
     context_.mark_close();
+    // Only behind a gate does a short kernel show that its stream is not ordered with the plugin's,
+    // and that must be known before a series begins.
+    if (used_other_stream_ && std::exchange(is_first_sample_, false)) read_trace();
     return !spoiled_;
   }
 
@@ -91,6 +95,7 @@ class TraceStopwatch : public GpuStopwatch {
 
   Turnovers& turnovers_;
   std::vector<SeenLaunch> launches_;
+  bool is_first_sample_ = true;
   std::size_t traced_ = 0;  // how many have their part of the trace
 };
 
