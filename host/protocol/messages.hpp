@@ -80,7 +80,7 @@ struct Reply {
   device::Inventory inventory;             // of list_devices
   plugins::PluginInfo plugin;              // of describe, without its path
   std::vector<MissedFault> missed_faults;  // of verifier_test
-  std::int64_t allocated_bytes = 0;  // of verifier_test: Device::allocated_bytes after teardown
+  std::int64_t allocated_bytes = 0;  // of verifier_test: Meter::allocated_bytes after teardown
   std::uint64_t code = 0;            // of compile: see the ABI
   bool same_for_all_draws = false;   // the results were, though the inputs were fresh
   bool memory_in_use = false;        // it was skipped for want of memory that others hold
