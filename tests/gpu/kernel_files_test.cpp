@@ -90,7 +90,7 @@ TEST_CASE("a kernel file's mask hides no fault, and a better sum than its refere
   CHECK(ran["squares/short"].status == "wrong");
 }
 
-TEST_CASE("no candidate on a GPU ends a search, and no wrong one wins") {
+TEST_CASE("no candidate on a GPU ends a search, and no wrong one wins" * ALONE) {
   const TempDir folder;
   const Ran ran =
       tune_cases({write_hazards(folder), "--exhaustive", "--set", "timeout=2s"}, own_cache(folder));

@@ -149,7 +149,7 @@ TEST_CASE("indexing shared memory by global thread gives wrong sums, and then a 
   CHECK(ran.cases[1].status == "crashed");
 }
 
-TEST_CASE("tuned kernels round alike in every process") {
+TEST_CASE("tuned kernels round alike in every process" * ALONE) {
   const auto check_repeats = [](const std::string& bench, const std::string& error) {
     const Ran ran = run_briefly("variants = 'tuned'\n" + bench, {"--repeat", "3"});
     check_all_ok(ran);

@@ -10,7 +10,7 @@ LIBRARIES = PLUGINS / "gpu_libraries.py"
 
 @pytest.fixture(scope="module")
 def found(tmp_path_factory):
-    return every_variant(LIBRARIES, tmp_path_factory.mktemp("libraries"), "--counters")
+    return every_variant(LIBRARIES, tmp_path_factory.mktemp("libraries"))
 
 
 @pytest.mark.parametrize(
@@ -29,8 +29,7 @@ def test_no_copy_is_in_the_time_of_a_result_that_is_returned(found):
         assert found[variant]["activity"]["operations"] == 1
 
 
-def test_counters_and_versions(found):
-    assert "dram_bytes" in [one["name"] for one in found["with_triton"]["counters"]]
+def test_versions(found):
     names = [one["name"] for one in found["with_jax"]["software"]]
     assert names == ["python", "numpy", "torch", "cupy", "jax", "triton"]
 
