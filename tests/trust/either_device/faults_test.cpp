@@ -45,7 +45,7 @@ TEST_CASE("a segfault, an abort, an exit or an exception in any callback is name
   });
 }
 
-TEST_CASE("an endless loop in any callback is a timeout") {
+TEST_CASE("an endless loop in any callback is a timeout" * ALONE) {
   check_each_callback([](const std::string& callback) {
     Trial endless = fault_in(callback, "hang", "timeout", "3.00 s");
     endless.measure = "timeout = '3s'";

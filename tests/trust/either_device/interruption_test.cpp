@@ -47,7 +47,7 @@ TEST_CASE("Ctrl-C, SIGTERM and SIGKILL leave readable results and no worker") {
   }
 }
 
-TEST_CASE("time spent suspended is no timeout") {
+TEST_CASE("time spent suspended is no timeout" * ALONE) {
   const TempDir folder;
   Trials run("habits",
              {{"signal_folder = '" + folder.path().string() + "'", "ok", {}, "timeout = '1.5s'"}});
