@@ -103,6 +103,13 @@ TEST_CASE("slow launches after the median has settled are sampled after all") {
   CHECK(line.has_finding("heavy_tail"));
 }
 
+TEST_CASE("work that one launch in a hundred does is flagged, wherever those launches fall") {
+  for (const int launch : {20, 70}) {
+    CAPTURE(launch);
+    CHECK(simulate(at("rarely_slow", launch)).has_finding("heavy_tail"));
+  }
+}
+
 TEST_CASE("a launch that waits for the device is timed with no gate") {
   const CaseLine line = simulate("how = 'waits'");
   check_all_samples(line, 6000);

@@ -22,7 +22,8 @@ class Twice {
     const bool slow = (how_ == "slow_from" && calls_ >= at_ && calls_ % 10 == 0) ||
                       (how_ == "waits_once" && is_due);
     if (how_ == "waits_once" && is_due) cuStreamSynchronize(stream);
-    enqueue(stream, slow ? 100'000 : 2000);
+    const bool rarely_slow = how_ == "rarely_slow" && calls_ % 100 == at_;
+    enqueue(stream, rarely_slow ? 2'000'000 : slow ? 100'000 : 2000);
     if (how_ == "two_kernels") enqueue(stream, 2000);
     if (how_ == "waits") cuStreamSynchronize(stream);
     if (how_ == "fails" && is_due) throw std::runtime_error("no more");
@@ -62,7 +63,7 @@ class Twice {
 GPUHOST_PLUGIN("simulated", "y = 2x") {
   plugin.choice("how",
                 {"plain", "race", "idle", "overruns", "rounds_otherwise", "fails", "waits",
-                 "waits_once", "slow_from", "two_kernels", "other_stream"},
+                 "waits_once", "slow_from", "rarely_slow", "two_kernels", "other_stream"},
                 "what the launch does");
   plugin.integer("at", 0, "the launch on which it does that", 0, 1000);
   plugin.gpu("gpu", "in a kernel", gpuhost::make<Twice>());

@@ -22,18 +22,24 @@ void require_timeable(const PluginCase& plugin) {
   }
 }
 
-// The slowest is left out, since one interruption can outweigh all the others.
-bool is_slower_on_average(const Timing& later, const Timing& sampled) {
-  constexpr double ratio = 1.25;
-  const std::vector<double>& times = later.samples_ns;
-  const double sum = std::accumulate(times.begin(), times.end(), -std::ranges::max(times));
+// Whether slow launches add much to the mean of all. The later ones may be quicker for their cache,
+// which must not make up for that. The slowest is left out, since one interruption can outweigh all
+// the others.
+bool has_slow_launches(const Timing& sampled, const Timing& later) {
+  constexpr double share = 0.25;
+  std::vector<double> excess;
+  for (const Timing* timing : {&sampled, &later}) {
+    for (const double ns : timing->samples_ns)
+      excess.push_back(std::max(0.0, ns - sampled.median_ns));
+  }
+  const double sum = std::accumulate(excess.begin(), excess.end(), -std::ranges::max(excess));
   return sum >
-         (ratio * sampled.median_ns + sampled.tick_ns) * static_cast<double>(times.size() - 1);
+         (share * sampled.median_ns + sampled.tick_ns) * static_cast<double>(excess.size() - 1);
 }
 
 // Races are rare, so a case makes min_launches. Once its median is settled, the rest need not find
 // the cache prepared, which is most of their cost. They are checked like any other, and are no
-// samples. If they are slower all the same, the samples have missed something, and are taken again.
+// samples. If some are slow all the same, the samples may have missed them, and are taken again.
 Measurement sample_burst(Launcher& launcher, Sampler& sampler, const Sampling& limits) {
   PrecisionRule until_settled(limits, launcher.plugin.plan.request.timer != Timer::graph);
   Measurement burst = sampler.sample(until_settled, true);
@@ -45,7 +51,7 @@ Measurement sample_burst(Launcher& launcher, Sampler& sampler, const Sampling& l
   const Timing later = sampler.sample(rest, false).time;
   launcher.prepare_cache(true);
   if (later.stop == Stop::budget) burst.time.stop = Stop::budget;
-  if (later.gated == burst.time.gated && !is_slower_on_average(later, burst.time)) return burst;
+  if (later.gated == burst.time.gated && !has_slow_launches(burst.time, later)) return burst;
   PrecisionRule in_full(limits);
   return sampler.sample(in_full, true);
 }
