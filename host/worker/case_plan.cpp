@@ -46,11 +46,8 @@ CasePlan plan_reference(const CasePlan& plan, const std::string& name,
   request.sampling.inputs = Inputs::fixed;
   request.tuning.clear();
   request.rules.clear();
-  return {.request = configured(request, plugin),
-          .launches = CasePlan::Launches::untimed,
-          .untimed_launches = 1,
-          .sanitized = plan.sanitized,
-          .is_reference = true};
+  return {
+      .request = configured(request, plugin), .sanitized = plan.sanitized, .is_reference = true};
 }
 
 }  // namespace gpuhost::worker

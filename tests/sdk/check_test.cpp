@@ -26,17 +26,22 @@ using gpuhost::ulps;
 constexpr float infinity = std::numeric_limits<float>::infinity();
 
 // The complaint, or nothing.
-template <class T, class Reference>
-std::string verdict(const std::vector<T>& got, const Reference& expected,
-                    gpuhost::Tolerance tolerance = ulps(4)) {
-  const testing::StandInHost host;
+template <class Body>
+std::string verdict_of(const Body& body) {
   try {
-    gpuhost::Check(host.abi()).each("y", got, expected, tolerance);
+    body();
     return "";
   } catch (const gpuhost::Failure& failure) {
     CHECK(failure.status() == GPUHOST_WRONG);
     return failure.what() + (failure.extent().empty() ? "" : "; " + failure.extent());
   }
+}
+
+template <class T, class Reference>
+std::string verdict(const std::vector<T>& got, const Reference& expected,
+                    gpuhost::Tolerance tolerance = ulps(4)) {
+  const testing::StandInHost host;
+  return verdict_of([&] { gpuhost::Check(host.abi()).each("y", got, expected, tolerance); });
 }
 
 template <class T, class Expected>
@@ -176,8 +181,8 @@ TEST_CASE("a check in pieces covers the last, short piece, and counts from the b
   gpuhost::Check check(host.abi());
   CHECK_NOTHROW(check.each_piece(y, count_up));
   y.data()[300000] = 7;
-  CHECK_THROWS_WITH(check.each_piece(y, count_up, gpuhost::exact()),
-                    "y[300000]: got 7, expected 300000 (tolerance 0)");
+  CHECK(verdict_of([&] { check.each_piece(y, count_up, gpuhost::exact()); }) ==
+        "y[300000]: got 7, expected 300000 (tolerance 0); 1 of 300001 differ (0.000333%)");
 }
 
 TEST_CASE("a reference is computed once") {
