@@ -9,15 +9,16 @@
 #include <csignal>
 #include <system_error>
 
+#include "core/keeper.hpp"
 #include "core/open_file.hpp"
 
 namespace gpuhost {
 namespace {
 
-// Between fork and exec, so it may make only system calls. Returns only if it fails.
-void execute(const Spawn& spawn, char* const* argv, pid_t parent) {
+// These two run between fork and exec, so they may make only system calls. They return only if they
+// fail.
+void execute(const Spawn& spawn, char* const* argv) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != parent) return;
   for (const auto [ours, theirs] : spawn.descriptors) {
     if (dup2(ours, theirs) < 0 || fcntl(theirs, F_SETFD, 0) < 0) return;
   }
@@ -29,6 +30,25 @@ void execute(const Spawn& spawn, char* const* argv, pid_t parent) {
   execv(spawn.program.c_str(), argv);
 }
 
+void execute_under_keeper(const Spawn& spawn, char* const* argv, pid_t parent) {
+  sigset_t all{}, blocked{};
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &blocked);
+  prctl(PR_SET_PDEATHSIG, keeper_signal());
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  prctl(PR_SET_NAME, "keeper");  // so that it survives `pkill -9 gpuhost`, to do its work
+  if (getppid() != parent) return;
+  if (spawn.isolated) setpgid(0, 0);
+  const pid_t child = fork();
+  if (child > 0) {
+    close_all_descriptors();
+    // A compiler may rightly leave a server behind, as sccache does.
+    end_as(keep(child, spawn.isolated));
+  }
+  pthread_sigmask(SIG_SETMASK, &blocked, nullptr);
+  if (child == 0) execute(spawn, argv);
+}
+
 }  // namespace
 
 int require_success(int result, const char* what) {
@@ -36,7 +56,7 @@ int require_success(int result, const char* what) {
   return result;
 }
 
-Process::Process(Spawn spawn) : isolated_(spawn.isolated) {
+Process::Process(Spawn spawn) {
   std::vector<char*> argv;
   argv.reserve(spawn.words.size() + 1);
   for (std::string& word : spawn.words) argv.push_back(word.data());
@@ -49,7 +69,7 @@ Process::Process(Spawn spawn) : isolated_(spawn.isolated) {
   const pid_t parent = getpid();
   pid_ = require_success(fork(), "cannot start a process");
   if (pid_ == 0) {
-    execute(spawn, argv.data(), parent);
+    execute_under_keeper(spawn, argv.data(), parent);
     const int error = errno;
     _exit(write(writing.get(), &error, sizeof error) < 0 ? 126 : 127);
   }
@@ -74,8 +94,8 @@ std::optional<ExitStatus> Process::ended() const { return status(WNOHANG); }
 ExitStatus Process::wait() const { return status(0).value(); }
 
 void Process::kill() const {
-  if (isolated_) ::kill(-pid_, SIGKILL);
-  ::kill(pid_, SIGKILL);
+  ::kill(pid_, keeper_signal());
+  ::kill(pid_, SIGCONT);
 }
 
 void Process::reap() const {

@@ -23,7 +23,7 @@ struct ExitStatus {
   int signal = 0;  // that ended it, if one did
 };
 
-// A child, which dies with this object, and with the thread that made it.
+// A child. It and all that it starts die with this object, and with the thread that made it.
 class Process {
  public:
   // Throws FileError if the program cannot be run, and std::system_error if nothing can.
@@ -34,15 +34,14 @@ class Process {
 
   std::optional<ExitStatus> ended() const;
   ExitStatus wait() const;
-  // Ends it and, if it is isolated, all that it started. Does not wait.
+  // Does not wait.
   void kill() const;
 
  private:
   std::optional<ExitStatus> status(int wait_options) const;
   void reap() const;
 
-  int pid_ = -1;
-  bool isolated_;
+  int pid_ = -1;  // of its keeper
 };
 
 // Returns `result`, or throws std::system_error if it is a system call's failure.
