@@ -15,7 +15,7 @@ struct Layout {
   bool big_endian = false, column_major = false;
 };
 
-// Bytes that NumPy stored with no type are taken for `wanted`, if that is a type which it lacks.
+// Bytes that NumPy stored with no type are taken for `wanted`, if ml_dtypes saves that so.
 Layout read_npy_layout(const OpenFile& file, const ElementType& wanted);
 Layout read_safetensors_layout(const OpenFile& file, const TensorName& name);
 

@@ -54,7 +54,8 @@ const ElementType& type_of_descr(const std::string& descr, const ElementType& wa
   }
   // So ml_dtypes saves its types.
   if (code == "f1") return *find_element_type(GPUHOST_E5M2);
-  if (numpy_lacks(wanted) && code == fmt::format("V{}", wanted.bytes))
+  if ((wanted.code == GPUHOST_E4M3 && code == "V1") ||
+      (wanted.code == GPUHOST_BF16 && code == "V2"))
     return *find_element_type(wanted.code);
   throw InputError(fmt::format("it holds NumPy's type \"{}\", and the buffer is of {}",
                                printable(descr.substr(0, 20)), wanted.name));

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "core/strings.hpp"
+#include "core/units.hpp"
 #include "tensors/layout.hpp"
 
 namespace gpuhost::tensors {
@@ -69,13 +70,15 @@ std::string narrowed(const std::string& floats, const ElementType& type) {
   return bytes;
 }
 
-Tensor read_elements(const OpenFile& file, const Layout& layout, const ElementType& type) {
+Tensor read_elements(const OpenFile& file, const Layout& layout, const ElementType& type,
+                     std::uint64_t most_bytes) {
   const bool widened = numpy_lacks(type) && layout.type->code == GPUHOST_F32;
   if (layout.type->code != type.code && !widened) {
     throw InputError(fmt::format("it holds {}, and the buffer is of {}; convert it before saving",
                                  layout.type->name, type.name));
   }
   require_whole(layout);
+  if (layout.bytes > most_bytes / (layout.column_major || widened ? 2 : 1)) throw std::bad_alloc();
   std::string bytes = file.read_at(layout.offset, layout.bytes);
   if (bytes.size() != layout.bytes) throw InputError("it shrank while it was being read");
   const std::uint32_t size = layout.type->bytes;
@@ -108,10 +111,14 @@ std::string read_header(const OpenFile& file, std::uint64_t offset, std::uint64_
   return file.read_at(offset + length_bytes, length);
 }
 
-Tensor read_tensor(const std::string& path, const TensorName& name, const ElementType& type) {
+Tensor read_tensor(const std::string& path, const TensorName& name, const ElementType& type,
+                   std::uint64_t most_bytes) {
   const OpenFile file(path, O_RDONLY | O_NONBLOCK);  // opening a pipe would wait
   try {
-    return read_elements(file, read_layout(file, name, type), type);
+    return read_elements(file, read_layout(file, name, type), type, most_bytes);
+  } catch (const std::bad_alloc&) {
+    throw InputError(fmt::format("{}: at {}, it is too large for the memory that is available",
+                                 printable(path), show_bytes(file.size())));
   } catch (const FileError&) {
     throw;
   } catch (const InputError& error) {

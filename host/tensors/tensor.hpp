@@ -27,7 +27,9 @@ struct TensorName {
 
 // Reads a .npy or a .safetensors file, whose elements must be of `type`. NumPy has no bf16 or 8-bit
 // floats, so f32 serves for those if every value fits exactly.
-Tensor read_tensor(const std::string& path, const TensorName& name, const ElementType& type);
+// It may take `most_bytes` of memory.
+Tensor read_tensor(const std::string& path, const TensorName& name, const ElementType& type,
+                   std::uint64_t most_bytes = UINT64_MAX);
 
 // Types that NumPy lacks are written as f32.
 void write_npy(const std::string& path, const ElementType& type, const Shape& shape,

@@ -44,6 +44,8 @@ TEST_CASE("a .npy file is read in any version, byte order and order of axes") {
         "agciekbhdjfl");
   CHECK(read(npy_file("<i2", "()", "ab"), GPUHOST_I16).bytes == "ab");
   CHECK(read(npy_file("<f8", "(0, 3)", ""), GPUHOST_F64).bytes.empty());
+  CHECK(read(npy_file("<V1", "(2,)", "ab"), GPUHOST_E4M3).bytes == "ab");
+  CHECK(read(npy_file("<f1", "(2,)", "ab"), GPUHOST_E5M2).bytes == "ab");
   CHECK(read(npy_file("<V2", "(2,)", "abcd"), GPUHOST_BF16).bytes == "abcd");
   CHECK(read(npy_file("<f4", "(2,)", two_floats), GPUHOST_E4M3).bytes == "\x3c\xc0");
 }
@@ -70,6 +72,7 @@ TEST_CASE("a damaged or mistyped file is refused with its cause") {
   CHECK(contains(refusal(npy_file("|b1", "(1,)", "\2"), GPUHOST_BOOL), "neither 0 nor 1"));
   CHECK(contains(refusal(npy_file("<f4", "(1,)", bytes_of<float>({0.1F})), GPUHOST_BF16),
                  "round them"));
+  CHECK(contains(refusal(npy_file("<V1", "(2,)", "ab"), GPUHOST_E5M2), "\"<V1\""));
   CHECK(contains(refusal(model.substr(0, 40)), "cut short, in its header"));
   CHECK(
       contains(refusal(model.substr(0, model.size() - 1), GPUHOST_F32, {"fc.bias"}), "cut short"));

@@ -9,6 +9,7 @@
 #include "core/hash.hpp"
 #include "core/input_error.hpp"
 #include "core/strings.hpp"
+#include "device/cpu/machine.hpp"
 #include "worker/buffers/buffer.hpp"
 
 namespace gpuhost::worker {
@@ -118,7 +119,8 @@ FileContents read_fill(const gpuhost_buffer_spec& spec, const ElementType& type,
   const bool named = spec.tensor != nullptr;
   try {
     contents.tensor =
-        tensors::read_tensor(contents.record.path, {named ? spec.tensor : spec.name, named}, type);
+        tensors::read_tensor(contents.record.path, {named ? spec.tensor : spec.name, named}, type,
+                             device::available_host_bytes());
   } catch (const InputError& error) {
     refuse(spec, fmt::format("cannot be filled: {}", error.what()));
   }
