@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <random>
 
+#include "core/hash.hpp"
 #include "core/strings.hpp"
 
 namespace gpuhost {
@@ -94,12 +95,36 @@ void OpenFile::close() {
   if (::close(descriptor_.release()) != 0 && errno != EINTR) throw FileError("write", name_, errno);
 }
 
-std::string read_file(const std::string& path) {
+std::string read_file(const std::string& path, std::uint64_t most_bytes) {
   OpenFile file(path, O_RDONLY);
   std::string bytes;
   while (file.read_more(bytes)) {
+    if (bytes.size() <= most_bytes) continue;
+    throw InputError(
+        fmt::format("{} is larger than the limit of {} MiB", printable(path), most_bytes >> 20U));
   }
   return bytes;
+}
+
+std::string hash_file(const std::string& path) {
+  OpenFile file(path, O_RDONLY);
+  std::uint64_t hash = hash_bytes("");
+  for (std::string block; file.read_more(block); block.clear()) hash = hash_bytes(block, hash);
+  return show_hash(hash);
+}
+
+bool changed_since(const std::string& path, std::chrono::system_clock::time_point time) {
+  struct stat file{};
+  return stat(path.c_str(), &file) != 0 || std::chrono::seconds(file.st_ctim.tv_sec) +
+                                                   std::chrono::nanoseconds(file.st_ctim.tv_nsec) >=
+                                               time.time_since_epoch();
+}
+
+std::chrono::system_clock::time_point file_clock_now() {
+  timespec now{};
+  clock_gettime(CLOCK_REALTIME_COARSE, &now);
+  return std::chrono::system_clock::time_point(std::chrono::seconds(now.tv_sec) +
+                                               std::chrono::nanoseconds(now.tv_nsec));
 }
 
 void make_folders_above(const fs::path& path) {

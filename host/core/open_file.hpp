@@ -1,6 +1,7 @@
 // Reading and writing files. Each failure throws FileError, with the file's name and the cause.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <string>
@@ -47,7 +48,16 @@ class OpenFile {
   Descriptor descriptor_;
 };
 
-std::string read_file(const std::string& path);
+// Throws InputError too, as soon as it has read more than `most_bytes`.
+std::string read_file(const std::string& path, std::uint64_t most_bytes = UINT64_MAX);
+
+// hash_text of its contents, of any length.
+std::string hash_file(const std::string& path);
+
+// Whether it was written, replaced or removed after `time`.
+bool changed_since(const std::string& path, std::chrono::system_clock::time_point time);
+// The clock that files are stamped by, which lags the system's by up to a tick.
+std::chrono::system_clock::time_point file_clock_now();
 
 void make_folders_above(const std::filesystem::path& path);
 

@@ -4,11 +4,13 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "core/enums.hpp"
+#include "results/outcome.hpp"
 
 namespace gpuhost::plugins {
 
@@ -68,6 +70,12 @@ struct PluginInfo {
   std::vector<VariantInfo> variants;
   std::vector<ParamInfo> params;
   std::vector<std::string> sources;  // from the folder of `path`
+  // If gpuhost built it: its source and what else the compiler read; and the file that `path`
+  // names.
+  std::vector<FileRecord> built_from;
+  std::shared_ptr<void> build;
+
+  const std::string& users_path() const { return built_from.empty() ? path : built_from[0].path; }
 };
 
 // `set` followed by the defaults of the plugin's other parameters.

@@ -16,7 +16,7 @@
 namespace gpuhost::plugins {
 namespace {
 
-constexpr std::uint32_t longest_list = 4096;
+constexpr std::uint32_t longest_list = 4096, most_sources = 1 << 20;
 
 [[noreturn]] void malformed(const std::string& cause) {
   throw InputError("malformed descriptor: " + cause);
@@ -35,9 +35,8 @@ std::string checked_name(const char* text, const char* kind, std::set<std::strin
 
 template <class Item>
 std::vector<const Item*> checked_list(const Item* const* items, std::uint32_t count,
-                                      const char* kind) {
-  if (count > longest_list)
-    malformed(fmt::format("{} {}s are more than {}", count, kind, longest_list));
+                                      const char* kind, std::uint32_t most = longest_list) {
+  if (count > most) malformed(fmt::format("{} {}s are more than {}", count, kind, most));
   if (count != 0 && items == nullptr) malformed(fmt::format("the list of {}s is null", kind));
   std::vector<const Item*> list(items, items + count);
   if (std::ranges::count(list, nullptr) != 0) malformed(fmt::format("a {} is null", kind));
@@ -193,7 +192,8 @@ LoadedPlugin read_descriptor(const gpuhost_plugin* descriptor) {
   }
   for (std::size_t i = 0; i < loaded.variants.size(); ++i)
     read_space(loaded.variants[i], loaded.info, loaded.info.variants[i]);
-  for (const char* source : checked_list(plugin.sources, plugin.source_count, "source"))
+  for (const char* source :
+       checked_list(plugin.sources, plugin.source_count, "source", most_sources))
     loaded.info.sources.emplace_back(source);
   return loaded;
 }

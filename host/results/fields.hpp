@@ -159,9 +159,12 @@ constexpr auto fields_of(const Outcome&) {
                     Field{"truth", &Outcome::truth, nonzero},
                     Field{"own_reference", &Outcome::own_reference, nonzero},
                     Field{"files", &Outcome::files, nonzero},
+                    Field{"sources", &Outcome::sources, nonzero},
                     Field{"software", &Outcome::software, nonzero},
                     Field{"signed_draw", &Outcome::signed_draw, nonzero},
                     Field{"trivial_answers", &Outcome::trivial_answers, nonzero},
+                    Field{"fell_back", &Outcome::fell_back, nonzero},
+                    Field{"other_layout", &Outcome::other_layout, nonzero},
                     Field{"bytes", &Outcome::bytes},
                     Field{"flops", &Outcome::flops},
                     Field{"items", &Outcome::items, nonzero},
@@ -212,13 +215,19 @@ constexpr auto fields_of(const BestRecord::Time&) {
 
 constexpr auto fields_of(const BestRecord&) {
   using enum Presence;
-  return std::tuple{
-      Field{"id", &BestRecord::id},         Field{"bench", &BestRecord::bench},
-      Field{"plugin", &BestRecord::plugin}, Field{"variant", &BestRecord::variant},
-      Field{"params", &BestRecord::params}, Field{"defaults", &BestRecord::defaults, nonzero},
-      Field{"device", &BestRecord::device}, Field{"device_name", &BestRecord::device_name, nonzero},
-      Field{"tuning", &BestRecord::tuning}, Field{"time", &BestRecord::time},
-      Field{"tried", &BestRecord::tried},   Field{"ties", &BestRecord::ties, nonzero}};
+  return std::tuple{Field{"id", &BestRecord::id},
+                    Field{"bench", &BestRecord::bench},
+                    Field{"plugin", &BestRecord::plugin},
+                    Field{"variant", &BestRecord::variant},
+                    Field{"params", &BestRecord::params},
+                    Field{"defaults", &BestRecord::defaults, nonzero},
+                    Field{"device", &BestRecord::device},
+                    Field{"device_name", &BestRecord::device_name, nonzero},
+                    Field{"tuning", &BestRecord::tuning},
+                    Field{"time", &BestRecord::time},
+                    Field{"tried", &BestRecord::tried},
+                    Field{"ties", &BestRecord::ties, nonzero},
+                    Field{"partial", &BestRecord::partial, nonzero}};
 }
 
 constexpr auto fields_of(const SearchSettings&) {

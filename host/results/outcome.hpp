@@ -135,12 +135,15 @@ struct Outcome {
   std::optional<bool> same_bits;  // whether launches on the same inputs all gave the same results
   std::optional<double> tolerance_used;  // the largest share
   std::string truth;  // the narrowest type of one that floats were compared with on the device
-  bool own_reference = false;      // the variant was compared with its own results
-  std::vector<FileRecord> files;   // that buffers were filled from
-  std::vector<Software> software;  // that the plugin says it ran on
-  bool signed_draw = false;        // it was also right on inputs with negative values
+  bool own_reference = false;       // the variant was compared with its own results
+  std::vector<FileRecord> files;    // that buffers were filled from
+  std::vector<FileRecord> sources;  // all that it read, but for those that its run names
+  std::vector<Software> software;   // that the plugin says it ran on
+  bool signed_draw = false;         // it was also right on inputs with negative values
   std::vector<TrivialAnswer> trivial_answers;
-  std::uint64_t bytes = 0;  // declared work
+  std::string fell_back;     // what a compiler said, when it left work to run eagerly
+  std::string other_layout;  // how a result is laid out, if not as the reference's is
+  std::uint64_t bytes = 0;   // declared work
   std::uint64_t flops = 0;
   std::uint64_t items = 0;
   std::string flop_type;              // the type of one of flop_peaks, or empty

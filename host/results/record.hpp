@@ -71,6 +71,7 @@ struct BestRecord {
   Time time;
   std::int64_t tried = 0;
   std::vector<std::vector<Param>> ties;  // the finalists that cannot be told from it
+  bool partial = false;                  // some shards, or some finals, had no say in it
 };
 
 inline bool is_sustained(const CaseRecord& record) {

@@ -40,6 +40,7 @@ FIELD(gpuhost_buffer_spec, rank, 72, 4);
 FIELD(gpuhost_buffer_spec, reserved, 76, 4);
 FIELD(gpuhost_buffer_spec, path, 80, 8);
 FIELD(gpuhost_buffer_spec, tensor, 88, 8);
+FIELD(gpuhost_buffer_spec, misalignment, 96, 8);
 
 FIELD(gpuhost_buffer, struct_size, 0, 4);
 FIELD(gpuhost_buffer, type, 4, 4);
@@ -106,6 +107,7 @@ FIELD(gpuhost_host, poison, 216, 8);
 FIELD(gpuhost_host, uses, 224, 8);
 FIELD(gpuhost_host, jitter, 232, 8);
 FIELD(gpuhost_host, wrong, 240, 8);
+FIELD(gpuhost_host, reads, 248, 8);
 
 FIELD(gpuhost_param, struct_size, 0, 4);
 FIELD(gpuhost_param, type, 4, 4);

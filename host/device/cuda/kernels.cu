@@ -23,7 +23,7 @@ __device__ uint64_t next_tick() {
   return now;
 }
 
-// The 16-byte words of a region. Only slack starts unaligned, and that is short.
+// The 16-byte words of a region. Few start unaligned but slack, and that is short.
 __device__ uint64_t whole_words(const void* data, uint64_t bytes) {
   return reinterpret_cast<std::uintptr_t>(data) % 16 == 0 ? bytes / 16 : 0;
 }
@@ -54,13 +54,12 @@ __device__ void pattern_region(unsigned char* data, uint64_t bytes, uint64_t pat
   }
 }
 
-// Both are buffers, and so aligned.
 __device__ void copy_region(std::byte* to, const std::byte* from, uint64_t bytes) {
-  for (uint64_t i = thread_index(); i < bytes / 16; i += thread_count()) {
+  const uint64_t words = min(whole_words(to, bytes), whole_words(from, bytes));
+  for (uint64_t i = thread_index(); i < words; i += thread_count()) {
     reinterpret_cast<ulonglong2*>(to)[i] = reinterpret_cast<const ulonglong2*>(from)[i];
   }
-  for (uint64_t i = bytes / 16 * 16 + thread_index(); i < bytes; i += thread_count())
-    to[i] = from[i];
+  for (uint64_t i = words * 16 + thread_index(); i < bytes; i += thread_count()) to[i] = from[i];
 }
 
 __device__ void write_region(const gpuhost::device::Write& job) {

@@ -132,6 +132,7 @@ typedef struct gpuhost_buffer_spec {
   uint32_t reserved;     /* 0 */
   const char* path;      /* of a .npy or .safetensors file */
   const char* tensor;    /* in the latter; NULL for the buffer's name, or the file's only one */
+  uint64_t misalignment; /* bytes from a multiple of 256 to its start: whole elements, under 256 */
 } gpuhost_buffer_spec;
 
 /* Made by the host; valid until teardown returns. */
@@ -140,7 +141,7 @@ typedef struct gpuhost_buffer {
   uint32_t type;
   const char* name;
   uint64_t count;
-  void* data; /* in the buffer's space, aligned to 256 bytes */
+  void* data; /* in the buffer's space, aligned to 256 bytes but for any misalignment */
 
   const uint64_t* shape;
   uint32_t rank; /* 0 if it was given no shape */
@@ -333,6 +334,10 @@ struct gpuhost_host {
   /* As fail, for GPUHOST_WRONG, which it returns. The host names the launch between `what` is wrong
    * and its `extent`, which may be NULL. */
   gpuhost_status (*wrong)(const gpuhost_host* host, const char* what, const char* extent);
+
+  /* Names a file of code or data that the case has read. The record holds its hash, and the run
+   * stops if it changes. */
+  void (*reads)(const gpuhost_host* host, const char* path);
 };
 
 /* ---- The descriptor ---- */
@@ -457,8 +462,8 @@ typedef struct gpuhost_plugin {
   uint32_t variant_count;
   uint32_t param_count;
 
-  /* The files that it compiles, from its own folder. A run records them, and stops if one changes.
-   */
+  /* The files that it compiles or has read, from its own folder. A run records them, and stops if
+   * one changes. */
   const char* const* sources;
   uint32_t source_count;
   uint32_t reserved; /* 0 */
