@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <set>
 
 #include "analysis/compare/comparison.hpp"
 #include "analysis/group_by.hpp"
@@ -55,6 +56,19 @@ CaseRecord without_winner(const SearchSummary& search, bool ended) {
       "no configuration passed" + (record.message.empty() ? "" : "; one: " + record.message);
   record.as_expected = false;
   return record;
+}
+
+bool is_decided(const Finalist& one) { return one.qualified() || one.disqualified(); }
+
+// Only the shards of an exhaustive search share it. One that has no part in it still has its run.
+bool lacks_shards(const Results& results, const SearchSummary& search) {
+  const RunRecord& own = results.runs.at(search.first().run);
+  if (!own.search || !own.search->exhaustive || own.shard.count == 1) return false;
+  std::set<int> present;
+  for (const RunRecord& run : results.runs) {
+    if (run.plan == own.plan && run.shard.count == own.shard.count) present.insert(run.shard.index);
+  }
+  return std::ssize(present) < own.shard.count || results.merged_with_gaps || !results.complete;
 }
 
 std::vector<CaseRecord> cases_for(const SearchSummary& search, bool ended) {
@@ -125,9 +139,8 @@ std::vector<SearchSummary> summarize_searches(const Results& results) {
 bool searches_have_ended(const Records& candidates) {
   const auto has_ended = [](const Records& own) {
     const SearchSummary search = summarize_search(own);
-    const auto decided = [](const Finalist& one) { return one.qualified() || one.disqualified(); };
     return search.skipped() ||
-           (search.winner() != nullptr && std::ranges::all_of(search.finalists, decided));
+           (search.winner() != nullptr && std::ranges::all_of(search.finalists, is_decided));
   };
   const auto search_of = [](const CaseRecord& one) { return untuned_id(one) + '\n' + one.device; };
   return !candidates.empty() && std::ranges::all_of(group_by(candidates, search_of), has_ended);
@@ -151,20 +164,28 @@ std::optional<BestRecord> best_of(const SearchSummary& search, const DeviceRecor
   for (const Finalist& finalist : search.finalists) {
     if (finalist.tied) best.ties.push_back(finalist.record->tuning);
   }
+  best.partial = !std::ranges::all_of(search.finalists, is_decided);
   return best;
 }
 
 std::vector<BestRecord> winners_of(const Results& results) {
   std::vector<BestRecord> winners;
   for (const SearchSummary& search : summarize_searches(results)) {
-    if (auto best = best_of(search, device_of(results, search.first())))
-      winners.push_back(std::move(*best));
+    std::optional<BestRecord> best = best_of(search, device_of(results, search.first()));
+    if (!best) continue;
+    best->partial = best->partial || lacks_shards(results, search);
+    winners.push_back(std::move(*best));
   }
   for (const BestRecord& stored : results.winners) {
     const auto same_search = [&](const BestRecord& best) {
       return best.id == stored.id && best.device_name == stored.device_name;
     };
-    if (std::ranges::none_of(winners, same_search)) winners.push_back(stored);
+    const auto known = std::ranges::find_if(winners, same_search);
+    if (known == winners.end()) {
+      winners.push_back(stored);
+    } else if (known->partial && stored.partial && stored.time.median_ns < known->time.median_ns) {
+      *known = stored;
+    }
   }
   return winners;
 }

@@ -82,15 +82,6 @@ Words host_recipe(Words words, const char* standard, const fs::path& source, con
   return words;
 }
 
-// nvcc hands its paths to a shell in double quotes, where these characters still have a meaning.
-void require_safe_for_nvcc(const fs::path& path) {
-  const std::string whole = fs::absolute(path).string();
-  const auto at = whole.find_first_of("$`\"\\\n");
-  if (at == std::string::npos) return;
-  throw InputError(fmt::format("nvcc cannot handle the '{}' in {}; rename it",
-                               printable(whole.substr(at, 1)), printable(whole)));
-}
-
 // Unquoted, nvcc splits an option's value at commas, and a linker option's at spaces too.
 std::string in_quotes(const std::string& value) { return '"' + value + '"'; }
 
@@ -168,6 +159,14 @@ Words cuda_recipe(const fs::path& source, const fs::path& output, const Words& f
 }
 
 }  // namespace
+
+void require_safe_for_nvcc(const fs::path& path) {
+  const std::string whole = fs::absolute(path).string();
+  const auto at = whole.find_first_of("$`\"\\\n");
+  if (at == std::string::npos) return;
+  throw InputError(fmt::format("nvcc cannot handle the '{}' in {}; rename it",
+                               printable(whole.substr(at, 1)), printable(whole)));
+}
 
 Words build_recipe(const fs::path& source, const fs::path& output, const Words& flags,
                    bool portable) {

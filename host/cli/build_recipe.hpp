@@ -14,4 +14,8 @@ std::vector<std::string> build_recipe(const std::filesystem::path& source,
                                       const std::filesystem::path& output,
                                       const std::vector<std::string>& flags, bool portable);
 
+// Throws InputError. nvcc hands its paths to a shell in double quotes, where these characters still
+// have a meaning.
+void require_safe_for_nvcc(const std::filesystem::path& path);
+
 }  // namespace gpuhost::cli

@@ -122,14 +122,14 @@ Exit check(const Arguments& arguments) {
   protocol::Request base{.seed = arguments.number("seed", 1, 0, INT64_MAX)};
   runner::WorkerPool workers({.sanitizer_tools = {"memcheck"}});
   workers.begin_inventory(choice != "cpu");
-  const plugins::PluginInfo plugin = runner::Catalog(arguments.values("plugin-dir"), warn, workers)
-                                         .find(built_if_source(arguments.operands[0]));
+  runner::Catalog catalog(arguments.values("plugin-dir"), warn, workers);
+  const plugins::PluginInfo plugin = find_or_build(catalog, arguments.operands[0]);
   apply_settings(arguments.values("set"), plugin, base);
   const runner::Targets targets = runner::choose_targets(workers.inventory(), choice);
   for (const std::string& warning : targets.warnings) warn(warning);
   runner::stop_on_signals();
 
-  print(fmt::format("{} ({})\n", plugin.name, printable(plugin.path)));
+  print(fmt::format("{} ({})\n", plugin.name, printable(plugin.users_path())));
   if (!plugins::is_python_file(plugin.path) && !plugins::is_kernel_file(plugin.path))
     check_exports(plugin);
   say("ok", "descriptor",

@@ -7,6 +7,7 @@
 #include "analysis/searches.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
+#include "cli/protected_files.hpp"
 #include "core/input_error.hpp"
 #include "core/strings.hpp"
 #include "report/formats/comparison.hpp"
@@ -65,13 +66,14 @@ Exit compare_files(const Arguments& arguments) {
   const double threshold = parse_threshold(arguments.value("threshold").value_or("2%"));
   const std::string output = arguments.value("out").value_or("-");
   const ComparisonFormat format = choose_format(arguments.value("format"), output);
-  protect_results(output);
+  protect_from_reports(output);
   if (arguments.operands[0] == "-" && arguments.operands[1] == "-") {
     throw InputError("only one of OLD and NEW can be standard input");
   }
 
   const Results before = read_compared(arguments.operands[0]);
   const Results after = read_compared(arguments.operands[1]);
+  for (const Results* results : {&before, &after}) protect_inputs(output, *results);
   const analysis::Comparison comparison = analysis::compare(before, after, threshold);
   for (const std::string& warning : comparison.warnings) warn(warning);
   write_output(output, render(comparison, format, output));

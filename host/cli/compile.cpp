@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <set>
 #include <thread>
 
 #include "cli/build_recipe.hpp"
@@ -14,7 +15,7 @@
 #include "core/hash.hpp"
 #include "core/open_file.hpp"
 #include "core/strings.hpp"
-#include "plugins/descriptor.hpp"
+#include "plugins/install_paths.hpp"
 #include "runner/process/programs.hpp"
 
 namespace gpuhost::cli {
@@ -45,30 +46,8 @@ std::vector<std::string> prerequisites(const std::string& rule) {
   return files;
 }
 
-// Of the plugin and all that it was made from. Empty if any is missing, or was written after
-// `time`.
-std::string fingerprint(const fs::path& plugin, const fs::path& rule, fs::file_time_type time) {
-  try {
-    std::string hashes = hash_text(read_file(plugin));
-    for (const std::string& file : prerequisites(read_file(rule))) {
-      hashes += hash_text(read_file(file));
-      if (fs::last_write_time(file) > time) return "";
-    }
-    return hash_text(hashes);
-  } catch (const FileError&) {
-    return "";
-  }
-}
-
-}  // namespace
-
-void compile_plugin(const fs::path& source, const fs::path& output, const CompileOptions& options) {
-  require_source(source);
-  Replacement replacement(output);
-  const std::vector<std::string> recipe =
-      build_recipe(source, replacement.draft(), options.flags, options.portable);
-  if (options.verbose) fmt::print(stderr, "{}\n", printable(join(recipe, " ")));
-
+void build(const std::vector<std::string>& recipe, const fs::path& source, const fs::path& output,
+           Replacement& replacement) {
   // The plugin search passes over a folder that others can write to.
   const mode_t mask = umask(0);
   umask(mask | S_IWGRP | S_IWOTH);
@@ -82,30 +61,107 @@ void compile_plugin(const fs::path& source, const fs::path& output, const Compil
   replacement.commit();
 }
 
-std::string built_if_source(const std::string& name) {
-  if (!plugins::is_source_file(name)) return name;
-  const fs::path source = name;
+std::vector<std::string> writing_to(std::vector<std::string> recipe, const fs::path& output) {
+  *std::next(std::ranges::find(recipe, "-o")) = output;
+  return recipe;
+}
+
+// The source and the user's headers; and last, one record for the compiler, its own headers and the
+// SDK's. Only the compiler knows which file a name leads to today, so it is asked each time.
+std::vector<FileRecord> inputs_of(const std::vector<std::string>& recipe, const fs::path& source,
+                                  const fs::path& rule) {
+  std::vector<std::string> words = writing_to(recipe, rule);
+  words.insert(words.end(), {"-M", "-MT", "plugin", "-w"});
+  if (!runner::run_program(words, STDERR_FILENO))
+    throw InputError(printable(source.string()) + " did not build");
+
+  std::string toolchain = hash_file(recipe.front());
+  for (const char* variable : {"CC", "CXX", "CUDACXX", "CUDAHOSTCXX", "NVCC_PREPEND_FLAGS",
+                               "NVCC_APPEND_FLAGS", "NVCC_CCBIN"})
+    toolchain += environment(variable) + '\n';
+  const fs::path prefix = fs::canonical(recipe.front()).parent_path().parent_path();
+  fs::path system_folders[] = {"/usr/include", "/usr/lib",         prefix / "include",
+                               prefix / "lib", prefix / "targets", plugins::shipped_include_dir()};
+  for (fs::path& folder : system_folders) folder = fs::weakly_canonical(folder);
+  std::vector<FileRecord> inputs{{"", fs::absolute(source), hash_file(source)}};
+  std::set<fs::path> seen{fs::canonical(source)};
+  for (const std::string& name : prerequisites(read_file(rule))) {
+    const fs::path file = fs::weakly_canonical(name);
+    if (!seen.insert(file).second) continue;
+    const auto holds_it = [&](const fs::path& folder) {
+      return file.string().starts_with(folder.string() + '/');
+    };
+    if (std::ranges::any_of(system_folders, holds_it)) {
+      toolchain += hash_file(file);
+    } else {
+      inputs.push_back({file.filename(), file, hash_file(file)});
+    }
+  }
+  inputs.push_back({"toolchain", "", hash_text(toolchain)});
+  return inputs;
+}
+
+std::string fingerprint(const std::vector<FileRecord>& inputs) {
+  std::string hashes;
+  for (const FileRecord& file : inputs) hashes += file.path + file.hash;
+  return hash_text(hashes);
+}
+
+// Copies the build to `copy`, where no later build or cleaning of the cache can reach it.
+std::vector<FileRecord> build_in_cache(const fs::path& source, const runner::MemoryFile& copy) {
   require_source(source);
   const std::vector<std::string> recipe = build_recipe(source, "plugin.so", {}, false);
-  const auto compiler_time = fs::last_write_time(recipe.front()).time_since_epoch().count();
   const fs::path folder =
       cache_folder() / "builds" /
-      fmt::format("{:016x}", hash_bytes(join(recipe, "\n") + std::to_string(compiler_time)));
+      fmt::format("{:016x}", hash_bytes(join(recipe, "\n") + fs::absolute(source).string()));
   const fs::path plugin = folder / (source.stem().string() + ".so");
   const fs::path rule = folder / "headers.d", stamp = folder / "fingerprint";
+  if (source.extension() == ".cu") require_safe_for_nvcc(folder);
 
   // Shards that start together must share one build.
   make_folders_above(plugin);
   OpenFile lock(folder / "lock", O_WRONLY | O_CREAT);
   while (!lock.try_lock()) std::this_thread::sleep_for(std::chrono::milliseconds(50));
 
-  const std::string found = fingerprint(plugin, rule, fs::file_time_type::max());
-  if (!found.empty() && fs::exists(stamp) && read_file(stamp) == found) return plugin;
-  fmt::print(stderr, "Building {}\n", printable(source.string()));
-  const fs::file_time_type started = fs::file_time_type::clock::now();
-  compile_plugin(source, plugin, {.flags = {"-MMD", "-MT", "plugin", "-MF", rule}});
-  write_output(stamp, fingerprint(plugin, rule, started));
-  return plugin;
+  std::vector<FileRecord> inputs = inputs_of(recipe, source, rule);
+  const std::string wanted = fingerprint(inputs);
+  if (!fs::exists(plugin) || !fs::exists(stamp) || read_file(stamp) != wanted + hash_file(plugin)) {
+    fmt::print(stderr, "Building {}\n", printable(source.string()));
+    Replacement replacement(plugin);
+    build(writing_to(recipe, replacement.draft()), source, plugin, replacement);
+    if (fingerprint(inputs_of(recipe, source, rule)) != wanted) {
+      throw InputError(printable(source.string()) +
+                       " or a header of its changed while it was being built; run it again");
+    }
+    write_output(stamp, wanted + hash_file(plugin));
+  }
+  OpenFile::for_writing(copy.path()).write(read_file(plugin));
+  return inputs;
+}
+
+}  // namespace
+
+void compile_plugin(const fs::path& source, const fs::path& output, const CompileOptions& options) {
+  require_source(source);
+  Replacement replacement(output);
+  const std::vector<std::string> recipe =
+      build_recipe(source, replacement.draft(), options.flags, options.portable);
+  if (options.verbose) fmt::print(stderr, "{}\n", printable(join(recipe, " ")));
+  build(recipe, source, output, replacement);
+}
+
+plugins::PluginInfo find_or_build(runner::Catalog& catalog, const std::string& name) {
+  if (!plugins::is_source_file(name)) return catalog.find(name);
+  const auto copy = std::make_shared<runner::MemoryFile>();
+  std::vector<FileRecord> inputs = build_in_cache(name, *copy);
+  try {
+    plugins::PluginInfo plugin = catalog.find(copy->path());
+    plugin.built_from = std::move(inputs);
+    plugin.build = copy;
+    return plugin;
+  } catch (const InputError& error) {
+    throw InputError(replace_all(error.what(), copy->path(), printable(name)));
+  }
 }
 
 }  // namespace gpuhost::cli

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "runner/catalog.hpp"
+
 namespace gpuhost::cli {
 
 struct CompileOptions {
@@ -17,8 +19,8 @@ struct CompileOptions {
 void compile_plugin(const std::filesystem::path& source, const std::filesystem::path& output,
                     const CompileOptions& options);
 
-// For a source file, the path of a build in the user's cache, which is made again if the source, a
-// header that it includes, the compiler or the GPUs have changed. Any other name stays as it is.
-std::string built_if_source(const std::string& name);
+// As Catalog::find, but a source file is built first. Builds are kept in the user's cache, and made
+// again if the compiler, the GPUs or any file that the compiler reads has changed.
+plugins::PluginInfo find_or_build(runner::Catalog& catalog, const std::string& name);
 
 }  // namespace gpuhost::cli

@@ -1,4 +1,6 @@
 // gpuhost grade: solutions to a KernelBench problem, as the variants of one bench.
+#include <fcntl.h>
+
 #include <filesystem>
 
 #include "analysis/findings/findings.hpp"
@@ -6,7 +8,6 @@
 #include "cli/display.hpp"
 #include "cli/output.hpp"
 #include "cli/run_plan.hpp"
-#include "core/hash.hpp"
 #include "core/input_error.hpp"
 #include "core/open_file.hpp"
 #include "runner/catalog.hpp"
@@ -17,7 +18,8 @@ namespace {
 FileRecord python_file(const std::string& path) {
   if (!plugins::is_python_file(path))
     throw InputError(path + ": grade takes files that end in .py");
-  return {.path = std::filesystem::absolute(path), .hash = hash_text(read_file(path))};
+  OpenFile(path, O_RDONLY | O_NONBLOCK).read_at(0, 1);  // so that a bad name is refused at once
+  return {.path = std::filesystem::absolute(path)};
 }
 
 Exit grade(const Arguments& arguments) {
@@ -26,7 +28,7 @@ Exit grade(const Arguments& arguments) {
   runner::RunOptions options = run_options(arguments);
   const Display display = display_of(arguments);
   const std::string problem = python_file(arguments.operands[0]).path;
-  std::vector<FileRecord>& solutions = options.record.plugins;
+  std::vector<FileRecord>& solutions = options.solutions;
   runner::PoolOptions pool{.echo = arguments.has("verbose")};
   for (std::size_t i = 1; i < arguments.operands.size(); ++i)
     pool.solutions.push_back(solutions.emplace_back(python_file(arguments.operands[i])).path);

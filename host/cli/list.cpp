@@ -68,7 +68,7 @@ std::string details(const plugins::PluginInfo& plugin) {
       fmt::format("{}{}{}{}{}", plugin.name, plugin.version.empty() ? "" : " ", plugin.version,
                   plugin.summary.empty() ? "" : ": ", plugin.summary);
   return fmt::format("{}\n{}\n\nVariants:\n{}{}{}", join(wrap(printable(title), 100), "\n"),
-                     printable(plugin.path), two_columns(variants),
+                     printable(plugin.users_path()), two_columns(variants),
                      params.empty() ? "" : "\nParameters:\n", two_columns(params));
 }
 
@@ -89,7 +89,7 @@ Exit list(const Arguments& arguments) {
   runner::WorkerPool workers;
   runner::Catalog catalog(arguments.values("plugin-dir"), warn, workers);
   if (!arguments.operands.empty()) {
-    print(details(catalog.find(built_if_source(arguments.operands[0]))));
+    print(details(find_or_build(catalog, arguments.operands[0])));
   } else if (const auto all = catalog.all(); all.empty()) {
     warn("no plugin was found; put one in ./plugins, or give --plugin-dir");
   } else {

@@ -105,7 +105,9 @@ int main(int argc, char** argv) {
   open_standard_streams();
   if (argc == 4 && line[1] == protocol::worker_command) {
     worker::Worker worker(std::stoi(line[2]), std::stoi(line[3]), plugins::load_plugin);
-    while (true) worker.serve_one();
+    while (worker.serve_one()) {
+    }
+    _exit(0);  // a plugin's static destructors could only go wrong
   }
   std::signal(SIGXFSZ, SIG_IGN);  // so that a size limit is reported like a full disk
   std::signal(SIGCHLD, SIG_DFL);  // if it came ignored, no worker's end could be seen

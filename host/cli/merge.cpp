@@ -6,6 +6,7 @@
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
+#include "cli/protected_files.hpp"
 #include "core/input_error.hpp"
 #include "core/strings.hpp"
 
@@ -15,6 +16,7 @@ namespace {
 Exit merge(const Arguments& arguments) {
   const std::string output = arguments.value("out").value_or("");
   if (output.empty() || output == "-") throw InputError("name the file to write, with -o FILE");
+  protect_sources(output);
   const analysis::MergeSummary summary =
       analysis::merge_results(arguments.operands, output, arguments.has("force"));
   for (const std::string& warning : summary.warnings) warn(warning);

@@ -15,9 +15,4 @@ inline void print(std::string_view text) { write_output("-", text); }
 // Prints "gpuhost: warning: ..." to standard error, with any control characters made harmless.
 void warn(const std::string& message);
 
-bool holds_results(const std::string& path);
-
-// Throws InputError if `path` is a results file, which only a run or a merge may replace.
-void protect_results(const std::string& path);
-
 }  // namespace gpuhost::cli

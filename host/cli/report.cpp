@@ -10,6 +10,7 @@
 #include "cli/command.hpp"
 #include "cli/display.hpp"
 #include "cli/output.hpp"
+#include "cli/protected_files.hpp"
 #include "core/input_error.hpp"
 #include "core/strings.hpp"
 #include "report/formats/formats.hpp"
@@ -89,7 +90,7 @@ Exit write_report(const Arguments& arguments) {
   const std::vector<std::string> inputs =
       arguments.operands.empty() ? std::vector{newest_results()} : arguments.operands;
   const std::string output = arguments.value("out").value_or("-");
-  protect_results(output);
+  protect_from_reports(output);
   for (const std::string& input : inputs) {
     std::error_code absent;
     if (output == "-" || !fs::equivalent(input, output, absent)) continue;
@@ -99,6 +100,7 @@ Exit write_report(const Arguments& arguments) {
   const Format& format = asked ? format_named(*asked) : format_for(output);
 
   Results results = analysis::read_together(inputs, format.samples);
+  protect_inputs(output, results);
   results.display = display;
   if (!format.lists_candidates) analysis::fold_searches(results);
   for (const std::string& warning : results.warnings) warn(warning);

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 
 #include "analysis/findings/findings.hpp"
 #include "cli/compile.hpp"
 #include "cli/live_report.hpp"
 #include "cli/output.hpp"
+#include "cli/protected_files.hpp"
 #include "core/input_error.hpp"
 #include "core/strings.hpp"
 #include "plugins/install_paths.hpp"
@@ -76,9 +78,12 @@ scenario::Plan read_plan(const Arguments& arguments, runner::WorkerPool& workers
                                 for_tuning};
   for (const std::string& name : arguments.operands) request.files.push_back(locate_scenario(name));
   runner::Catalog catalog(arguments.values("plugin-dir"), warn, workers);
+  std::map<std::string, plugins::PluginInfo> built;
   scenario::Plan plan = scenario::make_plan(
       request, [&](const std::string& name, const std::vector<std::string>& folders) {
-        return catalog.find(built_if_source(name), folders);
+        if (!plugins::is_source_file(name)) return catalog.find(name, folders);
+        if (!built.contains(name)) built[name] = find_or_build(catalog, name);
+        return built.at(name);
       });
   for (const std::string& warning : plan.warnings) warn(warning);
   return plan;
@@ -97,6 +102,7 @@ runner::RunOptions run_options(const Arguments& arguments) {
   refuse_contradictions(arguments);
   runner::RunOptions options{
       .file = {arguments.value("out"), arguments.has("force"), arguments.has("resume")}};
+  if (options.file.path) protect_sources(*options.file.path);
   if (arguments.has("counters") || arguments.has("counter"))
     options.counters = arguments.values("counter");
   if (const auto folder = arguments.value("save-wrong")) {

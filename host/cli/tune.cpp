@@ -6,6 +6,7 @@
 #include "cli/command.hpp"
 #include "cli/display.hpp"
 #include "cli/output.hpp"
+#include "cli/protected_files.hpp"
 #include "cli/run_plan.hpp"
 #include "cli/tuning_report.hpp"
 #include "core/case_id.hpp"
@@ -31,16 +32,18 @@ SearchSettings search_settings(const Arguments& arguments) {
   return settings;
 }
 
-bool names_header(const std::string& path) {
-  return path.ends_with(".h") || path.ends_with(".hpp") || path.ends_with(".cuh");
-}
-
 // Before the search, and not after it.
 void check_export(const std::string& path, const runner::RunOptions& options) {
   if (!names_header(path) && !path.ends_with(".json"))
     throw InputError(fmt::format("--export {}: name a .json file, or a .h, .hpp or .cuh", path));
-  if (holds_results(path) || path == options.file.path)
+  const auto place = [](const std::string& name) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(name));
+  };
+  const std::string out =
+      runner::results_path(options.file.path.value_or("-"), options.record.shard);
+  if (holds_results(path) || place(path) == place(out))
     throw InputError(fmt::format("--export {}: that is a results file; give another name", path));
+  protect_from_reports(path);
   if (options.record.shard.count > 1) {
     throw InputError(
         "--export would have only this shard's winners; merge the shards, and then use `gpuhost "
@@ -109,6 +112,8 @@ Exit tune(const Arguments& arguments) {
 
   const Results& results = report.results();
   if (export_path && !source.winners().empty()) {
+    protect_from_reports(*export_path);
+    protect_inputs(*export_path, results);
     write_output(*export_path, names_header(*export_path) ? report::winners_header(results)
                                                           : report::winners_json(results));
   }

@@ -4,19 +4,23 @@
 
 #include <algorithm>
 
+#include "analysis/fleet/read_together.hpp"
+#include "analysis/searches.hpp"
 #include "cli/output.hpp"
+#include "cli/protected_files.hpp"
 #include "core/strings.hpp"
 #include "core/units.hpp"
 #include "results/fields.hpp"
-#include "results/reader.hpp"
 #include "runner/job.hpp"
 
 namespace gpuhost::cli {
 namespace {
 
 std::vector<BestRecord> read_winners(const std::string& path) {
-  if (holds_results(path)) return results::read_results(path, results::Samples::drop).winners;
-  const std::string text = read_file(path);
+  constexpr std::uint64_t most_bytes = 64 << 20;
+  if (holds_results(path))
+    return analysis::winners_of(analysis::read_together({path}, results::Samples::drop));
+  const std::string text = read_file(path, most_bytes);
   try {
     const Json file = parse_json(text);
     if (!file.is_object() || !file.contains("winners")) throw InputError("\"winners\" is missing");
@@ -34,13 +38,14 @@ std::string sorted_values(std::vector<Param> params, const std::vector<Param>& m
   return show_values(params);
 }
 
-// Of those for the same variant and parameters: first one from this model, then one of this case.
+// Of those for the same variant and parameters: first one from this model, then one of this case,
+// then the quickest.
 const BestRecord* winner_for(const std::vector<BestRecord>& winners, const scenario::Plan& plan,
                              const scenario::Case& planned, const std::string& model) {
   const plugins::PluginInfo& plugin = plan.benches[planned.bench].plugin;
   const std::string point = sorted_values(with_defaults(plugin, planned.params));
   const auto fit = [&](const BestRecord& best) {
-    return std::pair(best.device_name == model, best.id == planned.id);
+    return std::tuple(best.device_name == model, best.id == planned.id, -best.time.median_ns);
   };
   const BestRecord* chosen = nullptr;
   for (const BestRecord& best : winners) {
@@ -79,7 +84,7 @@ void apply_winners(scenario::Plan& plan, const std::string& path, const runner::
     return std::ranges::any_of(settings,
                                [&](const std::string& one) { return one.starts_with(name + '='); });
   };
-  std::vector<std::string> unmatched, foreign;
+  std::vector<std::string> unmatched, foreign, partial;
   for (scenario::Case& planned : plan.cases) {
     const plugins::VariantInfo& variant = runner::variant_of(plan, planned);
     if (variant.tunables.empty()) continue;
@@ -91,6 +96,7 @@ void apply_winners(scenario::Plan& plan, const std::string& path, const runner::
     }
     if (device.kind == variant.device && !device.name.empty() && best->device_name != device.name)
       foreign.push_back(planned.id);
+    if (best->partial) partial.push_back(planned.id);
     for (std::size_t i = 0; i < variant.tunables.size(); ++i) {
       if (!is_set(variant.tunables[i].name))
         planned.tuning[i].value = declared_value(variant.tunables[i], *best, path);
@@ -98,6 +104,8 @@ void apply_winners(scenario::Plan& plan, const std::string& path, const runner::
   }
   warn_of(unmatched, path + " has no winner for these, which run at their first values");
   warn_of(foreign, "the winner was found on another model of device");
+  warn_of(partial,
+          "the winner is from only part of its search, so finish that or merge its shards");
 }
 
 }  // namespace gpuhost::cli

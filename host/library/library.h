@@ -14,13 +14,28 @@ typedef const gpuhost_plugin* (*gpuhost_loader)(const char* path, const char** c
 
 /* Makes this process a worker, with the descriptors that its parent gave it. */
 GPUHOST_EXPORT void gpuhost_attach(int socket, int status_page, gpuhost_loader load);
-/* Answers one request. Returns the GPUHOST_DEVICE_* that is open, or 0. */
+/* Answers one request. Returns the GPUHOST_DEVICE_* that is open, or 0; or if the process must end,
+ * -1 when it is the last and -2 when another follows. */
 GPUHOST_EXPORT int gpuhost_serve_one(void);
+/* Whether a fork would lack nothing: this process has no other thread, and no child. */
+GPUHOST_EXPORT int gpuhost_can_fork(void);
+/* On both sides of a fork, with what that returned. In the parent it returns when another fork is
+ * wanted, and otherwise ends as the child did. */
+GPUHOST_EXPORT void gpuhost_forked(int child);
+/* Says that no later case may run in this process. */
+GPUHOST_EXPORT void gpuhost_set_changed(void);
 /* From any thread. */
 GPUHOST_EXPORT void gpuhost_set_compiling(int compiling);
 
 /* Runs one case in the caller's process. It takes a request, and returns its record, as JSON. */
 GPUHOST_EXPORT const char* gpuhost_bench(const gpuhost_plugin* plugin, const char* request);
+
+/* Sets these two fields of the case's record. */
+GPUHOST_EXPORT void gpuhost_remark(const gpuhost_host* host, const char* fell_back,
+                                   const char* other_layout);
+
+/* Where an interpreter's draws all have the same values, its `draw` is also asked for altered ones:
+ * flags >> 8 is then 1 to alter all its drawn buffers, or 2 and up to alter one. */
 
 /* A results file as JSON: its columns, rows and warnings; or an error. */
 GPUHOST_EXPORT const char* gpuhost_read(const char* path);

@@ -1,5 +1,11 @@
 // An interpreter as a worker.
+#include <sys/wait.h>
+
+#include <filesystem>
+#include <thread>
+
 #include "core/input_error.hpp"
+#include "core/keeper.hpp"
 #include "core/strings.hpp"
 #include "library/library.h"
 #include "worker/plugin/services.hpp"
@@ -13,6 +19,11 @@ struct Pin {
   std::byte room[256]{};
   std::shared_ptr<void> pages;
 };
+
+bool has_one_thread() {
+  std::error_code ignored;
+  return std::distance(std::filesystem::directory_iterator("/proc/self/task", ignored), {}) == 1;
+}
 
 }  // namespace
 
@@ -28,11 +39,41 @@ void gpuhost_attach(int socket, int status_page, gpuhost_loader load) {
 }
 
 int gpuhost_serve_one() {
-  attached->serve_one();
+  if (!attached->serve_one()) return attached->session().status_page.renewing ? -2 : -1;
   const auto& device = attached->session().device;
   if (!device) return 0;
   return device->record().kind == gpuhost::DeviceKind::cpu ? GPUHOST_DEVICE_CPU
                                                            : GPUHOST_DEVICE_CUDA;
+}
+
+int gpuhost_can_fork() {
+  siginfo_t child{};
+  if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0) return 0;
+  if (has_one_thread()) return 1;
+  // OpenBLAS ends its threads before any fork, and starts them again when it needs them.
+  const pid_t trial = fork();
+  if (trial == 0) _exit(0);
+  if (trial > 0) waitpid(trial, nullptr, 0);
+  // A thread is listed for a moment after it has been joined.
+  for (int look = 0; look < 10 && !has_one_thread(); ++look)
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+  return has_one_thread() ? 1 : 0;
+}
+
+void gpuhost_forked(int child) {
+  if (child == 0) return gpuhost::worker::tie_to_parent();
+  const gpuhost::ExitStatus status = gpuhost::keep(child, true);
+  gpuhost::protocol::StatusPage& page = attached->session().status_page;
+  if (!page.renewing.exchange(false)) gpuhost::end_as(status);
+  page.phase = gpuhost::protocol::Phase::load;
+  page.compiling = true;
+  page.fault_address = 0;
+}
+
+void gpuhost_set_changed() { attached->session().interpreter_changed = true; }
+
+void gpuhost_remark(const gpuhost_host* host, const char* fell_back, const char* other_layout) {
+  gpuhost::worker::remarks_of(host) = {fell_back, other_layout};
 }
 
 void gpuhost_set_compiling(int compiling) {

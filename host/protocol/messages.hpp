@@ -14,6 +14,7 @@ namespace gpuhost::protocol {
 enum class Task {
   list_devices,
   describe,  // the plugin
+  renew,     // an interpreter ends, and a fork of it from before its first case answers
   open,      // the plugin and the device, for the tasks below
   time,
   screen,         // a few timed and checked launches, for a search
@@ -24,8 +25,9 @@ enum class Task {
 };
 
 constexpr auto enum_names(Task) {
-  return std::to_array<std::string_view>({"list_devices", "describe", "open", "time", "screen",
-                                          "compile", "once", "sanitize", "verifier_test"});
+  return std::to_array<std::string_view>({"list_devices", "describe", "renew", "open", "time",
+                                          "screen", "compile", "once", "sanitize",
+                                          "verifier_test"});
 }
 
 // Values that `gpuhost check` puts in place of a plugin's random fills.
@@ -50,8 +52,9 @@ struct Request {
   Timer timer = Timer::trace;
   Sampling sampling;
   double timeout_ns = default_timeout_ns;  // for the parent alone
-  double pace_ns = 0;                      // of screen: the best time so far, if there is one
-  std::optional<DeviceRecord> target;      // of compile
+  bool stays = false;  // for the parent: it must see what its process's last case left
+  double pace_ns = 0;  // of screen: the best time so far, if there is one
+  std::optional<DeviceRecord> target;  // of compile
   InputTrial trial = InputTrial::none;
   bool advisory = false;  // the trial is also for inputs that have not allowed its values
   bool graded = false;    // the variant is a stranger's solution, and the problem is tested too

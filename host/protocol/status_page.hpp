@@ -36,6 +36,7 @@ struct StatusPage {
   std::atomic<std::int64_t> launch;  // counted from 1
   std::atomic<std::uint32_t> lap;    // grows when a check repeats work, and so restarts the timeout
   std::atomic<bool> compiling;       // or importing, which has a time limit of its own
+  std::atomic<bool> renewing;        // the worker is ending, for another to take its place
   std::uint64_t fault_address;       // of a segmentation fault
   std::uint32_t buffer_count;
   Extent buffers[32];  // the first that the case borrowed

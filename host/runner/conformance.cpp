@@ -124,8 +124,10 @@ class VariantTest {
     return request;
   }
 
-  protocol::Reply attempt(protocol::Task task, const Point& point) {
-    protocol::Reply reply = workers_.run(request(task, point), device_);
+  protocol::Reply attempt(protocol::Task task, const Point& point, bool stays = false) {
+    protocol::Request asked = request(task, point);
+    asked.stays = stays;
+    protocol::Reply reply = workers_.run(asked, device_);
     const Outcome& outcome = reply.outcome;
     if (outcome.status == Status::skipped) {
       if (result_.skipped++ == 0) result_.skip_reason = outcome.message;
@@ -147,7 +149,7 @@ class VariantTest {
   void seek_leaks() {
     std::int64_t allocated = 0, leak = INT64_MAX;
     for (int i = 0; i < lifecycles; ++i) {
-      const protocol::Reply reply = attempt(protocol::Task::verifier_test, {});
+      const protocol::Reply reply = attempt(protocol::Task::verifier_test, {}, i > 0);
       if (reply.outcome.status != Status::ok) return;
       if (i > 0) leak = std::min(leak, reply.allocated_bytes - allocated);
       allocated = reply.allocated_bytes;

@@ -12,6 +12,15 @@
 namespace gpuhost::runner {
 namespace {
 
+// Each Python variant has a CUDA context of its own, which is slow to make.
+void gather_variants(std::span<Job> jobs) {
+  std::map<std::uint32_t, std::size_t> places;
+  for (const Job& job : jobs) places.try_emplace(job.planned->variant, places.size());
+  std::ranges::stable_sort(jobs, {}, [&](const Job& job) {
+    return job.device == "cpu" ? 0 : 1 + places.at(job.planned->variant);
+  });
+}
+
 std::vector<Job> schedule(const scenario::Plan& plan, const Targets& targets, int repeats) {
   const std::vector<std::string> gpus = targets.gpu_ids();
   std::vector<Job> jobs;
@@ -21,10 +30,14 @@ std::vector<Job> schedule(const scenario::Plan& plan, const Targets& targets, in
         return one.bench != first->bench;
       });
       for (const std::string& gpu : gpus) {
+        const std::size_t earlier = jobs.size();
         for (const scenario::Case& planned : std::span(first, last)) {
           const bool on_cpu = variant_of(plan, planned).device == DeviceKind::cpu;
           if (!on_cpu || gpu == gpus[0]) jobs.push_back({&planned, on_cpu ? "cpu" : gpu, repeat});
         }
+        if (!targets.gpus.empty() &&
+            plugins::is_python_file(plan.benches[first->bench].plugin.path))
+          gather_variants(std::span(jobs).subspan(earlier));
       }
       first = last;
     }

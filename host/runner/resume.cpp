@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iterator>
 #include <map>
+#include <set>
 
 #include "analysis/identity.hpp"
 #include "core/strings.hpp"
@@ -13,10 +14,12 @@ namespace gpuhost::runner {
 namespace {
 
 std::vector<FileRecord> absent_from(const std::vector<FileRecord>& others,
-                                    const std::vector<FileRecord>& files) {
+                                    const std::vector<FileRecord>& files, bool by_name) {
+  std::set<std::pair<std::string, std::string>> known;
+  for (const FileRecord& file : others) known.emplace(by_name ? file.name : "", file.hash);
   std::vector<FileRecord> absent;
   std::ranges::copy_if(files, std::back_inserter(absent), [&](const FileRecord& file) {
-    return std::ranges::find(others, file.hash, &FileRecord::hash) == others.end();
+    return !known.contains({by_name ? file.name : "", file.hash});
   });
   return absent;
 }
@@ -25,10 +28,13 @@ std::vector<FileRecord> absent_from(const std::vector<FileRecord>& others,
 void compare_files(const std::string& kind, const std::vector<FileRecord>& before,
                    const std::vector<FileRecord>& now, std::vector<std::string>& conflicts) {
   const auto label = [&](const FileRecord& file) {
-    return fmt::format("the {} {}", kind, file.path.empty() ? file.name : file.path);
+    const bool is_source = file.path.ends_with('/' + file.name);
+    return fmt::format("the {} {}", is_source ? "file" : kind,
+                       file.path.empty() ? file.name : file.path);
   };
-  std::vector<FileRecord> gone = absent_from(now, before);
-  for (const FileRecord& file : absent_from(before, now)) {
+  const bool by_name = kind == "plugin";  // or two sources could swap their contents
+  std::vector<FileRecord> gone = absent_from(now, before, by_name);
+  for (const FileRecord& file : absent_from(before, now, by_name)) {
     const auto old = std::ranges::find_if(gone, [&](const FileRecord& other) {
       return other.path == file.path || other.name == file.name;
     });

@@ -6,9 +6,9 @@
 #include <mutex>
 
 #include "analysis/findings/findings.hpp"
-#include "runner/plugin_builds.hpp"
 #include "runner/process/programs.hpp"
 #include "runner/process/signals.hpp"
+#include "runner/watched_files.hpp"
 
 namespace gpuhost::runner {
 namespace {
@@ -51,18 +51,23 @@ struct CaseLoop {
     int repeat = 0;
     while (const std::optional<Job> job = take(device)) {
       if (std::exchange(repeat, job->repeat) != job->repeat) workers.release();
-      JobResult result = run_job(*job, plan, targets, request, workers);
-      while (!build_untouched(*job)) {
-        workers.release();
-        result = run_job(*job, plan, targets, request, workers);
-      }
-      record(std::move(result));
+      record(run_on_known_files(*job, workers));
     }
   }
 
-  bool build_untouched(const Job& job) {
-    const std::lock_guard lock(mutex);
-    return builds.untouched(plan.benches[job.planned->bench].plugin);
+  // A file that was written again with the same contents may have had others when a worker read it.
+  // If that keeps happening, it is the plugin's own doing.
+  JobResult run_on_known_files(const Job& job, WorkerPool& workers) {
+    constexpr int most_tries = 3;
+    const plugins::PluginInfo& plugin = plan.benches[job.planned->bench].plugin;
+    for (int tries = 1;; ++tries) {
+      const WatchedFiles::Time began = std::chrono::system_clock::now();
+      JobResult result = run_job(job, plan, targets, request, workers);
+      const std::lock_guard lock(mutex);
+      files.admit(plugin, result.record.sources, began);
+      if (files.untouched(plugin) || tries == most_tries) return result;
+      workers.release_all();
+    }
   }
 
   // Each GPU has a thread. The CPU's cases follow, since the GPUs' workers keep its cores busy.
@@ -109,7 +114,7 @@ struct CaseLoop {
   const scenario::Plan& plan;
   const Targets& targets;
   protocol::Request request;
-  PluginBuilds& builds;
+  WatchedFiles& files;
   CaseSource& source;
   results::ResultsWriter& writer;
   RunObserver& observer;
@@ -132,8 +137,9 @@ void begin_or_resume(RunFile& file, const RunRecord& run, CaseSource& source,
 }
 
 // A file that was resumed may have some already.
-void write_winners(const CaseSource& source, results::ResultsWriter& writer) {
-  for (const BestRecord& best : source.winners()) {
+void write_winners(const CaseSource& source, const RunRecord& run, results::ResultsWriter& writer) {
+  for (BestRecord& best : source.winners()) {
+    best.partial = run.search.value().exhaustive && run.shard.count > 1;
     const auto same_search = [&](const BestRecord& other) {
       return other.id == best.id && other.device == best.device;
     };
@@ -145,17 +151,17 @@ void write_winners(const CaseSource& source, results::ResultsWriter& writer) {
 
 void run(const scenario::Plan& plan, const Targets& targets, const RunOptions& options,
          CaseSource& source, WorkerPool& workers, RunObserver& observer) {
-  PluginBuilds builds(plan);
+  WatchedFiles files(plan, options.solutions, options.began);
   const std::size_t planned = options.record.search ? 0 : total(source.cases_left());
   RunRecord record = describe_run(options.record, plan, targets, planned);
-  record.plugins.insert(record.plugins.begin(), builds.records().begin(), builds.records().end());
+  record.plugins = files.records();
   require_runnable(plan, targets, record);
   stop_on_signals();
 
-  RunFile file = open_run_file(options.file, record, plan);
+  RunFile file = open_run_file(options.file, record, plan, files);
   begin_or_resume(file, record, source, observer);
 
-  CaseLoop loop{plan, targets, shared_request(options), builds, source, file.writer, observer};
+  CaseLoop loop{plan, targets, shared_request(options), files, source, file.writer, observer};
   try {
     record.together ? loop.run_together(workers) : loop.run(std::nullopt, workers);
   } catch (const Stopped& stop) {
@@ -164,7 +170,7 @@ void run(const scenario::Plan& plan, const Targets& targets, const RunOptions& o
   }
 
   workers.release();
-  write_winners(source, file.writer);
+  write_winners(source, record, file.writer);
   file.writer.finish();
   observer.finish(std::nullopt);
 }

@@ -32,28 +32,6 @@ std::string host_name() {
   return name;
 }
 
-std::string expand_placeholders(const std::string& pattern, const RunRecord& run) {
-  const std::map<std::string, std::string> values = {{"{shard}", std::to_string(run.shard.index)},
-                                                     {"{shards}", std::to_string(run.shard.count)},
-                                                     {"{host}", run.host}};
-  std::string path;
-  for (std::size_t at = 0; at < pattern.size();) {
-    const std::size_t close = pattern[at] == '{' ? pattern.find('}', at) : std::string::npos;
-    if (close == std::string::npos) {
-      path += pattern[at++];
-      continue;
-    }
-    const std::string name = pattern.substr(at, close + 1 - at);
-    if (!values.contains(name)) {
-      throw InputError(fmt::format("--out has no placeholder {}{}", name,
-                                   suggestion(name, {"{shard}", "{shards}", "{host}"})));
-    }
-    path += values.at(name);
-    at = close + 1;
-  }
-  return path;
-}
-
 RunFile create_unnamed(const RunRecord& run) {
   std::string stem = fs::path(run.scenarios.at(0).path).stem();
   if (stem.starts_with('-')) stem = "run";
@@ -82,6 +60,28 @@ void refuse_inputs(const std::string& path, const RunRecord& run) {
 
 }  // namespace
 
+std::string results_path(const std::string& pattern, Shard shard) {
+  const std::map<std::string, std::string> values = {{"{shard}", std::to_string(shard.index)},
+                                                     {"{shards}", std::to_string(shard.count)},
+                                                     {"{host}", host_name()}};
+  std::string path;
+  for (std::size_t at = 0; at < pattern.size();) {
+    const std::size_t close = pattern[at] == '{' ? pattern.find('}', at) : std::string::npos;
+    if (close == std::string::npos) {
+      path += pattern[at++];
+      continue;
+    }
+    const std::string name = pattern.substr(at, close + 1 - at);
+    if (!values.contains(name)) {
+      throw InputError(fmt::format("--out has no placeholder {}{}", name,
+                                   suggestion(name, {"{shard}", "{shards}", "{host}"})));
+    }
+    path += values.at(name);
+    at = close + 1;
+  }
+  return path;
+}
+
 std::string plan_hash(const scenario::Plan& plan) {
   std::string ids;
   for (const scenario::Case& planned : plan.cases)
@@ -106,14 +106,15 @@ RunRecord describe_run(RunRecord run, const scenario::Plan& plan, const Targets&
 }
 
 RunFile open_run_file(const RunFileOptions& options, const RunRecord& run,
-                      const scenario::Plan& plan) {
+                      const scenario::Plan& plan, WatchedFiles& files) {
   if (!options.path) return create_unnamed(run);
-  const std::string path = expand_placeholders(*options.path, run);
+  const std::string path = results_path(*options.path, run.shard);
   refuse_inputs(path, run);
   if (!options.resume) return {path, results::ResultsWriter::create(path, options.overwrite)};
 
   RunFile file{path, results::ResultsWriter::resume(path)};
-  const std::vector<std::string> conflicts = resume_conflicts(file.writer.earlier(), run, plan);
+  std::vector<std::string> conflicts = resume_conflicts(file.writer.earlier(), run, plan);
+  if (conflicts.empty()) conflicts = files.resume(file.writer.earlier(), plan);
   if (conflicts.empty()) return file;
   throw InputError(fmt::format("cannot resume {}:\n  {}\nGive another --out to start afresh.", path,
                                join(conflicts, "\n  ")));

@@ -6,6 +6,7 @@
 
 #include "results/writer.hpp"
 #include "runner/targets.hpp"
+#include "runner/watched_files.hpp"
 #include "scenario/plan.hpp"
 
 namespace gpuhost::runner {
@@ -29,9 +30,12 @@ struct RunFile {
   results::ResultsWriter writer;
 };
 
+// With its placeholders filled in.
+std::string results_path(const std::string& pattern, Shard shard);
+
 // Throws InputError, leaving a file that exists untouched, if it may be neither overwritten nor
 // resumed.
 RunFile open_run_file(const RunFileOptions& options, const RunRecord& run,
-                      const scenario::Plan& plan);
+                      const scenario::Plan& plan, WatchedFiles& files);
 
 }  // namespace gpuhost::runner

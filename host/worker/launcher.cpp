@@ -39,6 +39,9 @@ void Launcher::prepare() {
   if (!last.is_usual()) plugin.references.forget();
   if (!last.is_usual() && last.number != draw.number) checks_.erase(last.number);
   if (!checks_.contains(draw.number)) plugin.progress.restart_timeout();
+  if (plugin.repeats_values() && last.number != draw.number &&
+      !(last.is_usual() && draw.is_usual()))
+    move_inputs(draw.is_usual() || draw.altered != 0 ? 0 : draws.unseen_count());
 
   const std::vector<BufferWrite> writes = plugin.buffers.writes(draw);
   const auto make_writes = [&](bool seeded) {
@@ -59,6 +62,13 @@ void Launcher::prepare() {
   if (prepares_cache_) plugin.device.prepare_cache(cache_);
   plugin.device.wait();
   is_prepared_ = true;
+}
+
+void Launcher::move_inputs(std::uint64_t place) {
+  plugin.buffers.move_plugins_draw(place);
+  cache_ = {cache_.cache, plugin.buffers.redrawn(), plugin.buffers.on_device()};
+  plugin.progress.report_no_buffers();
+  for (const Buffer& buffer : plugin.buffers.all()) plugin.progress.report(buffer);
 }
 
 void Launcher::enqueue() {
@@ -185,7 +195,8 @@ void Launcher::conclude() {
 
 bool Launcher::draws_share_an_answer() const {
   const auto second = checks_.find(1);
-  return second != checks_.end() && std::ranges::any_of(first_answers(), [&](std::uint64_t digest) {
+  return second != checks_.end() && !plugin.repeats_values() &&
+         std::ranges::any_of(first_answers(), [&](std::uint64_t digest) {
            return second->second.verified.contains(digest);
          });
 }

@@ -53,6 +53,7 @@ class Launcher {
 
  private:
   void note_setup();
+  void move_inputs(std::uint64_t place);
   void enqueue();
   std::optional<device::Turnover> plan_turnover(const device::Instrument& instrument);
   void note_turnover();

@@ -1,8 +1,28 @@
 #include "worker/outcome.hpp"
 
+#include "core/open_file.hpp"
 #include "worker/plugin/work.hpp"
 
 namespace gpuhost::worker {
+namespace {
+
+// By name alone: from the plugin's folder, if they are in it. The parent takes their hashes.
+std::vector<FileRecord> sources_of(const PluginCase& plugin) {
+  std::set<std::string> paths = plugin.services.files_read();
+  for (const FileRecord& file : plugin.buffers.files()) {
+    // A newer one is the plugin's own work.
+    if (!changed_since(file.path, plugin.began)) paths.insert(file.path);
+  }
+  const std::string folder =
+      std::filesystem::path(plugin.plan.request.plugin).parent_path().string() + '/';
+  std::vector<FileRecord> sources;
+  sources.reserve(paths.size());
+  for (const std::string& path : paths)
+    sources.push_back({path.substr(path.starts_with(folder) ? folder.size() : 0)});
+  return sources;
+}
+
+}  // namespace
 
 Outcome build_outcome(const Launcher& launcher, const StageResults& stages,
                       const std::optional<CaseFault>& fault) {
@@ -10,6 +30,7 @@ Outcome build_outcome(const Launcher& launcher, const StageResults& stages,
   const gpuhost_work& work = plugin.services.work();
   Outcome outcome{.launches = plugin.progress.launches(),
                   .files = plugin.buffers.files(),
+                  .sources = sources_of(plugin),
                   .software = plugin.services.software(),
                   .bytes = work.bytes,
                   .flops = work.flops,
@@ -19,7 +40,7 @@ Outcome build_outcome(const Launcher& launcher, const StageResults& stages,
     const std::vector<device::Region> on_device = plugin.buffers.on_device();
     outcome.footprint_bytes = bytes_of(on_device);
     outcome.host_memory = on_device.size() != plugin.buffers.all().size();
-    outcome.inputs = launcher.draws.inputs();
+    outcome.inputs = plugin.repeats_values() ? Inputs::fixed : launcher.draws.inputs();
     if (plugin.owns_outputs()) outcome.checked = Checked::first_and_last;
   }
 
@@ -47,6 +68,8 @@ Outcome build_outcome(const Launcher& launcher, const StageResults& stages,
   outcome.metrics = plugin.services.metrics(outcome.time ? outcome.time->median_ns : 0);
   outcome.signed_draw = stages.problem.signed_draw;
   outcome.trivial_answers = stages.problem.trivial_answers;
+  outcome.fell_back = plugin.services.remarks().fell_back;
+  outcome.other_layout = plugin.services.remarks().other_layout;
   outcome.counters = stages.counters;
   return outcome;
 }

@@ -1,6 +1,7 @@
 #include "worker/process_state.hpp"
 
 #include <fmt/core.h>
+#include <link.h>
 #include <sched.h>
 #include <sys/resource.h>
 #include <sys/time.h>
@@ -11,6 +12,7 @@
 #include <csignal>
 #include <filesystem>
 #include <fstream>
+#include <span>
 #include <sstream>
 #include <thread>
 
@@ -59,13 +61,50 @@ std::string scheduling_settings() {
   return all;
 }
 
+std::string environment_text() {
+  std::string all;
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry)
+    all.append(*entry).push_back('\0');
+  return all;
+}
+
 std::string process_settings(const Session& session) {
   siginfo_t child{};
   const bool has_children =
       !session.interpreted && waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0;
   std::error_code ignored;
-  return fmt::format("{} {} {} {} {}", signal_settings(!session.interpreted), scheduling_settings(),
-                     has_children, fs::current_path(ignored).string(), session.device->settings());
+  return fmt::format("{} {} {} {} {} {}", signal_settings(!session.interpreted),
+                     scheduling_settings(), has_children, fs::current_path(ignored).string(),
+                     session.device->settings(), session.interpreted ? "" : environment_text());
+}
+
+// Of all that is writable in the library that holds `code`.
+__attribute__((no_sanitize("address"))) std::uint64_t statics_digest(const void* code) {
+  struct Search {
+    std::uintptr_t code;
+    std::vector<std::span<const std::uint64_t>> writable;
+  } search{reinterpret_cast<std::uintptr_t>(code)};
+  const auto look = [](dl_phdr_info* library, std::size_t /*size*/, void* data) {
+    auto& [address, writable] = *static_cast<Search*>(data);
+    bool holds_code = false;
+    for (const ElfW(Phdr) & segment : std::span(library->dlpi_phdr, library->dlpi_phnum)) {
+      if (segment.p_type != PT_LOAD) continue;
+      const std::uintptr_t start = library->dlpi_addr + segment.p_vaddr;
+      holds_code = holds_code || address - start < segment.p_memsz;
+      if ((segment.p_flags & PF_W) == 0) continue;
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers
+      writable.emplace_back(reinterpret_cast<const std::uint64_t*>(start - start % 8),
+                            (start % 8 + segment.p_memsz + 7) / 8);
+    }
+    if (!holds_code) writable.clear();
+    return holds_code ? 1 : 0;
+  };
+  if (code != nullptr) dl_iterate_phdr(look, &search);
+  std::uint64_t digest = 0;
+  for (const std::span<const std::uint64_t> words : search.writable) {
+    for (const std::uint64_t word : words) digest = device::scramble(digest, word);
+  }
+  return digest;
 }
 
 // But for the CUDA driver's, which it starts as it needs them.
@@ -80,15 +119,20 @@ std::set<std::string> thread_ids() {
 
 }  // namespace
 
-ProcessState::ProcessState(Session& session)
-    : session_(session), settings_(process_settings(session)), threads_(thread_ids()) {
+ProcessState::ProcessState(Session& session, const void* plugin_code)
+    : session_(session),
+      plugin_code_(plugin_code),
+      statics_(statics_digest(plugin_code)),
+      settings_(process_settings(session)),
+      threads_(thread_ids()) {
   std::fegetenv(&floating_point_);
 }
 
 bool ProcessState::restore() {
   std::fesetenv(&floating_point_);
   session_.pool.stop();  // each of its threads has modes of its own
-  if (process_settings(session_) != settings_) return false;
+  if (process_settings(session_) != settings_ || statics_digest(plugin_code_) != statics_)
+    return false;
   if (session_.interpreted) return true;
   // A thread is listed for a moment after it has been joined.
   for (int look = 0; look < 10; ++look) {

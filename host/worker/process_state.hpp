@@ -12,7 +12,8 @@ namespace gpuhost::worker {
 class ProcessState {
  public:
   // Notes the state as it is now.
-  explicit ProcessState(Session& session);
+  // That takes in a plugin's statics, if it is given the address of some code of the plugin's.
+  ProcessState(Session& session, const void* plugin_code);
 
   // Restores the floating-point modes. False if anything else differs, which only a new process
   // can mend without taking it from under the plugin.
@@ -20,6 +21,8 @@ class ProcessState {
 
  private:
   Session& session_;
+  const void* plugin_code_;
+  std::uint64_t statics_;
   std::fenv_t floating_point_{};
   std::string settings_;
   std::set<std::string> threads_;

@@ -23,6 +23,16 @@ void launch_untimed(Launcher& launcher) {
   launcher.conclude();
 }
 
+// With CUDA, a plugin's statics cannot be told from the runtime's and nvcc's, which always change.
+// A leak shows only if the process stays.
+bool watches_statics(const Session& session, const CasePlan& plan) {
+  const auto has_cuda = [](const plugins::VariantInfo& variant) {
+    return variant.device == DeviceKind::cuda && variant.built;
+  };
+  return !session.interpreted && !plan.tests_verifier &&
+         std::ranges::none_of(session.plugin.info.variants, has_cuda);
+}
+
 // `found` is set once the host has started all that it needs, and before the plugin is called.
 StageResults run_stages(Session& session, Launcher& launcher, std::optional<ProcessState>& found,
                         protocol::Reply& reply) {
@@ -38,7 +48,7 @@ StageResults run_stages(Session& session, Launcher& launcher, std::optional<Proc
 
   const auto stopwatch = stopwatch_for(plugin.device, plan);
   if (plan.tests_verifier) plugin.device.meter().allocated_bytes();  // starts the count
-  found.emplace(session);
+  found.emplace(session, watches_statics(session, plan) ? plugin.code() : nullptr);
   launcher.begin();
   if (stopwatch) {
     results.measurement = time_case(launcher, *stopwatch);
@@ -112,7 +122,7 @@ protocol::Reply run_planned(Session& session, const CasePlan& plan) {
   reply.outcome = build_outcome(launcher, results, fault);
   if (!launcher.draws.current().is_usual()) plugin.references.forget();
   if (plan.keeps_spares) plugin.buffers.keep_as_spares();
-  reply.left_state = (found && !found->restore()) || plan.tests_problem;
+  reply.left_state = (found && !found->restore()) || session.interpreter_changed;
   return reply;
 }
 

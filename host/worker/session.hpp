@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <map>
 #include <memory>
 
@@ -15,6 +16,7 @@ namespace gpuhost::worker {
 // What a worker keeps from one case to the next.
 struct Session {
   protocol::StatusPage& status_page;
+  std::chrono::system_clock::time_point began = std::chrono::system_clock::now();
   device::ThreadPool pool{};
   plugins::LoadedPlugin plugin{};
   std::unique_ptr<device::Device> device{};
@@ -23,6 +25,7 @@ struct Session {
   std::map<std::uint64_t, std::uint64_t> unseen_draws{};  // how many each case has had, by its hash
   // The plugin runs in an interpreter, whose libraries keep threads and processes for good.
   bool interpreted = false;
+  bool interpreter_changed = false;  // by its own account, in a way that a later case would inherit
 };
 
 }  // namespace gpuhost::worker

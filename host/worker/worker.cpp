@@ -34,10 +34,7 @@ protocol::StatusPage& attach_to_parent(const Descriptor& page_file) {
     std::fputs("gpuhost: only gpuhost itself can start a worker\n", stderr);
     _exit(2);
   }
-  // Set again, since a sanitizer or a debugger may stand between this process and its parent.
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  // So that what a plugin starts is still seen as a child, even if its own parent has gone.
-  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  tie_to_parent();
   // If memory runs out, the kernel should end this process and not the parent.
   std::ofstream("/proc/self/oom_score_adj") << 1000;
   // A plugin's last words must be out before it crashes.
@@ -89,6 +86,13 @@ protocol::Reply perform(Session& session, const protocol::Request& request,
 
 }  // namespace
 
+void tie_to_parent() {
+  // Set again, since a sanitizer or a debugger may stand between this process and its keeper.
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // So that what a plugin starts is still seen as a child, even if its own parent has gone.
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+}
+
 // Only the host's own exceptions are caught. One that escapes a plugin ends the process, as it may
 // have come through C frames that cannot be unwound.
 protocol::Reply answer(Session& session, const protocol::Request& request,
@@ -109,13 +113,15 @@ Worker::Worker(int socket, int status_page, PluginLoader load)
       channel_(move_out_of_the_way(Descriptor(socket))),
       load_(std::move(load)) {}
 
-void Worker::serve_one() {
+bool Worker::serve_one() {
   std::string line;
-  if (receive_line(channel_, line)) {
-    const protocol::Reply reply = answer(session_, protocol::read_request(line), load_);
-    if (protocol::send_all(channel_.get(), protocol::reply_line(reply))) return;
-  }
-  _exit(0);  // a plugin's static destructors could only go wrong
+  if (!receive_line(channel_, line)) return false;
+  const protocol::Request request = protocol::read_request(line);
+  session_.status_page.renewing = request.task == protocol::Task::renew;
+  if (session_.status_page.renewing) return false;
+  const protocol::Reply reply = answer(session_, request, load_);
+  std::fflush(nullptr);  // a plugin's files, since this process may be killed once it is idle
+  return protocol::send_all(channel_.get(), protocol::reply_line(reply));
 }
 
 }  // namespace gpuhost::worker

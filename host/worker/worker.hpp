@@ -17,13 +17,16 @@ using PluginLoader = std::function<plugins::LoadedPlugin(const std::string& path
 protocol::Reply answer(Session& session, const protocol::Request& request,
                        const PluginLoader& load);
 
+// For a worker, and again for each fork of one.
+void tie_to_parent();
+
 class Worker {
  public:
   // Takes over the two descriptors, and the process's settings.
   Worker(int socket, int status_page, PluginLoader load);
 
-  // Waits for one request, and answers it. It ends the process once the parent has hung up.
-  void serve_one();
+  // Waits for one request, and answers it. False if the process must now end.
+  bool serve_one();
   Session& session() { return session_; }
 
  private:

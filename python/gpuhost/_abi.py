@@ -61,6 +61,8 @@ class BufferSpec(Sized):
         ("data", pointer),
         ("shape", POINTER(u64)),
         *each(u32, "rank reserved"),
+        *each(text, "path tensor"),
+        ("misalignment", u64),
     ]
 
 
@@ -115,6 +117,7 @@ def host_struct(function: Any) -> Any:
             ("uses", function(None, pointer, text, text)),
             ("jitter", function(i32, pointer, POINTER(Array), u32, u64)),
             ("wrong", function(i32, pointer, text, text)),
+            ("reads", function(None, pointer, text)),
         ]
 
     return Host
@@ -180,12 +183,18 @@ class Plugin(Sized):
         ("variants", POINTER(POINTER(Variant))),
         ("params", POINTER(POINTER(Param))),
         *each(u32, "variant_count param_count"),
+        ("sources", POINTER(text)),
+        *each(u32, "source_count reserved"),
     ]
 
 
 PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "gpuhost_attach": (None, i32, i32, Loader),
     "gpuhost_serve_one": (i32,),
+    "gpuhost_can_fork": (i32,),
+    "gpuhost_forked": (None, i32),
+    "gpuhost_set_changed": (None,),
+    "gpuhost_remark": (None, pointer, text, text),
     "gpuhost_set_compiling": (None, i32),
     "gpuhost_bench": (text, POINTER(Plugin), text),
     "gpuhost_read": (text, text),

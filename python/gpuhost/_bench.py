@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import random
 import signal
 import threading
 import warnings
@@ -14,11 +13,10 @@ from . import _abi as abi
 from ._arrays import Libraries, layout_of, library_of
 from ._arrays.layout import NotPlain
 from ._arrays.library import Place
-from ._arrays.values import is_dense_float, scaled
 from ._descriptor import Descriptor
-from ._draws import flatten_arguments, is_array
+from ._draws import flatten_arguments, is_array, opened
 from ._options import checked_function, checked_names, checked_tolerance
-from ._problem import Function, Problem, Tolerances, Variant, constant
+from ._problem import Constant, Function, Problem, Tolerances, Variant
 
 one_at_a_time = threading.Lock()
 
@@ -37,9 +35,19 @@ class Result:
         return self._text
 
 
-def result_of(reply: dict[str, Any], verified: bool) -> Result:
+def method_of(record: dict[str, Any]) -> str:
+    if record["inputs"] == "fixed":
+        return "timed on copies of your values, with no search for a remembered answer"
+    if record["time"].get("reuse"):
+        return "timed on copies at a new address, or with altered floats, for each launch"
+    return "timed on copies of your values; new addresses, and any floats altered, showed no cache"
+
+
+def result_of(reply: dict[str, Any], verified: bool, inputs: str) -> Result:
     record = reply["record"]
     status, message = record["status"], record["message"]
+    if "inputs" in record:
+        record["inputs"] = inputs
     if status != "ok":
         return Result(status, message, None, record, f"{status}: {message}")
     detail = f"{record['launches']} launches checked"
@@ -47,13 +55,17 @@ def result_of(reply: dict[str, Any], verified: bool) -> Result:
         status = record["status"] = "unverified"
         detail = "no reference was given"
         message = f"unverified: {detail}"
-    lines = [f"{status}: {reply['time']}; {detail}"]
+    lines = [f"{status}: {reply['time']}; {detail}", "  " + method_of(record)]
     lines += [f"  ! {doubt}" for doubt in reply["doubts"]]
     return Result(status, message, record["time"]["median_ns"], record, "\n".join(lines))
 
 
 def gpu_of(arguments: Sequence[object]) -> int | None:
-    arrays = [*filter(library_of, arguments), *filter(is_array, flatten_arguments(arguments)[1])]
+    leaves = [
+        one.value if isinstance(one, Constant) else one
+        for one in flatten_arguments([opened(one) for one in arguments])[1]
+    ]
+    arrays = [*filter(library_of, arguments), *filter(is_array, leaves)]
     try:
         gpus = {layout_of(one).gpu for one in arrays}
     except NotPlain as what:
@@ -63,21 +75,6 @@ def gpu_of(arguments: Sequence[object]) -> int | None:
     if len(gpus) > 1:
         raise ValueError("the arrays are on different devices")
     return gpus.pop()
-
-
-def drawn_by_scaling(arguments: Sequence[object]) -> Function:
-    """Scaling changes nearly every answer, and keeps signs, zeros, order and symmetry."""
-    tree, leaves = flatten_arguments(arguments)
-
-    def inputs(draw: int, seed: int) -> list[Any]:
-        factor = random.Random(seed).uniform(0.5, 0.95)
-        drawn: list[Any] = tree.build(
-            (scaled(one, factor) if draw else one) if is_dense_float(one) else constant(one)
-            for one in leaves
-        )
-        return drawn
-
-    return inputs
 
 
 @contextlib.contextmanager
@@ -108,8 +105,8 @@ def bench(
     """Times `function(*arguments)` on the arrays' device, checking each launch by `reference`.
 
     `check(*results, *arguments)` may assert what is right in its place. All three functions are
-    given copies of the arrays. With fresh inputs, their floats are scaled by another factor from
-    one launch to the next.
+    given copies of the arrays. Unless the inputs are fixed, a few launches then get them at other
+    addresses, or with other floats, to find a function that remembers its answer.
     """
     if not callable(function) or not (reference is None or callable(reference)):
         raise TypeError("bench takes the function and its reference themselves, not their results")
@@ -126,7 +123,7 @@ def bench(
     )
     problem = Problem("bench", variants=[variant], reference=reference, in_callers_process=True)
     problem.check = None if check is None else checked_function(check, "check")
-    problem.inputs = drawn_by_scaling(arguments)
+    problem.inputs = lambda: arguments
     descriptor = Descriptor(problem)
     device = "cpu" if gpu is None else str(gpu)
     request = {"device": device, "variant": variant.name, "cache": cache}
@@ -135,7 +132,7 @@ def bench(
 
     with one_at_a_time, contextlib.closing(Libraries(Place(gpu))) as callers:
         callers.enter()  # so that their current device comes back
-        with interruptible(descriptor):
+        with callers.generators_restored(), interruptible(descriptor):
             reply = json.loads(library.gpuhost_bench(descriptor.plugin, text))
     if descriptor.interrupted:
         raise KeyboardInterrupt
@@ -143,4 +140,4 @@ def bench(
         raise RuntimeError(reply["error"])
     for warning in reply["warnings"]:
         warnings.warn(warning, stacklevel=2)
-    return result_of(reply, verified=reference is not None or check is not None)
+    return result_of(reply, verified=reference is not None or check is not None, inputs=inputs)

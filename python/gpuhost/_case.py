@@ -1,7 +1,9 @@
 """One case of a Python variant, from setup to teardown."""
 
+import contextlib
 import functools
 import sys
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +12,7 @@ from ._arrays import Libraries, layout_of, library_named, versions
 from ._arrays.layout import Layout, NotPlain
 from ._arrays.library import Library
 from ._check import Check, wanted_by_check
+from ._compilers import Fallbacks
 from ._draws import Draw, Draws, is_array, seed_for
 from ._errors import Refused, Wrong
 from ._host import Buffer, Host
@@ -27,10 +30,14 @@ from ._problem import (
 )
 from ._reference import Reference, Survey
 from ._results import Results
+from ._returned import Poisoner, layout_remark
 from ._trees import unpack
+from ._weights import Weights
 
 # By the values of the parameters. The variants share them.
 Surveys = dict[str, Survey]
+# Entered before all else in a case, and left after it.
+Around = Callable[[Host], contextlib.AbstractContextManager[Any]]
 
 
 class Case:
@@ -48,9 +55,9 @@ class Case:
         self._draw = Draw()
         self._launched = False
         self._returned: Any = None
-        # A caller's function may return an array of the caller's, which must not be poisoned.
-        self._poisons = not problem.in_callers_process
-        self._first_returned: tuple[Any, set[int]] | None = None
+        self._poisoner = Poisoner(host)
+        self._other_layout = ""
+        self._endings = contextlib.ExitStack()
 
     def _params(self, function: Function, positional: int = 0) -> dict[str, Value]:
         declared = self._problem.parameters
@@ -67,23 +74,34 @@ class Case:
         for name, version in versions():
             self.host.uses(name, version)
 
-    def set_up(self, surveys: Surveys) -> None:
+    def set_up(self, surveys: Surveys, around: Around) -> None:
         problem, variant = self._problem, self._variant
+        self._endings.enter_context(around(self.host))
+        fallbacks = self._endings.enter_context(Fallbacks())
+        self._endings.callback(lambda: self.host.remark(fallbacks.first, self._other_layout))
+        self._endings.callback(self._libraries.close)
         self._chosen = library_named(variant.library) if variant.library else None
         self._libraries.enter()
         self._note_versions()
         params = self._params(problem.inputs)
         self._draws = Draws(problem, params, self._libraries, self.host.seed)
         count = self._draws.count
+        shared = problem.reference, problem.check, self._draws.constants
+        own = variant.function if problem.in_callers_process else None
+        self._weights = Weights(shared, own, self.host.place)
+        self._endings.callback(self._weights.restore)
         if problem.reference is not None:
             self._survey_reference(self._built(problem.reference), params, surveys)
+            self._weights.allow_changes_so_far()
 
         function = self._built(variant.function)
-        self._inputs = Inputs(self.host, self._draws, variant, positional_names(function)[:count])
+        self._inputs = Inputs(
+            self.host, self._draws, variant, positional_names(function)[:count], self._chosen
+        )
         keywords: dict[str, Any] = self._params(function, count)
         for name, values in variant.tune.items():
             keywords[name] = values[self.host.value(name, Parameter(next(iter(values))))]
-        self._call = functools.partial(function, *self._inputs.views(self._chosen), **keywords)
+        self._call = functools.partial(function, **keywords)
         if problem.check is not None:
             self._results = self._results or self._results_of_a_call()
             names = wanted_by_check(problem.check, problem.parameters)
@@ -113,10 +131,10 @@ class Case:
 
     def _results_of_a_call(self) -> Results:
         """With no reference, only the variant can show what outputs to lend."""
-        if self._variant.takes_out and names_wanted(self._call, 0, ["out"]):
+        if self._variant.takes_out and names_wanted(self._call, self._draws.count, ["out"]):
             raise Refused("it takes out, whose shape only a reference can give")
         self._inputs.store(Draw())
-        returned = self._call()
+        returned = self._call(*self._inputs.arguments)
         if in_outs := self._inputs.in_outs:
             lent = {buffer.layout.address for buffer in in_outs}
             made = [] if returned is None else unpack(returned)
@@ -149,11 +167,11 @@ class Case:
         in_outs = self._inputs.in_outs
         count = len(results.layouts) - len(in_outs)
         if count < 0 or not all(
-            buffer.layout.is_like(one)
+            buffer.like.is_like(one)
             for buffer, one in zip(in_outs, results.layouts[count:], strict=True)
         ):
             raise Refused(
-                f"it works in place on {', '.join(str(one.layout) for one in in_outs)}, so the "
+                f"it works in place on {', '.join(str(one.like) for one in in_outs)}, so the "
                 "reference's results must end with the same, and they are "
                 + ", ".join(map(str, results.layouts))
             )
@@ -171,10 +189,11 @@ class Case:
         self._tolerances = {one: own[i] or common[i] for i, one in enumerate(buffers)}
 
     def tear_down(self) -> None:
-        self._libraries.close()
+        self._returned = None
+        self._endings.close()
 
     def draw(self, number: int, flags: int) -> None:
-        draw = Draw(number, signed=bool(flags & abi.DRAW_SIGNED))
+        draw = Draw(number, signed=bool(flags & abi.DRAW_SIGNED), altered=flags >> 8)
         if draw.signed and self._reference is not None:
             self._reference.require_defined(draw)
         self._inputs.store(draw)
@@ -182,7 +201,7 @@ class Case:
 
     def launch(self) -> None:
         self._launched = True
-        self._returned = self._call()
+        self._returned = self._call(*self._inputs.arguments)
         if "jax" in sys.modules:
             sys.modules["jax"].block_until_ready(self._returned)
 
@@ -191,42 +210,37 @@ class Case:
             layout = layout_of(array)
         except NotPlain as what:
             raise Wrong(f"{buffer.name} is {what}") from None
-        if not layout.is_like(buffer.layout):
+        if not layout.is_like(buffer.like):
             if self._reference is None or self._results is None:
-                raise Wrong(f"{buffer.name} is {layout}, and was {buffer.layout} at first")
+                raise Wrong(f"{buffer.name} is {layout}, and was {buffer.like} at first")
             self._reference.require_shapes(self._draw, self._results)
-            raise Wrong(f"{buffer.name} is {layout}, and the reference gives {buffer.layout}")
+            raise Wrong(f"{buffer.name} is {layout}, and the reference gives {buffer.like}")
         if layout.gpu != self.host.place.gpu:
             where = "the CPU" if layout.gpu is None else f"GPU {layout.gpu}"
             raise Wrong(f"{buffer.name} is on {where}, and the case on {self.host.place.device}")
         return layout
 
-    def collect(self) -> None:
-        returned, self._returned = self._returned, None
-        if self._results is None or not self._returns:
-            return
-        arrays = self._results.arrays_in(returned, len(self._outputs))
-        pairs = [
-            (buffer, self._returned_layout(buffer, array))
-            for buffer, array in zip(self._outputs, arrays, strict=True)
-        ]
-        for buffer, layout in pairs:
+    def _store_returned(self, results: Results) -> None:
+        arrays = results.arrays_in(self._returned, len(self._outputs))
+        layouts = list(map(self._returned_layout, self._outputs, arrays))
+        for buffer, layout, first in zip(self._outputs, layouts, results.layouts, strict=False):
+            if layout.strides != first.strides and not self._inputs.lends_overlap_to(layout):
+                self._other_layout = layout_remark(buffer.name, layout, first) or self._other_layout
             self.host.store(buffer.handle, layout)
-        if not self._poisons:
-            self._learn_owner(arrays, {layout.address for _, layout in pairs})
-        for buffer, layout in pairs:
-            if self._poisons and layout.writable:
-                self.host.poison(buffer, layout)
+        self._poisoner.hold(self._outputs, arrays, layouts)
 
-    def _learn_owner(self, arrays: list[Any], addresses: set[int]) -> None:
-        """Results are the launch's own if they land elsewhere while the first are still held."""
-        if self._first_returned is None:
-            self._first_returned = arrays, addresses
-        elif addresses.isdisjoint(self._first_returned[1]):
-            self._poisons, self._first_returned = True, None
+    def collect(self) -> None:
+        try:
+            if self._results is not None and self._returns:
+                self._store_returned(self._results)
+        finally:
+            self._returned = None
+        self._poisoner.poison()
 
     def verify(self) -> None:
         self._note_versions()
+        if not self.host.wants(abi.WANTS_RUN | abi.WANTS_VERDICT):
+            self._weights.require_unchanged()
         if self._check is not None:
             arrays = [self.host.view(one, self._view_library()) for one in self._tolerances]
             is_damaged = self.host.wants(abi.WANTS_VERDICT)

@@ -1,12 +1,13 @@
 """A problem as the host sees any plugin: a descriptor, and callbacks that let nothing escape."""
 
+import contextlib
 import ctypes
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from . import _abi as abi
-from ._case import Case, Surveys
+from ._case import Around, Case, Surveys
 from ._errors import HostFailed, Wrong, describe, print_traceback
 from ._host import Host
 from ._problem import Parameter, Problem, Skip, Variant
@@ -70,8 +71,13 @@ def status_for(error: BaseException) -> int:
 class Descriptor:
     """It must outlive the host's use of `plugin`. The host runs one case at a time."""
 
-    def __init__(self, problem: Problem) -> None:
-        self._problem = problem
+    def __init__(
+        self,
+        problem: Problem,
+        sources: Sequence[str] = (),
+        around_case: Around = contextlib.nullcontext,
+    ) -> None:
+        self._problem, self._around_case = problem, around_case
         self._surveys: Surveys = {}
         self._case: Case | None = None
         self._interrupted = self._in_callback = False
@@ -86,6 +92,8 @@ class Descriptor:
             params=pointers(abi.Param, params),
             variant_count=len(variants),
             param_count=len(params),
+            sources=texts(sources),
+            source_count=len(sources),
         )
 
     def interrupt(self, *_: object) -> None:
@@ -125,7 +133,7 @@ class Descriptor:
 
     def _set_up(self, host: int, variant: Variant) -> int:
         self._case = Case(Host(host), self._problem, variant)
-        status = self._guard(Case.set_up, self._surveys)
+        status = self._guard(Case.set_up, self._surveys, self._around_case)
         if status != abi.OK:
             self._tear_down()
         return status

@@ -1,13 +1,14 @@
 """The draws of a problem's inputs, as its own function makes them."""
 
 import contextlib
+import functools
 import random
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ._arrays import Libraries, layout_of, library_of
 from ._arrays.layout import Layout, NotPlain
-from ._arrays.values import with_signs
+from ._arrays.values import altered, corners, misalignment, with_signs
 from ._errors import Refused
 from ._problem import Constant, Problem, Skip, Value, names_wanted
 from ._trees import Tree, flatten, is_plain_container, unpack
@@ -16,6 +17,7 @@ from ._trees import Tree, flatten, is_plain_container, unpack
 class Draw(NamedTuple):
     number: int = 0
     signed: bool = False
+    altered: int = 0  # 1 for all that are drawn, and from 2 up for one of them
 
 
 def seed_for(run_seed: int, purpose: object) -> int:
@@ -50,6 +52,16 @@ def opened(value: Any) -> Any:
     return tree.build(opened(one) if isinstance(one, Constant) else Constant(one) for one in leaves)
 
 
+def changed(
+    values: list[Any], places: Iterable[int], change: Callable[[Any], Any], why_not: str
+) -> list[Any]:
+    """`change` gives None for a value that it leaves alone."""
+    made = {place: change(values[place]) for place in places}
+    if all(one is None for one in made.values()):
+        raise Skip(why_not)
+    return [one if made.get(place) is None else made[place] for place, one in enumerate(values)]
+
+
 class Draws:
     """A draw is the leaves of the arguments. Constants, and what is no array, keep their first."""
 
@@ -67,6 +79,7 @@ class Draws:
             for path, one in zip(self.paths, first, strict=True)
         ]
         self.layouts = {i: self._layout(first, i) for i, one in enumerate(self.libraries) if one}
+        self.misalignments = {i: misalignment(first[i]) for i in self.layouts}
         self.constants = {
             i: first[i]
             for i, one in enumerate(given)
@@ -76,6 +89,7 @@ class Draws:
         # Large ones are made again whenever they are needed.
         self._keeps = self.bytes <= libraries.place.memory_bytes / 16
         self._kept = {Draw(): first} if self._keeps else {}
+        self._first_glance = None if self._keeps else self._glance(first)
 
     def arguments(self, leaves: Iterable[Any]) -> list[Any]:
         return list(self._tree.build(leaves))
@@ -114,11 +128,13 @@ class Draws:
         if len(tree.branches) != self.count or not all(path in made for path in drawn):
             raise Refused("the number of inputs differs from one draw to the next")
         values = [self.constants.get(i, made.get(path)) for i, path in enumerate(self.paths)]
+        places = [i for i in self.layouts if i not in self.constants]
         if draw.signed:
-            signed = {i: with_signs(one) for i, one in enumerate(values) if i not in self.constants}
-            if all(one is None for one in signed.values()):
-                raise Skip("no input lacks negative values")
-            values = [one if signed.get(i) is None else signed[i] for i, one in enumerate(values)]
+            values = changed(values, places, with_signs, "no input lacks negative values")
+        if draw.altered:
+            places = places if draw.altered == 1 else places[draw.altered - 2 :][:1]
+            alter = functools.partial(altered, phase=draw.number % 6283 / 1000)
+            values = changed(values, places, alter, "no input can be altered")
         for index, first in self.layouts.items():
             layout = self._layout(values, index)
             if not layout.is_like(first) or not layout.has_strides(first.strides):
@@ -127,6 +143,9 @@ class Draws:
                     "otherwise laid out in another; mark it as gpuhost.constant"
                 )
         return values
+
+    def _glance(self, values: list[Any]) -> list[str]:
+        return [corners(values[i]) for i in self.layouts if i not in self.constants]
 
     def is_shared(self, index: int) -> bool:
         """Whether get() gives the same object for this input at another call."""
@@ -138,6 +157,9 @@ class Draws:
             return self._kept[draw]
         self._kept = {key: one for key, one in self._kept.items() if key in (Draw(0), Draw(1))}
         values = self._make(draw)
+        if draw == Draw() and self._first_glance is not None:
+            # A generator that gpuhost has not seeded would not give these again.
+            self._keeps, self._first_glance = self._glance(values) != self._first_glance, None
         if self._keeps:
             self._kept[draw] = values
         return values

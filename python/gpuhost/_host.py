@@ -1,6 +1,7 @@
 """The host's services for one case."""
 
 import ctypes
+import os
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -25,7 +26,13 @@ FLOP_TYPES = {
 class Buffer:
     name: str
     handle: int
-    layout: Layout  # of the array that it holds
+    like: Layout  # the array that it holds, with an address from the buffer's start
+
+    @property
+    def layout(self) -> Layout:
+        """Where it is now, since the host may move an input from one draw to the next."""
+        start = abi.Buffer.from_address(self.handle).data or 0
+        return replace(self.like, address=start + self.like.address)
 
 
 def array_at(layout: Layout) -> abi.Array:
@@ -61,6 +68,12 @@ class Host:
     def uses(self, name: str, version: str) -> None:
         self._host.uses(self._address, abi.encode(name), abi.encode(version))
 
+    def reads(self, path: str) -> None:
+        self._host.reads(self._address, os.fsencode(path))
+
+    def remark(self, fell_back: str, other_layout: str) -> None:
+        abi.library().gpuhost_remark(self._address, abi.encode(fell_back), abi.encode(other_layout))
+
     def declare(self, work: Work) -> None:
         if not isinstance(work, Work) or min(work.bytes, work.flops, work.items) < 0:
             raise Refused(f"work returned {work!r}, and not a gpuhost.Work of counts")
@@ -70,7 +83,9 @@ class Host:
         flop_type = FLOP_TYPES.get(work.flop_type or "", 0)
         self._host.declare(self._address, abi.Work(**counts, flop_type=flop_type))
 
-    def lend(self, name: str, role: int, like: Layout, flags: int = 0) -> Buffer:
+    def lend(
+        self, name: str, role: int, like: Layout, flags: int = 0, misalignment: int = 0
+    ) -> Buffer:
         """An input keeps the strides of `like`, and an output is packed."""
         if role == abi.OUTPUT:
             like = replace(like, strides=packed_strides(like.shape))
@@ -84,13 +99,15 @@ class Host:
             fill=abi.FILL_DEFAULT if role == abi.OUTPUT else abi.FILL_DRAWN,
             shape=(ctypes.c_uint64 * len(span.shape))(*span.shape),
             rank=len(span.shape),
+            misalignment=misalignment,
         )
         handle = self._host.lend(self._address, spec)
         if not handle:
             raise HostFailed
-        address = abi.Buffer.from_address(handle).data + like.address - span.address
-        layout = Layout(like.type, like.shape, like.strides, address, self.place.gpu)
-        return Buffer(name, handle, layout)
+        offset = like.address - span.address
+        return Buffer(
+            name, handle, Layout(like.type, like.shape, like.strides, offset, self.place.gpu)
+        )
 
     def view(self, buffer: Buffer, library: Library) -> Any:
         return library.view(buffer.layout, abi.library().gpuhost_pin(self._address, buffer.handle))

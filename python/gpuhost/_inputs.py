@@ -5,6 +5,8 @@ from typing import Any
 
 from . import _abi as abi
 from ._arrays import layout_of
+from ._arrays.jax import Jax
+from ._arrays.layout import Layout
 from ._arrays.library import Library
 from ._draws import Draw, Draws
 from ._errors import Refused
@@ -14,9 +16,14 @@ from ._problem import Variant
 
 class Inputs:
     def __init__(
-        self, host: Host, draws: Draws, variant: Variant, arguments: Sequence[str]
+        self,
+        host: Host,
+        draws: Draws,
+        variant: Variant,
+        arguments: Sequence[str],
+        chosen: Library | None,
     ) -> None:
-        self._host, self._draws = host, draws
+        self._host, self._draws, self._chosen = host, draws, chosen
         self._names = {index: draws.name(index, arguments) for index in draws.layouts}
         self.names = list(self._names.values())
         in_place = self._named(variant.in_place, "in_place")
@@ -31,9 +38,16 @@ class Inputs:
             role = abi.IN_OUT if index in in_place or index in clobbered else abi.INPUT
             flags = abi.BUFFER_FIXED if index in draws.constants else 0
             flags |= abi.BUFFER_CLOBBERED if index in clobbered else 0
-            self._buffers[index] = host.lend(name, role, layout, flags)
+            # JAX has no such arrays, and takes none.
+            is_jax = isinstance(chosen or draws.libraries[index], Jax)
+            offset = 0 if is_jax else draws.misalignments[index]
+            self._buffers[index] = host.lend(name, role, layout, flags, offset)
         self.in_outs = [self._buffers[index] for index in in_place]  # as the variant names them
         self.store_constants()
+        self._drawn = [index for index in self._buffers if index not in draws.constants]
+        self._first_views = self._views = {index: self._view(index) for index in self._buffers}
+        self._first_place = self._place = self._addresses()
+        self._first_arguments = self.arguments = self._arguments()
 
     def _named(self, names: Sequence[str], option: str) -> list[int]:
         """A container's name stands for all the arrays in it."""
@@ -46,14 +60,26 @@ class Inputs:
             indices += found
         return indices
 
-    def views(self, chosen: Library | None) -> list[Any]:
-        """The arguments of a launch."""
-        return self._draws.arguments(
-            self._host.view(self._buffers[i], chosen or library)
-            if library
-            else self._draws.constants[i]
-            for i, library in enumerate(self._draws.libraries)
-        )
+    def _library(self, index: int) -> Library:
+        library = self._chosen or self._draws.libraries[index]
+        assert library is not None
+        return library
+
+    def _view(self, index: int) -> Any:
+        return self._host.view(self._buffers[index], self._library(index))
+
+    def _addresses(self) -> list[int]:
+        return [abi.Buffer.from_address(self._buffers[index].handle).data for index in self._drawn]
+
+    def _arguments(self) -> list[Any]:
+        """Of a launch."""
+        leaves = {**self._draws.constants, **self._views}
+        return self._draws.arguments(leaves[index] for index in range(len(leaves)))
+
+    def lends_overlap_to(self, layout: Layout) -> bool:
+        """Whether it is a view of an input whose own elements overlap."""
+        spans = [one.layout.span() for one in self._buffers.values() if one.like.overlaps]
+        return any(0 <= layout.address - one.address < one.count * one.type.bytes for one in spans)
 
     def store_constants(self) -> None:
         for index, buffer in self._buffers.items():
@@ -61,7 +87,16 @@ class Inputs:
                 self._host.store(buffer.handle, layout_of(self._draws.constants[index]).span())
 
     def store(self, draw: Draw) -> None:
+        if (place := self._addresses()) != self._place:
+            self._place, self._views, self.arguments = (
+                place,
+                self._first_views,
+                self._first_arguments,
+            )
+            if place != self._first_place:
+                self._views = {**self._views, **{index: self._view(index) for index in self._drawn}}
+                self.arguments = self._arguments()
         values = self._draws.get(draw)
-        for index, buffer in self._buffers.items():
-            if index not in self._draws.constants:
-                self._host.store(buffer.handle, layout_of(values[index]).span())
+        for index in self._drawn:
+            self._host.store(self._buffers[index].handle, layout_of(values[index]).span())
+            self._library(index).note_write(self._views[index])

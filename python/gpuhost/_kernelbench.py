@@ -32,7 +32,7 @@ def name_for(path: str, taken: Sequence[str] = ()) -> str:
 
 
 def read_problem(path: str, solutions: Sequence[str]) -> Problem:
-    """A solution is not run until its case begins, so that it can spoil no other."""
+    """A solution is not run until its case begins, in a process that serves no other."""
     module = run_file(path)
     model, get_inputs, get_init_inputs = (
         member(module, name) for name in ("Model", "get_inputs", "get_init_inputs")

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any, TypeVar, overload
 
 from ._options import checked_function, checked_names, checked_tolerance
@@ -18,6 +19,12 @@ from ._problem import (
 from ._tunables import by_key
 
 F = TypeVar("F", bound=Function)
+
+
+def plain_number(value: Any) -> Any:
+    """Python's own, for one of NumPy's."""
+    is_numpys = type(value).__module__ == "numpy" and getattr(value, "shape", None) == ()
+    return value.item() if is_numpys else value
 
 
 class VariantDecorator:
@@ -53,7 +60,7 @@ class VariantDecorator:
         name = name or getattr(function, "__name__", None)
         if name is None or not callable(function):
             raise TypeError("a variant is a function; give name= for one that has no name")
-        space = {key: by_key(values) for key, values in (tune or {}).items()}
+        space = {key: by_key(key, values) for key, values in (tune or {}).items()}
         for key, values in space.items():
             if not values:
                 raise ValueError(f"{name} has no values to tune {key} over")
@@ -90,14 +97,14 @@ class Plugin:
         self._problem = Problem(name)
         for key, given in parameters.items():
             parameter = given if isinstance(given, Parameter) else Parameter(given)
-            default = parameter.default
+            default = plain_number(parameter.default)
             is_choice = isinstance(default, tuple) and {type(one) for one in default} == {str}
             if not is_choice and not isinstance(default, Value):
                 raise TypeError(
                     f"the parameter {key} is {default!r}, and must be a bool, an int, a float, "
                     "a str or a tuple of strs"
                 )
-            self._problem.parameters[key] = parameter
+            self._problem.parameters[key] = replace(parameter, default=default)
         self.gpu = VariantDecorator(self._problem, on_gpu=True)
         self.cpu = VariantDecorator(self._problem, on_gpu=False)
 

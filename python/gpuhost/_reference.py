@@ -9,7 +9,7 @@ from typing import Any
 from . import _abi as abi
 from ._arrays import Libraries, layout_of, library_of
 from ._arrays.layout import ElementType, NotPlain
-from ._arrays.library import Roundings
+from ._arrays.library import UNJITTERED_RUN, Roundings
 from ._arrays.values import computable, copied, float_layout, is_finite, resembles, widened
 from ._draws import Draw, Draws
 from ._errors import HostFailed, Refused, Wrong
@@ -58,12 +58,21 @@ class Reference:
     ) -> None:
         self._function, self._params = function, params
         self._draws, self._libraries = draws, libraries
+        self._run = -1  # since the last verdict was asked for
+        self._integer_results: list[Buffer] = []
 
     def _widened(self, value: Any) -> Any:
         value = widened(value) if float_layout(value) else copied(value)
         for library in self._libraries:
             value = library.widen(value)
         return value
+
+    def _untied(self, jitter: Host | None) -> contextlib.AbstractContextManager[None]:
+        if jitter is None:
+            return contextlib.nullcontext()
+        return self._libraries.untied(
+            self._run, lambda library: [jitter.view(one, library) for one in self._integer_results]
+        )
 
     def _call(
         self,
@@ -82,10 +91,10 @@ class Reference:
             else:
                 shared = self._draws.is_shared
                 values = [copied(x) if jitter or shared(i) else x for i, x in enumerate(values)]
-            for index in self._draws.layouts:
+            for index in self._draws.layouts if self._run != UNJITTERED_RUN else ():
                 if jitter and (layout := float_layout(plain(values[index]))):
                     jitter.jitter(layout)
-            with self._libraries.computing(in_double, in_tf32, watch):
+            with self._untied(jitter), self._libraries.computing(in_double, in_tf32, watch):
                 returned = function(*self._draws.arguments(values), **self._params)
             tree, leaves = flatten(returned)
             return tree.build(map(plain, leaves))
@@ -177,7 +186,7 @@ class Reference:
         self, host: Host, handle: int, array: Any, buffer: Buffer, kind: ElementType
     ) -> None:
         layout = layout_of(array)
-        if layout.shape != buffer.layout.shape:
+        if layout.shape != buffer.like.shape:
             raise Refused(SHAPE_VARIES)
         if layout.type != kind:
             raise Refused("the type of the reference's result differs between draws")
@@ -201,7 +210,7 @@ class Reference:
         handles, empty = {}, {}
         for index, (buffer, truth) in enumerate(zip(buffers, survey.truths, strict=True)):
             if precision is truth.precision or (precision is Precision.OWN and not is_run):
-                kind = truth.type if precision is truth.precision else buffer.layout.type
+                kind = truth.type if precision is truth.precision else buffer.like.type
                 handles[index], is_new = host.reference(buffer, precision.name, kind)
                 if is_new:
                     empty[index] = kind
@@ -226,6 +235,8 @@ class Reference:
     ) -> None:
         """Raises Wrong. The host keeps each reference for as long as its draw may come again."""
         buffers = list(tolerances)
+        self._run = self._run + 1 if host.wants(abi.WANTS_RUN) else -1
+        self._integer_results = [one for one in buffers if not one.like.type.is_inexact]
         try:
             handles = {one: self._references(host, draw, survey, buffers, one) for one in Precision}
         except Exception as error:

@@ -8,7 +8,7 @@ from ._arrays import layout_of, library_of
 from ._arrays.layout import Layout, NotPlain
 from ._errors import Refused, Wrong
 from ._problem import Tolerance, Tolerances
-from ._trees import Path, Step, Tree, flatten
+from ._trees import Path, Step, Tree, flatten, items_of
 
 
 def keys_in(path: Path) -> tuple[Any, ...]:
@@ -60,6 +60,8 @@ class Results:
 
     def arrays_in(self, returned: Any, outputs: int) -> list[Any]:
         """A call's values for the first so many arrays. It may leave out the rest. Raises Wrong."""
+        if self.tree.kind is None and outputs == 1 and items_of(returned) is None:
+            return [returned]
         tree, leaves = flatten(returned)
         least = self._places[outputs] if outputs < len(self._places) else len(self._paths)
         given: dict[tuple[Any, ...], list[Any]] = {}

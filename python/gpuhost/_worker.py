@@ -1,79 +1,101 @@
 """The interpreter as a worker of the gpuhost executable."""
 
+import contextlib
 import ctypes
 import gc
 import os
 import sys
 import threading
-import time
-import traceback
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NoReturn
 
 from . import _abi as abi
+from ._arrays import Libraries, import_own_needs
+from ._compilers import watch_compiling
 from ._descriptor import Descriptor
 from ._errors import describe
+from ._forks import Forks
+from ._host import Host
 from ._kernelbench import read_problem
+from ._reads import Reads
+from ._snapshot import Snapshot
 from ._source import read_plugin
 
-# While one of these is on the stack, time counts against the limit for compiling and importing.
-COMPILERS = (
-    "gpuhost._source",
-    "importlib._bootstrap",
-    "_frozen_importlib",
-    "triton.compiler",
-    "triton.runtime.build",
-    "triton.testing",  # its autotuner
-    "torch._dynamo.convert_frame",
-    "torch._inductor.runtime.benchmarking",
-    "torch.utils.cpp_extension",
-    "cupy.cuda.compiler",
-    "jax._src.compiler",
-    "numba.core.compiler",
-)
+LAST = -1  # from gpuhost_serve_one
 
 
-def is_compiling(thread: int) -> bool:
-    frames = traceback.walk_stack(sys._current_frames()[thread])
-    return any(str(frame.f_globals.get("__name__")).startswith(COMPILERS) for frame, _ in frames)
+def sources_of(plugin: str, paths: Sequence[str]) -> list[str]:
+    """From the plugin's folder, if they are in it. The host is told names in UTF-8."""
+    folder = os.path.dirname(plugin)
+    own = os.path.realpath(folder) + "/"
+    names = [one.removeprefix(own) for one in paths if not os.path.samefile(one, plugin)]
+    return [one for one in names if abi.encode(one) == os.fsencode(one)]
 
 
-def watch_compiling(thread: int) -> NoReturn:
-    while True:
-        abi.library().gpuhost_set_compiling(is_compiling(thread))
-        time.sleep(0.1)
+class Worker:
+    """It loads one file, once."""
 
-
-class Loader:
-    """A worker that has described a file goes on to serve it, unless it has changed since."""
-
-    def __init__(self, solutions: Sequence[str]) -> None:
+    def __init__(self, solutions: Sequence[str], may_fork: bool) -> None:
         self._solutions = solutions
-        self._loaded: dict[bytes, Descriptor] = {}  # by source
+        self._reads = Reads()
+        self.forks = Forks(self._reads, may_fork)
+        self._descriptor: Descriptor | None = None
+        self._snapshot: Snapshot | None = None
+        self._loaded: set[str] = set()  # the files that loading read
         self._cause = b""
 
-    def __call__(self, file: bytes, cause: Any) -> int | None:
-        path = os.fsdecode(file)
+    def _load(self, path: str) -> Descriptor:
         sys.argv = [path]
+        abi.library().gpuhost_set_compiling(True)
         gc.disable()  # an import makes much that lasts, and little garbage
+        with self.forks.loading():
+            solutions = self._solutions
+            problem = read_problem(path, solutions) if solutions else read_plugin(path)
+            import_own_needs()
+            self._loaded = set(self._reads.paths())
+            descriptor = Descriptor(
+                problem, sources_of(path, sorted(self._loaded)), self._around_case
+            )
+        gc.freeze()  # so that no collection during a launch has to look through it all
+        gc.enable()
+        abi.library().gpuhost_set_compiling(False)
+        threading.Thread(target=watch_compiling, args=[threading.get_ident()], daemon=True).start()
+        return descriptor
+
+    def load(self, file: bytes, cause: Any) -> int | None:
         try:
-            with open(path, "rb") as opened:
-                source = opened.read()
-            if source not in self._loaded:
-                solutions = self._solutions
-                problem = read_problem(path, solutions) if solutions else read_plugin(path)
-                self._loaded[source] = Descriptor(problem)
-            return ctypes.addressof(self._loaded[source].plugin)
+            self._descriptor = self._descriptor or self._load(os.fsdecode(file))
+            return ctypes.addressof(self._descriptor.plugin)
         except BaseException as error:
             self._cause = abi.encode(describe(error))
             cause[0] = self._cause
             return None
+
+    @contextlib.contextmanager
+    def _around_case(self, host: Host) -> Iterator[None]:
+        """A fork costs little on the CPU. On a GPU it needs a new context, so a process goes on to
+        its variant's next case if this one has changed nothing."""
+        self._reads.begin()
+        if self._snapshot is None and host.place.gpu is not None and not self._solutions:
+            with contextlib.closing(Libraries(host.place)) as libraries:
+                libraries.enter()
+                libraries.seed(0)  # which starts them
+            with contextlib.suppress(Exception):  # objects may do anything when they are looked at
+                self._snapshot = Snapshot()
+        try:
+            yield
         finally:
-            gc.freeze()  # so that no collection during a launch has to look through it all
-            gc.enable()
+            for path in self._reads.paths():
+                if path not in self._loaded:
+                    host.reads(path)
+            is_unchanged = False
+            with contextlib.suppress(Exception):
+                is_unchanged = self._snapshot is not None and not any(self._snapshot.changes())
+            if not is_unchanged:
+                abi.library().gpuhost_set_changed()
 
 
-def serve(socket: int, status_page: int, arguments: Sequence[str]) -> NoReturn:
+def serve(socket: int, status_page: int, may_fork: bool, arguments: Sequence[str]) -> NoReturn:
     """`arguments` are the solutions to grade; or under a sanitizer, --exact-allocations."""
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     if "--exact-allocations" in arguments:
@@ -81,9 +103,10 @@ def serve(socket: int, status_page: int, arguments: Sequence[str]) -> NoReturn:
             PYTORCH_NO_CUDA_MEMORY_CACHING="1", XLA_PYTHON_CLIENT_ALLOCATOR="platform"
         )
         arguments = []
-    load = abi.Loader(Loader(arguments))
+    worker = Worker(arguments, may_fork)
+    load = abi.Loader(worker.load)
     abi.library().gpuhost_attach(socket, status_page, load)
-    threading.Thread(target=watch_compiling, args=[threading.get_ident()], daemon=True).start()
     device = abi.DEVICE_CUDA
-    while True:
-        device = abi.library(device).gpuhost_serve_one() or device
+    while (served := abi.library(device).gpuhost_serve_one()) >= 0:
+        device = served or device
+    worker.forks.exit(is_last=served == LAST)

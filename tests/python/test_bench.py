@@ -40,10 +40,13 @@ def test_with_no_reference_it_is_unverified(x):
 
 def test_wrong_answers_get_no_time(x):
     first = norms(x)
-    for function in (lambda x: norms(x) * 1.01, lambda x: first.copy()):
+    for function, words in [
+        (lambda x: norms(x) * 1.01, "out["),
+        (lambda x: first.copy(), "its answer stayed"),
+    ]:
         result = gpuhost.bench(function, x, reference=norms)
         assert (result.status, result.median_ns) == ("wrong", None)
-        assert str(result).startswith("wrong: out[")
+        assert str(result).startswith("wrong: " + words)
     assert gpuhost.bench(lambda x: first.copy(), x, reference=norms, inputs="fixed").status == "ok"
 
 

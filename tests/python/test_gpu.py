@@ -70,3 +70,7 @@ def test_bench_in_cupy_and_jax(monkeypatch):
         x = xp.arange(1 << 16, dtype="float32")
         result = gpuhost.bench(xp.sqrt, x, reference=lambda x: x**0.5)
         assert result.status == "ok", result
+        kept = xp.sqrt(x)
+        stale = gpuhost.bench(lambda x, y=kept: (-x, y)[1], x, reference=xp.sqrt)
+        assert stale.message.startswith("its answer stayed the same"), stale
+        assert xp.isfinite(kept).all()

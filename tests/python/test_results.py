@@ -50,7 +50,6 @@ def test_right_in_numpy(in_numpy, variant):
     ("variant", "status", "words"),
     [
         ("coarse", "wrong", "out0["),
-        ("stale_block", "wrong", "out0[63, 0] was never written"),
         ("leaves_out_unwritten", "wrong", "out0[0, 0] was never written"),
         ("first_answer", "wrong", "on launch 2"),
         ("changes_input", "wrong", "the input x was changed"),

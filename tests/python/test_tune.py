@@ -1,7 +1,5 @@
 """Searches over a Python variant's values."""
 
-from pathlib import Path
-
 from support import QUICK, ROOT, ROW_SUMS, gpuhost, lines_of, needs, write
 
 TUNED = """
@@ -35,18 +33,15 @@ def test_values_of_any_kind_are_tuned_and_a_wrong_one_never_wins():
     assert {case["status"] for case in cases if case["tuning"]["add"] == "<lambda>"} == {"wrong"}
 
 
-def test_the_trials_share_a_process_and_each_round_of_finals_has_its_own():
-    """Even if a library installs a signal handler, as Triton's compiler does."""
+def test_no_trial_inherits_from_another():
     variant = """
-    import os, signal
+    packed = {}
     @plugin.cpu(tune={"step": [1, 2, 3]})
-    def noted(x, step):
-        signal.signal(signal.SIGUSR2, lambda *_: None)
-        open(f"{os.getpid()}.pid", "w").close()
-        return x.sum(1)
+    def keeps_its_step(x, step):
+        return x.sum(1) * (packed.setdefault("step", step) == step)
     """
-    tune(write("sums.py", ROW_SUMS, variant), *QUICK)
-    assert len(list(Path().glob("*.pid"))) == 4
+    cases, (best,) = tune(write("sums.py", ROW_SUMS, variant), *QUICK)
+    assert best["tried"] == 3 and {case["status"] for case in cases} == {"ok"}
 
 
 def test_a_rule_is_text_and_is_read_when_the_file_is():

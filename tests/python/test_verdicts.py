@@ -314,3 +314,30 @@ def test_tf32_passes_only_where_the_reference_may_use_it():
         wrong=[lambda x, w: functional.conv2d(x.bfloat16(), w.bfloat16()).float()],
     )
     assert_verdicts(lambda x: x @ x, x, wrong=[lambda x: cut(x) @ cut(x)])
+
+
+@needs("torch")
+@pytest.mark.parametrize(("distinct", "kind"), [(1000, "int64"), (8, "int32"), (8, "bfloat16")])
+def test_many_equal_keys_may_come_in_any_order_unless_the_sort_is_stable(distinct, kind):
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    keys = torch.randint(distinct, (4, 512), generator=torch.Generator().manual_seed(1)).to(device)
+
+    keys = (keys + 1).to(getattr(torch, kind))
+
+    def last_first(x, descending=False):
+        return 511 - x.flip(-1).argsort(stable=True, descending=descending)
+
+    def repeats_one(x):
+        order = last_first(x)
+        ties = x.gather(1, order).diff() == 0
+        order[:, 1:] = torch.where(ties, order[:, :-1], order[:, 1:])
+        return order
+
+    for function, reference, status in [
+        (last_first, torch.argsort, "ok"),
+        (lambda x: last_first(x, True)[:, :99], lambda x: x.topk(99).indices, "ok"),
+        (last_first, lambda x: x.argsort(stable=True), "wrong"),
+        (repeats_one, torch.argsort, "wrong"),
+        (lambda x: last_first(x // 2), torch.argsort, "wrong"),
+    ]:
+        assert gpuhost.bench(function, keys, reference=reference).status == status

@@ -213,6 +213,10 @@ TEST_CASE("shards merge into one winner, which compare, report and run all take"
   REQUIRE(merged.winners.size() == 1);
   CHECK(merged.winners[0].text("/tuning") == bottom_of_bowl);
   CHECK(merged.winners[0].number("/tried") == 94);
+  CHECK_FALSE(merged.winners[0].has("/partial"));
+  for (const char* name : {"0.jsonl", "half.jsonl"})
+    CHECK(read_result_lines(path(name)).winners.at(0).has("/partial"));
+  CHECK(contains(run_gpuhost({"report", path("1.jsonl"), "--format", "header"}).out, "only part"));
 
   REQUIRE(tune_into(path("worse.jsonl"),
                     on_variant("bowl", {"--set", "x=0,1", "--export", path("worse.json")}))
@@ -229,6 +233,15 @@ TEST_CASE("shards merge into one winner, which compare, report and run all take"
     return run_cases(words);
   };
   CHECK(run_tuned("all.jsonl").cases.at(0).text("/tuning") == bottom_of_bowl);
+  run_gpuhost({"report", path("0.jsonl"), "--format", "winners", "-o", path("0.json")});
+  for (const char* name : {"0.jsonl", "0.json"}) CHECK(contains(run_tuned(name).err, "only part"));
+  for (const auto& [first, second] : {std::pair("0.jsonl", "1.jsonl"), {"1.jsonl", "0.jsonl"}}) {
+    folder.write("joined.jsonl", read_file(path(first)) + read_file(path(second)));
+    const Ran joined = run_tuned("joined.jsonl");
+    CHECK(joined.cases.at(0).text("/tuning") == bottom_of_bowl);
+    CHECK_FALSE(contains(joined.err, "only part"));
+  }
+  CHECK(contains(run_tuned("/dev/zero").err, "larger than the limit of 64 MiB"));
   CHECK(run_tuned("worse.json").cases.at(0).text("/tuning") == R"({"x":1,"y":2})");
   CHECK(run_tuned("all.jsonl", {"--set", "y=9"}).cases.at(0).text("/tuning") == R"({"x":7,"y":9})");
   CHECK(contains(run_tuned("all.jsonl", {"--set", "n=3"}).err, "has no winner for these"));
@@ -262,6 +275,37 @@ TEST_CASE("a merge with a shard that was cut off stays incomplete, until that sh
     CHECK(contains(run_gpuhost({"report", path("gaps.jsonl")}).out, "The results are incomplete"));
     CHECK(merge("again.jsonl", {path("gaps.jsonl")}) == 1);
     CHECK(merge("whole.jsonl", {path("gaps.jsonl"), path("1.jsonl")}) == 0);
+  }
+}
+
+TEST_CASE("no output replaces a header of the user's, a plugin, a source or the results") {
+  const TempDir folder;
+  const auto attempt = [&](const Words& words) {
+    return run_gpuhost(words, {.folder = folder.path()});
+  };
+  const auto tune = [&](const Words& more) {
+    Words words = on_variant("flat", more);
+    words.insert(words.begin(), "tune");
+    return attempt(words).code;
+  };
+  REQUIRE(tune({"-o", "r.jsonl", "--export", "ours.h"}) == 0);
+  CHECK(tune({"--export", "ours.h"}) == 0);
+  CHECK(attempt({"report", "r.jsonl", "-o", "ours.h"}).code == 0);
+  CHECK(tune({"-o", "a.json", "--export", "./a.json"}) == 2);
+  CHECK(tune({"-o", "{shard}.json", "--export", "0.json"}) == 2);
+
+  const std::string edited = read_file(folder.path() / "ours.h") + "int mine();\n";
+  std::filesystem::create_symlink("k.cu", folder.path() / "link.txt");
+  for (const std::string name :
+       {"k.h", "k.cuh", "k.cu", "k.py", "k.so", "k.kernel.toml", "link.txt"}) {
+    CAPTURE(name);
+    const std::string file = folder.write(name, edited);
+    CHECK(tune({"--export", name}) == 2);
+    CHECK(tune({"--force", "-o", name}) == 2);
+    CHECK(attempt({"report", "r.jsonl", "--format", "header", "-o", name}).code == 2);
+    CHECK(attempt({"compare", "r.jsonl", "r.jsonl", "--format", "json", "-o", name}).code == 2);
+    CHECK(attempt({"merge", "r.jsonl", "--force", "-o", name}).code == 2);
+    CHECK(read_file(file) == edited);
   }
 }
 

@@ -41,9 +41,11 @@ Raised work_ignored(const Evidence& seen);
 Raised over_peak(const Evidence& seen);
 Raised fits_in_l2(const Evidence& seen);
 
-// rules_problem.cpp: whether a graded problem can tell a solution from none.
+// rules_problem.cpp: whether the case did the work that it seems to.
 Raised trivial_answer(const Evidence& seen);
 Raised weak_inputs(const Evidence& seen);
+Raised fell_back(const Evidence& seen);
+Raised other_layout(const Evidence& seen);
 
 // rules_kernel.cpp: how the kernels use the card.
 double threads_of(const KernelRecord& kernel);

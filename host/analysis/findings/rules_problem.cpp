@@ -36,4 +36,18 @@ Raised weak_inputs(const Evidence& seen) {
       "This solution passed both. A harness that tries only the problem's inputs cannot tell."};
 }
 
+Raised fell_back(const Evidence& seen) {
+  if (seen.record.fell_back.empty()) return {};
+  return Advice{"PyTorch ran some of it eagerly: " + seen.record.fell_back,
+                "The time is not that of compiled code. TORCH_LOGS=recompiles, with --verbose, "
+                "shows why."};
+}
+
+Raised other_layout(const Evidence& seen) {
+  if (seen.record.other_layout.empty()) return {};
+  return Advice{seen.record.other_layout,
+                "The values are right. A caller that needs the reference's layout pays for a copy "
+                "that is not in the time."};
+}
+
 }  // namespace gpuhost::analysis::rules

@@ -40,11 +40,12 @@ class Merger {
   }
 
   MergeSummary finish() {
-    for (const BestRecord& best : winners_of(candidates_)) write(results::best_line(best));
     const std::vector<std::string> gaps = coverage_.gaps();
+    summary_.complete &= gaps.empty();
+    candidates_.complete = summary_.complete;
+    for (const BestRecord& best : winners_of(candidates_)) write(results::best_line(best));
     write(gaps.empty() ? results::end_line : results::end_line_with_gaps);
     output_.close();
-    summary_.complete &= gaps.empty();
     warn_all(gaps);
     warn_all(differences_.describe());
     summary_.cases = kept_.size();

@@ -18,4 +18,7 @@ std::string html_report(const Results& results);
 std::string winners_json(const Results& results);
 std::string winners_header(const Results& results);
 
+// Whether it has only such lines as winners_header writes. The text may be cut short.
+bool is_winners_header(const std::string& text);
+
 }  // namespace gpuhost::report

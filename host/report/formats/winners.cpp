@@ -6,6 +6,7 @@
 
 #include "analysis/group_by.hpp"
 #include "analysis/searches.hpp"
+#include "core/regex.hpp"
 #include "core/strings.hpp"
 #include "core/units.hpp"
 #include "report/formats/formats.hpp"
@@ -13,6 +14,8 @@
 
 namespace gpuhost::report {
 namespace {
+
+constexpr std::string_view header_start = "// The winners of a `gpuhost tune`.\n#pragma once\n";
 
 std::vector<BestRecord> required_winners(const Results& results) {
   std::vector<BestRecord> winners = analysis::winners_of(results);
@@ -72,9 +75,20 @@ std::string winners_json(const Results& results) {
                      join(lines, ",\n"));
 }
 
+bool is_winners_header(const std::string& text) {
+  if (!text.starts_with(header_start)) return false;
+  Regex is_ours(R"(^(|// .*|#define \w+(\(X\))? .*|  X\(.*)$)");
+  const std::string lines = text.substr(0, text.rfind('\n') + 1).substr(header_start.size());
+  return std::ranges::all_of(split(lines, '\n'), [&](const std::string& line) {
+    return is_ours.search(line).has_value();
+  });
+}
+
 std::string winners_header(const Results& results) {
   const std::vector<BestRecord> winners = required_winners(results);
-  std::string text = "// The winners of a `gpuhost tune`.\n#pragma once\n";
+  std::string text(header_start);
+  if (std::ranges::any_of(winners, &BestRecord::partial))
+    text += "// Some are from only part of a search, and may not be its best.\n";
   if (winners.size() == 1) {
     text += '\n';
     for (const Param& tunable : winners[0].tuning)

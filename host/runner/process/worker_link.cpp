@@ -49,6 +49,7 @@ double timeout_from(const char* variable, double fallback_seconds) {
 void WorkerLink::send(const protocol::Request& request) {
   drain_output();
   output_.clear();
+  is_idle_ = false;
   lap_ = status_page().lap;
   asked_ns_ = awake_ns();
   protocol::send_all(worker_.channel.get(),
@@ -87,7 +88,7 @@ protocol::Reply WorkerLink::await(double timeout_ns) {
   const double compile_timeout_ns =
       std::isinf(timeout_ns) ? timeout_ns : timeout_from("GPUHOST_COMPILE_TIMEOUT", 600);
   const auto time_out = [&](const char* activity, double limit_ns, const char* remedy) {
-    kill();
+    end();
     return protocol::failed_reply(
         Status::timeout,
         fmt::format("{}: still {} at the timeout of {}{}", protocol::describe_phase(status_page()),
@@ -120,7 +121,9 @@ protocol::Reply WorkerLink::await(double timeout_ns) {
     }
   }
   try {
-    return protocol::read_reply(line_);
+    protocol::Reply reply = protocol::read_reply(line_);
+    is_idle_ = true;
+    return reply;
   } catch (const std::exception&) {
     return protocol::failed_reply(Status::crashed, protocol::describe_phase(status_page()) +
                                                        ": it wrote over the worker's reply");
@@ -137,6 +140,24 @@ protocol::Reply WorkerLink::receive(double timeout_ns) {
 protocol::Reply WorkerLink::ask(const protocol::Request& request, double timeout_ns) {
   send(request);
   return receive(timeout_ns);
+}
+
+void WorkerLink::end() {
+  if (is_python_ && is_idle_) {
+    worker_.channel = Descriptor();
+  } else {
+    worker_.process->kill();
+  }
+}
+
+WorkerLink::~WorkerLink() {
+  constexpr double patience_ns = 15e9;  // an interpreter has a shorter limit of its own
+  end();
+  const double deadline = awake_ns() + patience_ns;
+  while (is_python_ && !worker_.process->ended() && awake_ns() < deadline) {
+    poll(nullptr, 0, 1);
+    drain_output();
+  }
 }
 
 void WorkerLink::dismiss(double timeout_ns) {

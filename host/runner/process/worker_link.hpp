@@ -19,7 +19,10 @@ class WorkerLink {
  public:
   // With `echo`, what the worker prints is passed on to standard error.
   explicit WorkerLink(const Launcher& launcher = {}, bool echo = false)
-      : worker_(start_worker(launcher)), echo_(echo) {}
+      : worker_(start_worker(launcher)), echo_(echo), is_python_(!launcher.interpreter.empty()) {}
+  ~WorkerLink();
+  WorkerLink(const WorkerLink&) = delete;
+  WorkerLink& operator=(const WorkerLink&) = delete;
 
   void send(const protocol::Request& request);
   // A worker that dies, or that is silent until `timeout_ns` after the request or its last lap,
@@ -30,9 +33,13 @@ class WorkerLink {
 
   // Lets it end by itself, for a sanitizer or a debugger that has more to say.
   void dismiss(double timeout_ns);
-  // Begins its end, which for a GPU worker takes a while. The destructor waits for it.
-  void kill() { worker_.process->kill(); }
+  // Begins its end, which for a GPU worker takes a while. The destructor waits for it. An idle
+  // interpreter is left to run its exit handlers.
+  void end();
 
+  // Whether it has answered the last request itself.
+  bool is_idle() const { return is_idle_; }
+  bool is_python() const { return is_python_; }
   const protocol::StatusPage& status_page() const { return *worker_.status_page; }
   // Present once it has ended with a request unanswered.
   const std::optional<CrashReport>& crash() const { return crash_; }
@@ -44,7 +51,7 @@ class WorkerLink {
 
   WorkerProcess worker_;
   std::optional<CrashReport> crash_;
-  bool echo_;
+  bool echo_, is_python_, is_idle_ = false;
   double asked_ns_ = 0;
   std::uint32_t lap_ = 0;
   std::string line_, output_;

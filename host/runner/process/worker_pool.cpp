@@ -42,16 +42,35 @@ void WorkerPool::vacate(const DeviceRecord& device) {
   dying_.clear();
 }
 
+protocol::Reply WorkerPool::renew(Slot& slot, const protocol::Request& request) {
+  slot.last_variant.clear();
+  protocol::Reply loaded = slot.worker->ask({.task = protocol::Task::renew}, start_timeout_ns);
+  if (loaded.outcome.status != Status::ok) return loaded;
+  return slot.worker->ask(opening(request), start_timeout_ns);
+}
+
 protocol::Reply WorkerPool::ensure_worker(Slot& slot, const protocol::Request& request,
                                           const DeviceRecord& device) {
-  if (slot.worker && slot.plugin == request.plugin && slot.device == request.device) return {};
+  if (slot.worker && slot.plugin == request.plugin && slot.device == request.device) {
+    // What a library keeps in its native code cannot be seen, so Python variants never share.
+    const bool may_stay = request.stays || (!slot.is_spent && slot.last_variant == request.variant);
+    return !slot.worker->is_python() || may_stay ? protocol::Reply() : renew(slot, request);
+  }
   retire(slot);
   vacate(device);
   slot = {request.plugin, request.device};
   const Launcher launcher = launcher_for(request.plugin, options_.solutions);
   if (adopted_.plugin == request.plugin) slot.worker = std::move(adopted_.worker);
   if (&slot == &gpu_ && launcher.interpreter.empty()) slot.worker = std::move(probe_);
-  if (!slot.worker) slot.worker = std::make_unique<WorkerLink>(launcher, options_.echo);
+  if (!slot.worker) {
+    slot.worker = std::make_unique<WorkerLink>(launcher, options_.echo);
+    // An interpreter forks as it loads, which it cannot do once the device is open.
+    if (slot.worker->is_python()) {
+      protocol::Reply loaded = slot.worker->ask(
+          {.task = protocol::Task::describe, .plugin = request.plugin}, start_timeout_ns);
+      if (loaded.outcome.status != Status::ok) return loaded;
+    }
+  }
   // The old worker's end overlaps the new one's start, but nothing is measured until it is gone.
   slot.worker->send(opening(request));
   dying_.clear();
@@ -101,7 +120,8 @@ protocol::Reply WorkerPool::run(const protocol::Request& request, const DeviceRe
   const bool crashed_exact = status == Status::crashed && request.task == protocol::Task::sanitize;
   const std::optional<CrashReport>& crash = slot.worker->crash();
   if (crashed_exact && crash && crash->hit_guard_page()) status = Status::wrong;  // as on a GPU
-  if (!sound) retire(slot);
+  slot.is_spent = !sound;
+  if (!sound && !(opened && slot.worker->is_python() && slot.worker->is_idle())) retire(slot);
   if (crashed_exact && status == Status::crashed) return retry_aligned(request, device);
   return reply;
 }
@@ -133,13 +153,18 @@ protocol::Reply WorkerPool::retry_aligned(protocol::Request request, const Devic
 
 void WorkerPool::retire(Slot& slot) {
   if (!slot.worker) return;
-  slot.worker->kill();
+  slot.worker->end();
   dying_.push_back(std::move(slot.worker));
 }
 
 void WorkerPool::release() {
   retire(cpu_);
   retire(gpu_);
+}
+
+void WorkerPool::release_all() {
+  release();
+  retire(adopted_);
 }
 
 }  // namespace gpuhost::runner

@@ -39,16 +39,20 @@ class WorkerPool {
 
   // Ends the workers that have served, so that the next case gets a fresh process.
   void release();
+  // Also the one that has only loaded its plugin, whose files may have changed since.
+  void release_all();
 
  private:
   struct Slot {
     std::string plugin, device;
     std::unique_ptr<WorkerLink> worker;
-    std::string last_variant;  // that this worker has run
+    std::string last_variant;  // that this process has run
+    bool is_spent = false;     // an interpreter must be renewed before it runs another case
   };
 
   protocol::Reply ensure_worker(Slot& slot, const protocol::Request& request,
                                 const DeviceRecord& device);
+  static protocol::Reply renew(Slot& slot, const protocol::Request& request);
   protocol::Reply retry_alone(const protocol::Request& request, const DeviceRecord& device,
                               const std::string& predecessor, const std::string& crash);
   protocol::Reply retry_aligned(protocol::Request request, const DeviceRecord& device);

@@ -66,6 +66,8 @@ WorkerProcess start_worker(const Launcher& launcher) {
   spawn.program = spawn.words.empty() ? "/proc/self/exe" : spawn.words[0];
   if (launcher.interpreter.empty()) append({plugins::executable_path(), protocol::worker_command});
   append({std::to_string(channel.get()), std::to_string(page.get())});
+  // A tool that starts the worker would not follow it through a fork.
+  if (!launcher.interpreter.empty()) append({launcher.prefix.empty() ? "fork" : "stay"});
   append(launcher.arguments);
   if (!launcher.interactive) {
     spawn.descriptors.insert(spawn.descriptors.end(), {{nothing.get(), STDIN_FILENO},

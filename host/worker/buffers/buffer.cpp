@@ -49,6 +49,13 @@ void Buffer::hold(device::Allocation allocation) {
             static_cast<std::uint32_t>(shape.size())};
 }
 
+void Buffer::hold_part(device::Allocation allocation, std::uint64_t bytes) {
+  allocation.region = {allocation.region.data + misalignment, bytes};
+  hold(std::move(allocation));
+  memory->set_pattern(storage.slack_before(), slack_pattern);
+  memory->set_pattern(storage.slack_after(), slack_pattern);
+}
+
 std::optional<device::Write> Buffer::restoring(std::int64_t turn, bool poison) const {
   if (role == GPUHOST_IN_OUT && !is_redrawn())
     return device::Write{.to = region(), .from = original.region.data};
@@ -117,6 +124,8 @@ const ElementType& validate(const gpuhost_buffer_spec& spec) {
         fmt::format("the buffer \"{}\" needs {} elements, more than any memory holds", spec.name,
                     spec.count));
   }
+  if (spec.misalignment >= device::buffer_alignment || spec.misalignment % type->bytes != 0)
+    refuse(spec, "needs a misalignment of whole elements, and under 256 bytes");
   require_shape(spec);
   return *type;
 }

@@ -18,13 +18,14 @@ struct Buffer {
   std::uint32_t role = 0, flags = 0, space = 0, fill = 0;
   device::Memory* memory = nullptr;
   device::Allocation storage;
+  device::Allocation home;             // its usual storage, while it is elsewhere
   device::Allocation original;         // of an in-out, to restore it from
   std::optional<device::Fill> seeded;  // while the original contents are still this fill's
   std::uint64_t seeded_digest = 0;
   std::optional<std::uint64_t> first_key;  // of its fill, if it is drawn again
   bool drawn_by_plugin = false;            // and so drawn again, until that proves to be idle
   bool is_jittered = false;  // for a run of the reference, and so not as `seeded` says
-  std::uint64_t slack_pattern = 0;
+  std::uint64_t slack_pattern = 0, misalignment = 0;
 
   // Copies in host memory of what the host cannot reach, made when the plugin asks to view it.
   device::Allocation current_copy, original_copy;
@@ -46,6 +47,8 @@ struct Buffer {
   std::string element(std::uint64_t index) const;
   // Takes its storage, and fills in the handle. It must not move afterwards.
   void hold(device::Allocation allocation);
+  // The same for so many bytes of it, from its misalignment on. The rest is made slack.
+  void hold_part(device::Allocation allocation, std::uint64_t bytes);
 
   // What it needs before each launch, but for a new draw. Without `poison`, only a sparse
   // output is poisoned.

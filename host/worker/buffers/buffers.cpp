@@ -24,7 +24,8 @@ void Buffers::clear(bool other_inputs) {
 
 void Buffers::keep_as_spares() {
   for (Buffer& buffer : buffers_) {
-    memory_.keep_as_spare(*buffer.memory, std::move(buffer.storage));
+    if (buffer.misalignment == 0 && !buffer.home.owner)
+      memory_.keep_as_spare(*buffer.memory, std::move(buffer.storage));
     memory_.keep_as_spare(*buffer.memory, std::move(buffer.original));
   }
 }
@@ -40,10 +41,10 @@ const Buffer& Buffers::lend(const gpuhost_buffer_spec& spec) {
   std::optional<FileContents> file;
   if (spec.fill == GPUHOST_FILL_FILE) file = read_fill(spec, type, plan_.request.folder);
   device::Memory& memory = memory_.device().memory(spec.space);
+  const std::uint64_t bytes = file ? file->tensor.bytes.size() : spec.count * type.bytes;
   device::Allocation storage =
-      memory_.allocate(memory, file ? file->tensor.bytes.size() : spec.count * type.bytes,
+      memory_.allocate(memory, spec.misalignment + bytes,
                        plan_.sanitized ? device::Placement::exact : device::Placement::guarded);
-  const device::Region region = storage.region;
   Buffer& buffer = buffers_.emplace_back(Buffer{{},
                                                 spec.name,
                                                 type,
@@ -55,10 +56,10 @@ const Buffer& Buffers::lend(const gpuhost_buffer_spec& spec) {
                                                 &memory});
   // There the right answer may not be finite, so it is left to verify.
   if (leaves_range(plan_.request.trial)) buffer.flags |= GPUHOST_BUFFER_NON_FINITE;
-  buffer.hold(std::move(storage));
   buffer.slack_pattern = slack_pattern(type, buffers_.size());
-  memory.set_pattern(buffer.storage.slack_before(), buffer.slack_pattern);
-  memory.set_pattern(buffer.storage.slack_after(), buffer.slack_pattern);
+  buffer.misalignment = spec.misalignment;
+  buffer.hold_part(std::move(storage), bytes);
+  const device::Region region = buffer.region();
 
   if (file) {
     memory.upload(region, file->tensor.bytes.data());
@@ -100,6 +101,23 @@ std::uint64_t Buffers::digest_of_plugins_draw() {
 
 void Buffers::fix_plugins_draw() {
   for (Buffer& buffer : buffers_) buffer.drawn_by_plugin = false;
+}
+
+// The system may give the same pages again, so it is the slack after them that differs.
+void Buffers::move_plugins_draw(std::uint64_t place) {
+  constexpr std::uint64_t places = 1 << 14;
+  for (Buffer& buffer : buffers_) {
+    if (!buffer.drawn_by_plugin) continue;
+    if (buffer.home.owner) buffer.hold(std::exchange(buffer.home, {}));
+    if (place == 0) continue;
+    const std::uint64_t bytes = buffer.region().bytes;
+    device::Allocation elsewhere = buffer.memory->allocate(
+        buffer.misalignment + bytes + (1 + place % places) * device::buffer_alignment,
+        device::Placement::guarded);
+    if (!elsewhere.owner) continue;
+    buffer.home = buffer.storage;
+    buffer.hold_part(std::move(elsewhere), bytes);
+  }
 }
 
 void Buffers::seal(bool fresh) {

@@ -26,6 +26,8 @@ class Buffers {
   // These two are for the buffers that the plugin draws itself. The second stops their redrawing.
   std::uint64_t digest_of_plugins_draw();
   void fix_plugins_draw();
+  // Gives those an address of their own for each `place`, if there is room; for 0, their first.
+  void move_plugins_draw(std::uint64_t place);
   // Ends setup: what inputs and in-outs hold now is draw 0. With `fresh`, those that can be will be
   // drawn again.
   void seal(bool fresh);

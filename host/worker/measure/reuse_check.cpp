@@ -29,10 +29,7 @@ class ReuseCheck {
     double seen = batched ? repeated_launch_ns() : sampled_.median_ns;
     double unseen = INFINITY;
     for (int attempt = 0; attempt < tries; ++attempt) {
-      // Making a draw drives an interpreter out of the processor's caches. So it is made ahead, and
-      // usual launches bring the interpreter back.
-      plugin_.draw({.number = launcher_.draws.next_unseen()});
-      plugin_.draw({.number = 0});
+      make_ahead({.number = launcher_.draws.next_unseen()});
       if (attempt > 0 || plugin_.draws_its_own())
         seen = batched ? repeated_launch_ns() : std::max(sampled_.median_ns, usual_launch_ns());
       launcher_.draws.choose(NextDraw::unseen);
@@ -40,16 +37,54 @@ class ReuseCheck {
       if (!is_slower(launch.median_ns, seen, ratio) && !worked_on_host(launch)) return {};
       unseen = std::min(unseen, launch.median_ns);
     }
-    if (batched) {
-      if (is_slower(unseen, seen, ratio)) refuse_batches(unseen, seen);
-      return {};
+    if (!batched) return sample_again(limits, seen, ratio);
+    if (is_slower(unseen, seen, ratio)) refuse_batches(unseen, seen);
+    return {};
+  }
+
+  // Altered values may be outside what the variant is for, so they count against it only if its
+  // answer stays the same and is now wrong. Returns whether it was right on them.
+  bool refuse_unchanged_answer(std::optional<std::uint32_t> input = {}) {
+    launcher_.draws.choose_altered(input);
+    try {
+      launcher_.launch_untimed();
+      return true;
+    } catch (const device::CaseFailure& failure) {
+      if (failure.status() == Status::crashed) throw;
+      if (failure.status() != Status::wrong) return false;
     }
-    // A processor's branch predictor remembers inputs too, so this is no proof of a fault.
-    PrecisionRule rule(limits);
-    Measurement again = sampler_.sample(rule, true);
-    if (is_slower(again.time.median_ns, seen, ratio))
-      again.time.reuse = {.unseen_ns = again.time.median_ns, .seen_ns = seen, .resampled = true};
-    return again;
+    if (launcher_.first_answers().contains(launcher_.results_digest())) {
+      throw device::CaseFailure(Status::wrong,
+                                "its answer stayed the same when its inputs were altered, and the "
+                                "right one did not",
+                                stale_inputs_advice(true));
+    }
+    // It may have kept something of only one.
+    constexpr std::size_t most_inputs = 16;
+    const std::size_t inputs = std::min(plugin_.buffers.redrawn().size(), most_inputs);
+    for (std::uint32_t i = 0; !input && inputs > 1 && i < inputs; ++i) refuse_unchanged_answer(i);
+    return false;
+  }
+
+  // A speed may rightly depend on the values, so altered ones are set against their own repetition.
+  std::optional<Measurement> try_altered_values(const Sampling& limits) try {
+    constexpr double ratio = 2;
+    double seen = 0;
+    for (int attempt = 0; attempt < tries; ++attempt) {
+      make_ahead({.number = launcher_.draws.next_unseen(), .altered = 1});
+      usual_launch_ns();
+      launcher_.draws.choose_altered();
+      const double unseen = next_launch().median_ns;
+      if (!is_slower(unseen, sampled_.median_ns, ratio)) return {};
+      seen = repeated_launch_ns();
+      if (!is_slower(unseen, seen, ratio)) return {};
+    }
+    launcher_.draws.choose_altered();
+    std::optional<Measurement> again = sample_again(limits, seen, ratio);
+    return again->time.reuse ? again : std::nullopt;
+  } catch (const device::CaseFailure& failure) {
+    if (failure.status() == Status::crashed) throw;
+    return {};
   }
 
   // Clean scratch also shows a race that the last launch's leavings had hidden.
@@ -82,6 +117,22 @@ class ReuseCheck {
 
  private:
   bool on_cpu() const { return timer_ == Timer::clock; }
+
+  // Making a draw drives an interpreter out of the processor's caches. So it is made ahead, and
+  // usual launches must then bring the interpreter back.
+  void make_ahead(const Draw& draw) {
+    plugin_.draw(draw);
+    plugin_.draw({.number = 0});
+  }
+
+  // A processor's branch predictor remembers inputs too, so this is no proof of a fault.
+  Measurement sample_again(const Sampling& limits, double seen_ns, double ratio) {
+    PrecisionRule rule(limits);
+    Measurement again = sampler_.sample(rule, true);
+    if (is_slower(again.time.median_ns, seen_ns, ratio))
+      again.time.reuse = {.unseen_ns = again.time.median_ns, .seen_ns = seen_ns, .resampled = true};
+    return again;
+  }
 
   bool is_slower(double unseen_ns, double seen_ns, double ratio) const {
     const double slack_ns = on_cpu() ? 5000 : 500 + 2 * sampled_.tick_ns * sampled_.batch;
@@ -140,7 +191,15 @@ Measurement check_reuse(Launcher& launcher, Sampler& sampler, const Sampling& li
                         Measurement measurement) {
   ReuseCheck check(launcher, sampler, measurement);
   const bool fresh = launcher.draws.inputs() == Inputs::fresh;
+  const bool repeats = launcher.plugin.repeats_values();
+  const bool right_when_altered = repeats && check.refuse_unchanged_answer();
   if (auto again = fresh ? check.try_unseen_draws(limits) : std::nullopt) measurement = *again;
+  if (right_when_altered && !measurement.time.reuse) {
+    if (auto again = check.try_altered_values(limits)) measurement = *again;
+    // What follows needs a draw that the reference is sure to take.
+    launcher.draws.choose(NextDraw::other);
+    launcher.launch_untimed();
+  }
   // An interpreter's state outlasts teardown, so no launch there is a first.
   if (launcher.plugin.is_interpreted()) return measurement;
   // Fresh inputs that all have one answer are no better than fixed ones.

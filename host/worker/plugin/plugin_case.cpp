@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/open_file.hpp"
 #include "worker/plugin/configuration.hpp"
 
 namespace gpuhost::worker {
@@ -26,7 +27,8 @@ bool wants_fresh(const Sampling& sampling, const gpuhost_variant& variant) {
 }  // namespace
 
 PluginCase::PluginCase(Session& session, const CasePlan& case_plan, device::Device& case_device)
-    : plan(case_plan),
+    : began(std::max(session.began, file_clock_now())),
+      plan(case_plan),
       device(case_device),
       progress(plan.is_reference ? nullptr : &session.status_page),
       memory(device, session.spares, [this] { return references.make_room(); }),
@@ -88,13 +90,14 @@ void PluginCase::set_up() {
   resets_ = variant_.reset != nullptr;
   observes_ = variant_.observe != nullptr;
 
-  // A plugin's own draws are fresh only if two of them differ.
   const bool fresh = wants_fresh(plan.request.sampling, variant_);
   if (fresh) draw({.number = 1});
   const std::uint64_t other = fresh ? buffers.digest_of_plugins_draw() : 0;
   draw({.number = 0});
-  if (!fresh || buffers.digest_of_plugins_draw() == other) buffers.fix_plugins_draw();
+  const bool alike = fresh && buffers.digest_of_plugins_draw() == other;
+  if (!fresh || (alike && !is_interpreted_)) buffers.fix_plugins_draw();
   buffers.seal(fresh);
+  repeats_values_ = alike && is_interpreted_ && !buffers.redrawn().empty();
 }
 
 void PluginCase::tear_down() {
@@ -127,8 +130,8 @@ void PluginCase::draw(const Draw& draw) {
   if (!draws_its_own()) return;
   const bool on_trial = plan.request.trial == protocol::InputTrial::signs && plan.request.advisory;
   progress.enter(Phase::draw);
-  settle(variant_.draw(services.host(), state_, draw.number,
-                       draw.is_signed || on_trial ? GPUHOST_DRAW_SIGNED : 0));
+  const std::uint32_t flags = draw.is_signed || on_trial ? GPUHOST_DRAW_SIGNED : 0;
+  settle(variant_.draw(services.host(), state_, draw.number, flags | draw.altered << 8U));
 }
 
 void PluginCase::launch() { call(Phase::launch, variant_.launch); }

@@ -40,8 +40,13 @@ class PluginCase {
   bool is_repeatable() const;
   // Whether some results are in memory that the host did not lend.
   bool owns_outputs() const;
+  const void* code() const { return reinterpret_cast<const void*>(variant_.launch); }
   bool is_interpreted() const { return is_interpreted_; }
+  // Whether its own draws, which an interpreter makes, all have the same values. An unseen draw
+  // then has an unseen address.
+  bool repeats_values() const { return repeats_values_; }
 
+  const std::chrono::system_clock::time_point began;  // to be set against the times of files
   const CasePlan& plan;
   device::Device& device;
   CaseProgress progress;
@@ -60,7 +65,8 @@ class PluginCase {
 
   const gpuhost_variant& variant_;
   void* state_ = nullptr;
-  bool is_interpreted_, set_up_ = false, resets_ = false, observes_ = false;
+  bool is_interpreted_, set_up_ = false, resets_ = false, observes_ = false,
+                        repeats_values_ = false;
 };
 
 }  // namespace gpuhost::worker

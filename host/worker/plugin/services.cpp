@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 #include <utility>
 
 #include "core/strings.hpp"
@@ -285,6 +286,14 @@ struct HostFunctions {
     });
   }
 
+  static void reads(const gpuhost_host* host, const char* path) {
+    serve(host, false, [&](Services& self) {
+      return self.files_read_.insert(std::filesystem::absolute(text_of(path))).second;
+    });
+  }
+
+  static Remarks& remarks(const gpuhost_host* host) { return of(host).remarks_; }
+
   static std::shared_ptr<void> pages(const gpuhost_host* host, const gpuhost_buffer* handle) {
     return serve<std::shared_ptr<void>>(
         host, nullptr, [&](Services& self) { return self.buffers_.find(handle).storage.owner; });
@@ -294,6 +303,8 @@ struct HostFunctions {
 std::shared_ptr<void> pages_of(const gpuhost_host* host, const gpuhost_buffer* buffer) {
   return HostFunctions::pages(host, buffer);
 }
+
+Remarks& remarks_of(const gpuhost_host* host) { return HostFunctions::remarks(host); }
 
 Services::Services(device::ThreadPool& pool, const CasePlan& plan, CaseProgress& progress,
                    CaseMemory& memory, Buffers& buffers, BufferReader& reader,
@@ -337,7 +348,8 @@ Services::Services(device::ThreadPool& pool, const CasePlan& plan, CaseProgress&
             .poison = HostFunctions::poison,
             .uses = HostFunctions::uses,
             .jitter = HostFunctions::jitter,
-            .wrong = HostFunctions::wrong},
+            .wrong = HostFunctions::wrong,
+            .reads = HostFunctions::reads},
       params_(plan.request) {}
 
 void Services::rethrow_failure() {

@@ -3,6 +3,7 @@
 
 #include <exception>
 #include <mutex>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -18,6 +19,12 @@ namespace gpuhost::worker {
 
 // What keeps a lent buffer's memory mapped, for a view of it that may outlive the case.
 std::shared_ptr<void> pages_of(const gpuhost_host* host, const gpuhost_buffer* buffer);
+
+// What only an interpreter can see. See Outcome.
+struct Remarks {
+  std::string fell_back, other_layout;
+};
+Remarks& remarks_of(const gpuhost_host* host);
 
 // Is given the values, in host memory, that a result should have had.
 using ExpectedSink =
@@ -50,6 +57,8 @@ class Services {
   const gpuhost_work& work() const { return work_; }
   std::optional<double> tolerance_used() const { return tolerance_used_; }
   const std::vector<Software>& software() const { return software_; }
+  const std::set<std::string>& files_read() const { return files_read_; }
+  const Remarks& remarks() const { return remarks_; }
   std::vector<std::string> unread_params() const { return params_.unread(); }
   std::vector<Metric> metrics(double median_ns) const { return metrics_.medians(median_ns); }
 
@@ -71,6 +80,8 @@ class Services {
   CaseParams params_;
   PluginMetrics metrics_;
   std::vector<Software> software_;
+  std::set<std::string> files_read_;
+  Remarks remarks_;
   bool keeps_metrics_ = true;
   std::optional<double> tolerance_used_;
   ExpectedSink expected_sink_;

@@ -4,7 +4,8 @@ import contextlib
 import importlib
 import random
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from .._errors import Refused
 from .cupy import CuPy
@@ -37,6 +38,12 @@ def layout_of(value: object) -> Layout:
     if library is None:
         raise NotPlain("None" if value is None else f"a {type(value).__name__}, which is no array")
     return library.layout(value)
+
+
+def import_own_needs() -> None:
+    for name in KINDS:
+        if name in sys.modules:
+            library_named(name).import_own_needs()
 
 
 def versions() -> Iterator[tuple[str, str]]:
@@ -74,6 +81,14 @@ class Libraries:
             library.seed(number, self.place)
 
     @contextlib.contextmanager
+    def generators_restored(self) -> Iterator[None]:
+        with contextlib.ExitStack() as stack:
+            stack.callback(random.setstate, random.getstate())
+            for library in self:
+                stack.enter_context(library.generators_restored(self.place))
+            yield
+
+    @contextlib.contextmanager
     def for_reference(self, precise: bool) -> Iterator[None]:
         with contextlib.ExitStack() as stack:
             for library in self:
@@ -85,6 +100,13 @@ class Libraries:
         with contextlib.ExitStack() as stack:
             for library in self if in_double or in_tf32 or watch else ():
                 stack.enter_context(library.computing(in_double, in_tf32, watch))
+            yield
+
+    @contextlib.contextmanager
+    def untied(self, seed: int, results: Callable[[Library], list[Any]]) -> Iterator[None]:
+        with contextlib.ExitStack() as stack:
+            for library in self:
+                stack.enter_context(library.untied(seed, results))
             yield
 
     def release_cache(self) -> None:

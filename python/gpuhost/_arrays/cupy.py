@@ -4,9 +4,9 @@ from typing import Any
 
 from .._errors import Refused
 from .dlpack import Exported
-from .layout import Layout, NotPlain, element_type
+from .layout import Layout, NotPlain
 from .library import Library, Place
-from .numpy import element_strides
+from .numpy import element_strides, type_of
 
 
 class CuPy(Library):
@@ -16,13 +16,25 @@ class CuPy(Library):
     def layout(self, array: Any) -> Layout:
         if type(array) is not self.module.ndarray:
             raise NotPlain(f"a {type(array).__name__}, and a subclass could put off its work")
-        kind = element_type(array.dtype.name)
+        kind = type_of(array.dtype)
         return Layout(kind, array.shape, element_strides(array), array.data.ptr, array.device.id)
 
     def view(self, layout: Layout, pin: int) -> Any:
         if layout.gpu is None:
             raise Refused('CuPy has no arrays on the CPU; give library="numpy" or "torch"')
         return self.module.from_dlpack(Exported(layout, pin))
+
+    def storage(self, array: Any) -> Any:
+        memory = array.data.mem
+        return (
+            memory if type(memory).__name__ in ("Memory", "PooledMemory", "MemoryAsync") else None
+        )
+
+    def storage_address(self, storage: Any) -> int:
+        return int(storage.ptr)
+
+    def settings(self) -> Iterator[tuple[str, object]]:
+        yield "CuPy's allocator", self.module.cuda.get_allocator()
 
     @contextlib.contextmanager
     def working_at(self, place: Place) -> Iterator[None]:

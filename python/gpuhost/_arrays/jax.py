@@ -35,6 +35,18 @@ class Jax(Library):
             raise Skip(f"JAX {self.module.__version__} cannot use this device")
         return self.module.dlpack.from_dlpack(Exported(layout, pin), copy=False)
 
+    def storage(self, array: Any) -> Any:
+        """On the CPU it may be NumPy's, and anywhere two arrays may share it."""
+        layout = self.layout(array)
+        others = (one for one in self.module.live_arrays() if one is not array)
+        same = (one for one in others if one.nbytes == array.nbytes and len(one.devices()) == 1)
+        if layout.gpu is None or any(one.unsafe_buffer_pointer() == layout.address for one in same):
+            return None
+        return array
+
+    def settings(self) -> Iterator[tuple[str, object]]:
+        yield from self.module.config.values.items()
+
     def convert(self, array: Any, dtype: Any) -> Any:
         return self.module.numpy.array(array, dtype)
 

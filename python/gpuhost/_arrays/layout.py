@@ -1,10 +1,14 @@
 """Where an array's elements lie, in terms that no library owns."""
 
+import functools
+import itertools
 import math
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from .._abi import MAX_RANK
+
+ALIGNMENT = 256  # of the host's buffers
 
 
 class NotPlain(Exception):
@@ -75,6 +79,7 @@ def element_type(name: str) -> ElementType:
     return ELEMENT_TYPES[name]
 
 
+@functools.lru_cache(1024)
 def packed_strides(shape: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
@@ -101,6 +106,8 @@ class Layout:
         return math.prod(self.shape)
 
     def has_strides(self, strides: tuple[int, ...]) -> bool:
+        if strides == self.strides:
+            return True
         axes = zip(self.shape, self.strides, strides, strict=True)
         return self.count == 0 or all(extent == 1 or a == b for extent, a, b in axes)
 
@@ -108,8 +115,28 @@ class Layout:
     def is_packed(self) -> bool:
         return self.has_strides(packed_strides(self.shape))
 
+    @property
+    def overlaps(self) -> bool:
+        """Whether two of its elements surely have one address."""
+        axes = [(n, abs(step)) for n, step in zip(self.shape, self.strides, strict=True) if n > 1]
+        if self.count == 0:
+            return False
+        if self.span().count < self.count or any(step == 0 for _, step in axes):
+            return True
+        pairs = itertools.combinations(axes, 2)
+        return any(b // math.gcd(a, b) < m and a // math.gcd(a, b) < n for (m, a), (n, b) in pairs)
+
+    @property
+    def order(self) -> list[int]:
+        """Its axes of more than one element, from the longest stride to the shortest."""
+        axes = [axis for axis, extent in enumerate(self.shape) if extent > 1 and self.count]
+        return sorted(axes, key=lambda axis: -abs(self.strides[axis]))
+
     def is_like(self, other: "Layout") -> bool:
         return self.type == other.type and self.shape == other.shape
+
+    def unowned(self) -> "Layout":
+        return Layout(self.type, self.shape, self.strides, self.address, self.gpu, self.writable)
 
     def detached(self) -> "Layout":
         """With no address or owner, so that keeping it keeps no array."""

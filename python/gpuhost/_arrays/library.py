@@ -2,12 +2,18 @@
 
 import abc
 import contextlib
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from .._abi import TF32
 from .layout import Layout
+
+# Of a reference's runs for one result, counted from 0. Where many floats are equal, no jitter
+# would find the result's order of them, so this run tries that order itself. It comes after those
+# that measure noise, and before the host gives up.
+UNJITTERED_RUN = 31
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,41 @@ class Library(abc.ABC):
     def view(self, layout: Layout, pin: int) -> Any:
         """An array in the host's memory, which releases `pin` when it goes."""
 
+    def storage(self, array: Any) -> Any:
+        """What owns its memory, if this library has allocated that; or else None."""
+        return None
+
+    def storage_address(self, storage: Any) -> int:
+        return self.layout(storage).span().address
+
+    def holders(self, storage: Any) -> tuple[int, ...]:
+        """Counts that grow with whatever else refers to it."""
+        return (sys.getrefcount(storage),)
+
+    def lone_storage(self) -> Any:
+        """One that nothing else refers to, whose counts show what that looks like."""
+        return object()
+
+    def note_write(self, array: Any) -> None:
+        """The host has changed it."""
+        return None
+
+    def version(self, array: Any) -> object:
+        """Something that changes when it is written, if that can be had cheaply."""
+        return None
+
+    def settings(self) -> Iterator[tuple[str, object]]:
+        """Those that outlast a case, by name."""
+        yield from ()
+
+    def import_own_needs(self) -> None:
+        """What each case would otherwise import for itself."""
+        return None
+
+    @contextlib.contextmanager
+    def generators_restored(self, place: Place) -> Iterator[None]:
+        yield
+
     def convert(self, array: Any, dtype: Any) -> Any:
         """Always a copy."""
         return array.astype(dtype)
@@ -77,6 +118,12 @@ class Library(abc.ABC):
     @contextlib.contextmanager
     def computing(self, in_double: bool, in_tf32: bool, watch: Roundings | None) -> Iterator[None]:
         """With its operations in that arithmetic, as far as this library can be made to."""
+        yield
+
+    @contextlib.contextmanager
+    def untied(self, seed: int, results: Callable[["Library"], list[Any]]) -> Iterator[None]:
+        """With equal keys in another order, where any is right: that of the launch's integer
+        `results` if it can be, and else a random one."""
         yield
 
     @contextlib.contextmanager

@@ -1,13 +1,21 @@
 import contextlib
 import ctypes
+import functools
+import importlib
 import weakref
 from collections.abc import Iterator
 from typing import Any
 
 from .. import _abi as abi
 from .._errors import Refused
-from .layout import Layout, NotPlain, element_type
+from .layout import ElementType, Layout, NotPlain, element_type
 from .library import Library, Place
+
+
+@functools.cache
+def type_of(dtype: Any) -> ElementType:
+    """A dtype works out its name each time, which takes as long as a small launch."""
+    return element_type(dtype.name)
 
 
 def element_strides(array: Any) -> tuple[int, ...]:
@@ -21,12 +29,15 @@ class NumPy(Library):
         return self.module.ndarray, self.module.number, self.module.bool_
 
     def layout(self, array: Any) -> Layout:
-        if type(array) in self.module.sctypeDict.values():
+        if (
+            type(array) is not self.module.ndarray
+            and type(array) in self.module.sctypeDict.values()
+        ):
             array = self.module.asarray(array)  # a scalar has no address of its own
         if type(array) is not self.module.ndarray:
             raise NotPlain(f"a {type(array).__name__}, and a subclass could put off its work")
         address, read_only = array.__array_interface__["data"]
-        kind = element_type(array.dtype.name)
+        kind = type_of(array.dtype)
         return Layout(
             kind, array.shape, element_strides(array), address, None, not read_only, owner=array
         )
@@ -42,6 +53,26 @@ class NumPy(Library):
         strides = [step * layout.type.bytes for step in layout.strides]
         offset = layout.address - span.address
         return self.module.ndarray(layout.shape, layout.type.name, memory, offset, strides)
+
+    def storage(self, array: Any) -> Any:
+        owner = array.base if isinstance(array.base, self.module.ndarray) else array
+        return owner if type(owner) is self.module.ndarray and owner.flags.owndata else None
+
+    def version(self, array: Any) -> object:
+        return hash(array.tobytes()) if array.nbytes <= 1 << 24 else None
+
+    def settings(self) -> Iterator[tuple[str, object]]:
+        yield "NumPy's errors", self.module.geterr()
+
+    def import_own_needs(self) -> None:
+        importlib.import_module("numpy.random")
+        importlib.import_module(".numpy_arithmetic", __package__)
+
+    @contextlib.contextmanager
+    def generators_restored(self, place: Place) -> Iterator[None]:
+        state = self.module.random.get_state()
+        yield
+        self.module.random.set_state(state)
 
     def widen(self, value: Any) -> Any:
         from .numpy_arithmetic import InDouble
@@ -60,3 +91,7 @@ class NumPy(Library):
 
     def seed(self, number: int, place: Place) -> None:
         self.module.random.seed(number)
+
+    def random_state(self, place: Place) -> object:
+        _, key, *position = self.module.random.get_state()
+        return key.tobytes(), position

@@ -1,12 +1,14 @@
 import contextlib
 import copy
 import ctypes
+import importlib
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from .._problem import Skip
 from .dlpack import Exported
-from .layout import Layout, NotPlain, element_type
+from .layout import ALIGNMENT, Layout, NotPlain, element_type
 from .library import Library, Place, Roundings
 
 
@@ -36,7 +38,13 @@ class Torch(Library):
     def view(self, layout: Layout, pin: int) -> Any:
         if layout.gpu is not None and not self.module.cuda.is_available():
             raise Skip(f"PyTorch {self.module.__version__} cannot use this GPU")
-        return self.module.from_dlpack(Exported(layout, pin))
+        offset, rest = divmod(layout.address % ALIGNMENT, layout.type.bytes)
+        if offset == 0 or rest != 0:
+            return self.module.from_dlpack(Exported(layout, pin))
+        # Inductor judges a tensor's alignment by its offset in its storage.
+        start, count = layout.address - layout.address % ALIGNMENT, offset + layout.span().count
+        whole = self.view(Layout(layout.type, (count,), (1,), start, layout.gpu), pin)
+        return whole.as_strided(layout.shape, layout.strides, offset).detach()
 
     def convert(self, array: Any, dtype: Any) -> Any:
         return array.detach().to(dtype, copy=True)
@@ -50,26 +58,51 @@ class Torch(Library):
     def _uses_gpu(self, place: Place) -> bool:
         return place.gpu is not None and bool(self.module.cuda.is_available())
 
-    def _tf32(self) -> tuple[bool, bool]:
-        """For matrix products and convolutions. Once both forms are in use, the older raises."""
-        matmul, cudnn = self.module.backends.cuda.matmul, self.module.backends.cudnn
-        if hasattr(cudnn, "conv"):
-            return matmul.fp32_precision == "tf32", cudnn.conv.fp32_precision == "tf32"
-        return matmul.allow_tf32, cudnn.allow_tf32
+    def storage(self, array: Any) -> Any:
+        with self.module._C.DisableTorchFunction():
+            storage = self.module.Tensor.untyped_storage(array)
+        return storage if storage.resizable() else None  # as another library's memory is not
 
-    def _set_tf32(self, wanted: tuple[bool, bool]) -> None:
-        backends = self.module.backends.cuda.matmul, self.module.backends.cudnn
-        for backend, allowed, allow in zip(backends, self._tf32(), wanted, strict=True):
-            if allow != allowed:
-                backend.allow_tf32 = allow
+    def storage_address(self, storage: Any) -> int:
+        return int(storage.data_ptr())
+
+    def holders(self, storage: Any) -> tuple[int, ...]:
+        return sys.getrefcount(storage), self.module._C._storage_Use_Count(storage._cdata)
+
+    def lone_storage(self) -> Any:
+        return self.storage(self.module.empty(1, device="cpu"))
+
+    def note_write(self, array: Any) -> None:
+        self.module.autograd.graph.increment_version(array)
+
+    def version(self, array: Any) -> object:
+        with self.module._C.DisableTorchFunction():
+            counted = 0 if array.is_inference() else array._version
+            return counted, array.requires_grad, array.shape, list(map(id, vars(array).values()))
+
+    def settings(self) -> Iterator[tuple[str, object]]:
+        from .torch_settings import settings
+
+        return settings()
+
+    def import_own_needs(self) -> None:
+        importlib.import_module(".torch_arithmetic", __package__)
+        importlib.import_module(".torch_settings", __package__)
+
+    @contextlib.contextmanager
+    def generators_restored(self, place: Place) -> Iterator[None]:
+        with self.module.random.fork_rng([place.gpu] if self._uses_gpu(place) else []):
+            yield
 
     @contextlib.contextmanager
     def working_at(self, place: Place) -> Iterator[None]:
+        from .torch_settings import Float32
+
         cuda = self.module.cuda
-        self._first_tf32 = self._tf32()
+        self._first, self._on_gpu = Float32.now(), self._uses_gpu(place)
         with contextlib.ExitStack() as stack:
-            stack.callback(self._set_tf32, self._first_tf32)
-            if self._uses_gpu(place):
+            stack.callback(self._first.apply)
+            if self._on_gpu:
                 stack.enter_context(cuda.device(place.gpu))
                 if place.stream:
                     stack.enter_context(cuda.stream(cuda.ExternalStream(place.stream, place.gpu)))
@@ -79,18 +112,26 @@ class Torch(Library):
 
     @contextlib.contextmanager
     def for_reference(self, precise: bool) -> Iterator[None]:
-        variants = self._tf32()
-        self._set_tf32((False, False) if precise else self._first_tf32)
+        variants = self._first.now()
+        (self._first.unrounded(self._on_gpu) if precise else self._first).apply()
         try:
             yield
         finally:
-            self._set_tf32(variants)
+            variants.apply()
 
     @contextlib.contextmanager
     def computing(self, in_double: bool, in_tf32: bool, watch: Roundings | None) -> Iterator[None]:
         from .torch_arithmetic import computing
 
-        with computing(in_double, in_tf32, watch, self._first_tf32):
+        with computing(in_double, in_tf32, watch, self._first.tf32):
+            yield
+
+    @contextlib.contextmanager
+    def untied(self, seed: int, results: Callable[[Library], list[Any]]) -> Iterator[None]:
+        from .torch_arithmetic import eagerly
+        from .torch_ties import Untied
+
+        with eagerly(), Untied(seed, lambda: results(self)):
             yield
 
     @contextlib.contextmanager

@@ -143,13 +143,18 @@ def modules_restored() -> Iterator[None]:
                 attributes.update(before)
 
 
+def eagerly() -> Any:
+    """Dynamo would compile the reference again for each mode."""
+    is_used = "torch._dynamo" in sys.modules
+    return torch.compiler.set_stance("force_eager") if is_used else contextlib.nullcontext()
+
+
 @contextlib.contextmanager
 def computing(
     in_double: bool, in_tf32: bool, watch: Roundings | None, tf32: tuple[bool, bool]
 ) -> Iterator[None]:
     with contextlib.ExitStack() as stack:
-        if "torch._dynamo" in sys.modules:  # it would compile the reference again for each mode
-            stack.enter_context(torch.compiler.set_stance("force_eager"))
+        stack.enter_context(eagerly())
         if watch is not None:
             stack.enter_context(Watching(watch, tf32))
         if in_double:

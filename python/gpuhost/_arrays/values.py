@@ -3,7 +3,7 @@
 from typing import Any
 
 from . import layout_of, library_of
-from .layout import Layout, NotPlain
+from .layout import ALIGNMENT, Layout, NotPlain
 
 
 def float_layout(value: object) -> Layout | None:
@@ -66,8 +66,40 @@ def rounded_like(array: Any, like: Any) -> Any:
     return array if array.dtype == like.dtype else library.convert(array, like.dtype)
 
 
-def scaled(array: Any, factor: float) -> Any:
-    return rounded_like(computable(array) * factor, array)
+def altered(value: Any, phase: float) -> Any | None:
+    """Each value, times a factor from 0.5 to 0.95 that depends on its size. That keeps signs,
+    zeros, ties and symmetry. None for what has only one size of value, as a mask has."""
+    library = library_of(value)
+    if library is None or not is_dense_float(value):
+        return None
+    names = getattr(library.module, "numpy", library.module)
+    with library.for_reference(precise=False):
+        array = value.detach() if hasattr(value, "detach") else value
+        is_narrow = array.dtype.itemsize < 4
+        array = converted(array, "float32") if is_narrow else array
+        sizes = names.nan_to_num(abs(array), posinf=0)
+        if bool(((sizes == 0) | (sizes == sizes.max())).all()):
+            return None
+        wave = names.nan_to_num(names.sin(names.log(sizes) * 97 + phase))
+        return rounded_like(array * (0.725 + 0.225 * wave), value)
+
+
+def corners(array: Any) -> str:
+    """A few of its values, from each end."""
+    rank = len(array.shape)
+    width = 64 if rank < 3 else 3
+    ends = slice(width), slice(-width, None)
+    return str([copied(array[(end,) * rank]).tolist() for end in ends])
+
+
+def misalignment(array: Any) -> int:
+    """Of its lowest element, in bytes; but 0 if that is only its allocator's choice."""
+    library = library_of(array)
+    assert library is not None
+    layout, storage = library.layout(array).span(), library.storage(array)
+    is_chosen = storage is None or layout.address != library.storage_address(storage)
+    offset = layout.address % ALIGNMENT if is_chosen and layout.count else 0
+    return offset - offset % layout.type.part.bytes
 
 
 def with_signs(value: Any) -> Any | None:

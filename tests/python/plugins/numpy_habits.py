@@ -73,15 +73,6 @@ plugin.cpu(coarse_and_stated, name="coarse", faulty=True)
 
 
 @plugin.cpu(faulty=True)
-def stale_block(x, w, times):
-    """As an allocator might, it hands back each draw's own block, with the last answer in it."""
-    y, best = right(x, w, times)
-    block = kept.setdefault(x.tobytes(), y)
-    block[:-1] = y[:-1]
-    return block, best
-
-
-@plugin.cpu(faulty=True)
 def leaves_out_unwritten(x, w, times, out):
     out[1][...] = x.argmax(1)
 

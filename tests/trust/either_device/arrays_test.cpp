@@ -95,6 +95,28 @@ TEST_CASE("a data file is found beside its scenario or in the working folder, bu
   CHECK(contains(ran.cases.at(2).message, "give its whole path"));
 }
 
+TEST_CASE("a data file that is too large for memory says so") {
+  const TempDir folder;
+  const std::string file = folder.write("x.npy", npy_file("<f4", "(1099511627776,)", ""));
+  std::filesystem::resize_file(file, std::filesystem::file_size(file) + (std::uint64_t{4} << 40));
+  check_trials("arrays",
+               {{"fill = 'file', file = '" + file + "'", "error", {"4.00 TiB, it is too large"}}});
+}
+
+TEST_CASE("a run is not resumed on other data") {
+  const TempDir folder;
+  const std::string file = folder.write("x.npy", npy_file("<f4", "(2,)", bytes_of<float>({1, 2})));
+  const std::vector<std::string> words{
+      "run", folder.write("s.toml", scenario_of("arrays", {{"fill = 'file', file = 'x.npy'"}})),
+      "--resume", "-o", folder.path() / "out.jsonl"};
+  REQUIRE(run_gpuhost(words, with_fixtures()).code == 0);
+  CHECK(run_gpuhost(words, with_fixtures()).code == 0);
+  folder.write("x.npy", npy_file("<f4", "(2,)", bytes_of<float>({1, 3})));
+  const Finished refused = run_gpuhost(words, with_fixtures());
+  CHECK(refused.code == 2);
+  check_says(refused.err, {file + " has changed"});
+}
+
 TEST_CASE("--save-wrong saves the inputs, results and references of wrong cases alone") {
   const TempDir folder;
   const Setting saving{.options = {"--save-wrong", folder.path()}};

@@ -16,7 +16,8 @@ TEST_CASE("a worker that a case has changed is replaced") {
   std::vector<Trial> trials{{"leaves = 'alarm'"},
                             {"leaves = 'disposition'"},
                             {"leaves = 'thread'"},
-                            {"leaves = 'child'"}};
+                            {"leaves = 'child'"},
+                            {"leaves = 'environment'"}};
   if (on_gpu() && gpu_attribute("compute_capability") >= 80) {
     trials.insert(trials.end(), {{"leaves = 'l2_limit'"}, {"leaves = 'window'"}});
   }

@@ -1,0 +1,61 @@
+"""What the libraries' compilers are doing: when they run, and when they give up."""
+
+import logging
+import sys
+import time
+import traceback
+from typing import NoReturn
+
+from . import _abi as abi
+
+# While one of these is on the stack, time counts against the limit for compiling and importing.
+COMPILERS = (
+    "gpuhost._source",
+    "importlib._bootstrap",
+    "_frozen_importlib",
+    "triton.compiler",
+    "triton.runtime.build",
+    "triton.testing",  # its autotuner
+    "torch._dynamo.convert_frame",
+    "torch._inductor.runtime.benchmarking",
+    "torch.utils.cpp_extension",
+    "cupy.cuda.compiler",
+    "jax._src.compiler",
+    "numba.core.compiler",
+)
+
+
+def is_compiling(thread: int) -> bool:
+    frames = traceback.walk_stack(sys._current_frames()[thread])
+    return any(str(frame.f_globals.get("__name__")).startswith(COMPILERS) for frame, _ in frames)
+
+
+def watch_compiling(thread: int) -> NoReturn:
+    while True:
+        time.sleep(0.1)
+        abi.library().gpuhost_set_compiling(is_compiling(thread))
+
+
+class Fallbacks(logging.Filter):
+    """While it is entered, it keeps Dynamo's first warning that it has left a function eager."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.first = ""
+        self._logger = logging.getLogger("torch._dynamo.convert_frame")
+
+    def __enter__(self) -> "Fallbacks":
+        self._logger.addFilter(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._logger.removeFilter(self)
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.levelno >= logging.WARNING and not self.first:
+            lines = [line.strip() for line in record.getMessage().splitlines()]
+            if lines and lines[0].startswith(("torch._dynamo hit config.", "WON'T CONVERT")):
+                self.first = ", ".join(
+                    [lines[0], *(one for one in lines if one.startswith("function:"))]
+                )
+        return True

@@ -1,0 +1,139 @@
+"""The weights of the PyTorch modules that a case can reach, which the host does not hold."""
+
+import contextlib
+import functools
+import sys
+import types
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from ._arrays.library import Place
+from ._errors import Wrong
+from ._snapshot import is_librarys
+from ._trees import items_of
+
+
+def names_in(code: types.CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for one in code.co_consts:
+        if isinstance(one, types.CodeType):
+            yield from names_in(one)
+
+
+def parts_of(value: Any) -> Iterator[Any]:
+    """What calling or using it may touch."""
+    if isinstance(value, types.FunctionType):
+        for cell in value.__closure__ or ():
+            with contextlib.suppress(ValueError):  # it is empty
+                yield cell.cell_contents
+        yield value.__defaults__, value.__kwdefaults__
+        yield from (value.__globals__.get(name) for name in names_in(value.__code__))
+    elif isinstance(value, types.MethodType):
+        yield value.__self__, value.__func__
+    elif isinstance(value, functools.partial):
+        yield value.func, value.args, value.keywords
+    elif (items := items_of(value)) is not None:
+        yield from (one for _, one in items)
+    elif not is_librarys(type(value).__module__):
+        with contextlib.suppress(AttributeError):
+            yield object.__getattribute__(value, "__dict__")
+
+
+def modules_in(root: Any, module_type: type) -> list[Any]:
+    found, waiting, seen = [], [root], {id(root): root}
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, module_type):
+            found.append(value)
+            continue
+        for one in parts_of(value):
+            if id(one) not in seen:
+                seen[id(one)] = one
+                waiting.append(one)
+    return found
+
+
+@dataclass
+class Weight:
+    name: str
+    holder: dict[str, Any]  # a module's parameters or buffers
+    key: str
+    tensor: Any
+    memory: Any  # the tensor's at first
+    copy: Any
+    gradient: Any
+    is_proved: bool
+
+    def has_changed(self) -> bool:
+        now = self.holder.get(self.key)
+        return now is None or not has_bits(now.detach(), self.copy)
+
+    def restore(self) -> None:
+        if not has_bits(self.memory, self.copy):
+            self.memory.copy_(self.copy)
+        self.holder[self.key] = self.tensor
+        if not self.tensor.is_set_to(self.memory):
+            self.tensor.data = self.memory
+        if self.tensor.is_leaf:
+            self.tensor.grad = self.gradient
+
+
+def has_bits(tensor: Any, copy: Any) -> bool:
+    torch = sys.modules["torch"]
+    if (tensor.dtype, tensor.shape) != (copy.dtype, copy.shape):
+        return False
+    a, b = (one.to(copy.device).contiguous().reshape(-1) for one in (tensor, copy))
+    return bool(torch.equal(a.view(torch.uint8), b.view(torch.uint8)))
+
+
+class Weights:
+    """All are put back at the end. Those that the variant shares with its reference, or is given as
+    arguments, must also stay as they are meanwhile, but for the statistics that training keeps."""
+
+    def __init__(self, shared: Any, own: Any, place: Place) -> None:
+        self._weights: dict[int, Weight] = {}
+        self._room = place.memory_bytes / 16  # for copies on the device
+        if torch := sys.modules.get("torch"):
+            for root in (shared, own):
+                for module in modules_in(root, torch.nn.Module):
+                    self._add(module, torch, is_shared=root is shared)
+
+    def _add(self, root: Any, torch: Any, is_shared: bool) -> None:
+        for path, module in root.named_modules(prefix=type(root).__name__):
+            for holder in (module._parameters, module._buffers):
+                for key, tensor in holder.items():
+                    is_plain = type(tensor) in (torch.Tensor, torch.nn.Parameter)
+                    if (
+                        not is_plain
+                        or tensor.layout != torch.strided
+                        or id(tensor) in self._weights
+                    ):
+                        continue
+                    if tensor.is_meta or tensor.is_quantized:
+                        continue
+                    memory = tensor.detach()
+                    self._room -= memory.nbytes
+                    copy = memory.to(memory.device if self._room > 0 else "cpu", copy=True)
+                    gradient = tensor.grad if tensor.is_leaf else None
+                    if gradient is not None:
+                        tensor.grad = gradient.clone()
+                    is_proved = is_shared and (holder is module._parameters or not module.training)
+                    self._weights[id(tensor)] = Weight(
+                        f"{path}.{key}", holder, key, tensor, memory, copy, gradient, is_proved
+                    )
+
+    def allow_changes_so_far(self) -> None:
+        """They are the reference's own."""
+        for weight in self._weights.values():
+            weight.is_proved = weight.is_proved and not weight.has_changed()
+
+    def require_unchanged(self) -> None:
+        for weight in self._weights.values():
+            if weight.is_proved and weight.has_changed():
+                raise Wrong(f"the weight {weight.name} was changed")
+
+    def restore(self) -> None:
+        for weight in self._weights.values():
+            with sys.modules["torch"].inference_mode(weight.memory.is_inference()):
+                weight.restore()
