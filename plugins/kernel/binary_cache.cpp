@@ -12,7 +12,7 @@ namespace gpuhost::kernel {
 namespace {
 
 std::uint64_t key_of(const Program& program) {
-  std::vector<std::string> parts{nvrtc_identity(), program.path, program.text, program.included};
+  std::vector<std::string> parts{nvrtc_identity(), program.path, program.text};
   parts.insert(parts.end(), program.options.begin(), program.options.end());
   parts.insert(parts.end(), program.names.begin(), program.names.end());
   for (const auto& [name, text] : program.headers) parts.insert(parts.end(), {name, text});
@@ -40,15 +40,27 @@ void write_cached(const std::filesystem::path& path, const Binary& binary) {
   replacement.commit();
 }
 
-Binary read_or_compile(const Program& program, std::uint64_t key) {
+std::uint64_t with_contents(std::uint64_t key, const std::vector<std::string>& headers) {
+  for (const std::string& header : headers) key = hash_bytes(header + hash_file(header), key);
+  return key;
+}
+
+Binary read_or_compile(const Program& program, std::uint64_t program_key) {
+  std::optional<std::vector<std::string>> headers = headers_of(program);
+  if (!headers) return compile_program(program);
   std::optional<Binary> binary;
   try {
+    const std::uint64_t key = with_contents(program_key, *headers);
     const std::filesystem::path path = cache_folder() / fmt::format("kernels/{:016x}", key);
     binary = read_cached(path);
-    if (!binary) write_cached(path, binary.emplace(compile_program(program)));
+    if (!binary) {
+      binary = compile_program(program);
+      if (with_contents(program_key, *headers) == key) write_cached(path, *binary);
+    }
   } catch (const InputError&) {
     if (!binary) binary = compile_program(program);
   }
+  binary->headers = std::move(*headers);
   return std::move(*binary);
 }
 

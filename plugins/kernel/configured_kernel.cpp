@@ -143,6 +143,7 @@ ConfiguredKernel::ConfiguredKernel(const gpuhost_host& host, const KernelFile& f
       symbols.push_back(constant.name);
   }
   binary = binary_of(program_for(kernel, scope, symbols, host.device->compute_capability));
+  for (const std::string& header : binary->headers) host.reads(&host, header.c_str());
   const std::string fault = mismatch(binary->lowered.at(signature_name), as_passed(file, kernel));
   if (!fault.empty())
     throw Failure(GPUHOST_ERROR, fmt::format("{}: {} {}", kernel.place, kernel.function, fault));

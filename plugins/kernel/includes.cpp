@@ -10,10 +10,13 @@ namespace gpuhost::kernel {
 namespace {
 namespace fs = std::filesystem;
 
+constexpr std::uint64_t most_source_bytes = 64 << 20;
+
 void add_file(Sources& sources, const fs::path& path) {
   const fs::path file = fs::weakly_canonical(path);
   if (std::ranges::count(sources.files, file) != 0) return;
-  std::string text = read_file(file);
+  if (is_stream(file)) throw InputError(printable(path.string()) + " is not a plain file");
+  std::string text = read_file(file, most_source_bytes);
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
   sources.files.push_back(file);
   sources.texts.push_back(std::move(text));
@@ -52,7 +55,8 @@ void follow_include(Sources& sources, const std::string& line,
 Sources read_sources(const fs::path& source, const std::vector<fs::path>& folders) {
   Sources sources;
   add_file(sources, source);
-  Regex is_include(R"(^\s*#\s*include\b)");
+  // It may follow a comment.
+  Regex is_include(R"(^(.*\*/)?\s*#\s*include\b)");
   for (std::size_t i = 0; i < sources.files.size(); ++i) {
     std::vector<fs::path> searched{sources.files[i].parent_path(), sources.files[0].parent_path()};
     searched.insert(searched.end(), folders.begin(), folders.end());

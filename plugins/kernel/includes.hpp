@@ -5,7 +5,8 @@
 namespace gpuhost::kernel {
 
 // Reads `source` and all that it may include from its own folder and from `folders`, whatever the
-// preprocessor's conditions are. Throws InputError.
+// preprocessor's conditions are. It compiles nothing, so it may miss a file that a macro names.
+// Throws InputError.
 Sources read_sources(const std::filesystem::path& source,
                      const std::vector<std::filesystem::path>& folders);
 

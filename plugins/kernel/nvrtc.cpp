@@ -3,10 +3,13 @@
 #include <cuda.h>
 #include <fmt/core.h>
 #include <nvrtc.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <memory>
+#include <set>
 
+#include "core/open_file.hpp"
 #include "core/regex.hpp"
 #include "core/strings.hpp"
 #include "parts/library.cuh"
@@ -99,9 +102,9 @@ std::vector<fs::path> find_include_dirs() {
   return folders;
 }
 
-}  // namespace
+using ProgramHandle = std::shared_ptr<std::remove_pointer_t<nvrtcProgram>>;
 
-Binary compile_program(const Program& program) {
+ProgramHandle create_program(const Program& program) {
   std::vector<const char*> header_names, header_texts;
   for (const auto& [name, text] : program.headers) {
     header_names.push_back(name.c_str());
@@ -111,8 +114,41 @@ Binary compile_program(const Program& program) {
   require_nvrtc(nvrtc().nvrtcCreateProgram(&handle, program.text.c_str(), program.path.c_str(),
                                            static_cast<int>(header_names.size()),
                                            header_texts.data(), header_names.data()));
-  const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(
-      &handle, nvrtc().nvrtcDestroyProgram);
+  return {handle, [](nvrtcProgram owned) { nvrtc().nvrtcDestroyProgram(&owned); }};
+}
+
+}  // namespace
+
+// NVRTC has no -M, but its front end has: it writes "name.o: file" for each, with no escapes, and
+// then reports a failure, since it has made no code. This holds from CUDA 12.2 to 13.0.
+std::optional<std::vector<std::string>> headers_of(const Program& program) {
+  const gpuhost::Descriptor listing(memfd_create("gpuhost-headers", MFD_CLOEXEC));
+  const std::string path = fmt::format("/proc/self/fd/{}", listing.get());
+  std::vector<std::string> options = program.options;
+  options.insert(options.end(), {"-Xcudafe=--dependencies", "-Xcudafe=--output=" + path});
+  nvrtc().nvrtcCompileProgram(create_program(program).get(), static_cast<int>(options.size()),
+                              c_strings(options).data());
+
+  const std::string rules = read_file(path);
+  if (rules.empty()) return std::nullopt;
+  std::set<std::string> headers;
+  for (const std::string& line : split(rules, '\n')) {
+    const std::size_t colon = line.find(".o: ");
+    const std::string file = colon == std::string::npos ? "" : line.substr(colon + 4);
+    const auto holds_it = [&](const fs::path& folder) {
+      return file.starts_with(folder.string() + '/');
+    };
+    std::error_code absent;
+    if (file != program.path && !program.headers.contains(file) &&
+        std::ranges::none_of(toolkit_include_dirs(), holds_it) && fs::is_regular_file(file, absent))
+      headers.insert(fs::weakly_canonical(file));
+  }
+  return std::vector(headers.begin(), headers.end());
+}
+
+Binary compile_program(const Program& program) {
+  const ProgramHandle owner = create_program(program);
+  nvrtcProgram handle = owner.get();
   for (const std::string& name : program.names)
     require_nvrtc(nvrtc().nvrtcAddNameExpression(handle, name.c_str()));
   const nvrtcResult result = nvrtc().nvrtcCompileProgram(

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cctype>
 
-#include "core/hash.hpp"
 #include "core/strings.hpp"
 #include "core/units.hpp"
 #include "kernel/includes.hpp"
@@ -148,8 +147,6 @@ Program program_for(const Kernel& kernel, const Scope& scope,
                   .options = options_for(kernel, compute_capability),
                   .names = {function, signature_expression(function)}};
   for (const std::string& symbol : symbols) program.names.push_back('&' + symbol);
-  for (std::size_t i = 1; i < sources.texts.size(); ++i)
-    program.included += hash_text(sources.texts[i]);
 
   std::string define, undefine;
   for (const Param& tuned : std::span(scope).last(kernel.tunables.size())) {

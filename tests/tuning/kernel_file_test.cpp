@@ -178,6 +178,33 @@ TEST_CASE("a compiler's error names its line" * NEEDS("NVRTC", has_nvrtc())) {
   CHECK_MESSAGE(contains(checked.out, "v.cu(5): error: identifier \"missing\""), checked.out);
 }
 
+TEST_CASE("the cache follows a header however it is included" * NEEDS("NVRTC", has_nvrtc())) {
+  for (const std::string include :
+       {"#define NAME \"deep/count.def\"\n#include NAME",
+        "/* a comment */ #include \"deep/count.def\"", "#/**/include \\\n \"deep/count.def\""}) {
+    CAPTURE(include);
+    const TempDir folder;
+    fs::create_directory(folder.path() / "deep");
+    folder.write("deep/count.def", "using Count = int;\n");
+    const std::string file =
+        write_scale(folder, simple_launch,
+                    include + "\n__global__ void scale(float, const float*, float*, Count) {}");
+    CHECK(contains(compile_only(folder, file).out, "it compiles"));
+    folder.write("deep/count.def", "using Count = float;\n");
+    CHECK(contains(compile_only(folder, file).out, "takes float as argument 4"));
+  }
+}
+
+TEST_CASE("a source that is no plain file, or is too large, is refused") {
+  const TempDir folder;
+  const std::string file = write_scale(folder, simple_launch, "");
+  fs::resize_file(folder.path() / "v.cu", std::uint64_t{1} << 40);
+  CHECK(contains(compile_only(folder, file).err, "v.cu is larger than the limit of 64 MiB"));
+  fs::remove(folder.path() / "v.cu");
+  fs::create_symlink("/dev/zero", folder.path() / "v.cu");
+  CHECK(contains(compile_only(folder, file).err, "v.cu is not a plain file"));
+}
+
 TEST_CASE("the cache goes by content, and survives damage" * NEEDS("NVRTC", has_nvrtc())) {
   const TempDir folder;
   folder.write("outer.cuh", "#define INNER \"inner.cuh\"\n#include INNER\n");
