@@ -13,7 +13,9 @@ from support import PLAIN, QUICK, ROW_SUMS, assert_case, cases, gpuhost, lines_o
 SCALED = "plugin.cpu(lambda x: x.sum(1) * helper.SCALE, name='scaled')\n"
 
 
-@pytest.mark.parametrize("name", ["helper", "json"], ids=["an installed one", "one of gpuhost's"])
+@pytest.mark.parametrize(
+    "name", ["helper", "logging"], ids=["an installed one", "one of gpuhost's"]
+)
 def test_the_module_beside_a_plugin_comes_first(name):
     write("installed/helper.py", "SCALE = 1")
     write("own/sums.py", ROW_SUMS, f"import {name} as helper\n", SCALED)
