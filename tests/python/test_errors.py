@@ -2,7 +2,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import PLAIN, QUICK, ROW_SUMS, assert_case, cases, gpuhost, write
+from support import COMMAND, PLAIN, QUICK, ROW_SUMS, assert_case, cases, gpuhost, write
 
 
 def test_an_exception_has_its_line_and_the_run_goes_on():
@@ -49,7 +49,10 @@ def test_a_missing_interpreter_is_named_with_the_remedy():
     done = gpuhost("run", plugin, GPUHOST_PYTHON="/no/python")
     assert done.returncode == 2 and "GPUHOST_PYTHON names /no/python" in done.stderr
     done = gpuhost("run", plugin, GPUHOST_PYTHON="", PATH="/nowhere")
-    assert "there is no python3 on PATH; install Python 3.10" in done.stderr
+    if Path(COMMAND).read_bytes().startswith(b"#!"):  # a wheel's, which has its own interpreter
+        assert done.returncode == 0, done.stderr
+    else:
+        assert "there is no python3 on PATH; install Python 3.10" in done.stderr
 
 
 def test_a_file_as_editors_save_it():

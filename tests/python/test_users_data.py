@@ -62,7 +62,14 @@ def test_a_remembered_answer_to_floats_is_wrong(key):
 
     x = floats(64, 256)
     assert gpuhost.bench(argmax, x, reference=argmax).status == "ok"
-    assert gpuhost.bench(remembered(argmax, key), x, reference=argmax).status == "wrong"
+    for given in (x, x.T, x[:, 1:200]):
+        assert gpuhost.bench(remembered(argmax, key), given, reference=argmax).status == "wrong"
+
+
+def test_a_remembered_answer_to_a_slice_is_wrong_in_pytorch(torch):
+    x = torch.randn(64, 256)[:, 1:200]
+    for function, status in [(torch.neg, "ok"), (lambda _, kept=-x: kept.clone(), "wrong")]:
+        assert gpuhost.bench(function, x, reference=torch.neg).status == status
 
 
 @pytest.mark.parametrize(

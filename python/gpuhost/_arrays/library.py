@@ -98,6 +98,11 @@ class Library(abc.ABC):
         """Always a copy."""
         return array.astype(dtype)
 
+    def restrided(self, array: Any, shape: tuple[int, ...], strides: tuple[int, ...]) -> Any:
+        """A view of the memory from its first element on."""
+        steps = tuple(step * array.itemsize for step in strides)
+        return self.module.lib.stride_tricks.as_strided(array, shape, steps)
+
     def widen(self, value: Any) -> Any:
         """A reference, or a copy of an argument, made to keep to double precision if need be."""
         return value

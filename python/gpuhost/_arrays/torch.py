@@ -49,6 +49,9 @@ class Torch(Library):
     def convert(self, array: Any, dtype: Any) -> Any:
         return array.detach().to(dtype, copy=True)
 
+    def restrided(self, array: Any, shape: tuple[int, ...], strides: tuple[int, ...]) -> Any:
+        return array.as_strided(shape, strides)
+
     def widen(self, value: Any) -> Any:
         return copy.deepcopy(value).double() if isinstance(value, self.module.nn.Module) else value
 

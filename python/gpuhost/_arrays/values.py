@@ -69,9 +69,12 @@ def rounded_like(array: Any, like: Any) -> Any:
 def altered(value: Any, phase: float) -> Any | None:
     """Each value, times a factor from 0.5 to 0.95 that depends on its size. That keeps signs,
     zeros, ties and symmetry. None for what has only one size of value, as a mask has."""
-    library = library_of(value)
-    if library is None or not is_dense_float(value):
+    library, layout = library_of(value), float_layout(value)
+    if library is None or layout is None or layout.count == 0 or min(layout.strides, default=1) < 0:
         return None
+    if not layout.is_packed:
+        span = altered(library.restrided(value, layout.span().shape, (1,)), phase)
+        return None if span is None else library.restrided(span, layout.shape, layout.strides)
     names = getattr(library.module, "numpy", library.module)
     with library.for_reference(precise=False):
         array = value.detach() if hasattr(value, "detach") else value
