@@ -35,7 +35,7 @@ GPUHOST_EXPORT void gpuhost_remark(const gpuhost_host* host, const char* fell_ba
                                    const char* other_layout);
 
 /* Where an interpreter's draws all have the same values, its `draw` is also asked for altered ones:
- * flags >> 8 is then 1 to alter all its drawn buffers, or 2 and up to alter one. */
+ * flags >> 8 is then the number of the alteration. */
 
 /* A results file as JSON: its columns, rows and warnings; or an error. */
 GPUHOST_EXPORT const char* gpuhost_read(const char* path);

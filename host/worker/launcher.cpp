@@ -39,9 +39,7 @@ void Launcher::prepare() {
   if (!last.is_usual()) plugin.references.forget();
   if (!last.is_usual() && last.number != draw.number) checks_.erase(last.number);
   if (!checks_.contains(draw.number)) plugin.progress.restart_timeout();
-  if (plugin.repeats_values() && last.number != draw.number &&
-      !(last.is_usual() && draw.is_usual()))
-    move_inputs(draw.is_usual() || draw.altered != 0 ? 0 : draws.unseen_count());
+  if (draw.place != last.place) move_inputs(draw.place);
 
   const std::vector<BufferWrite> writes = plugin.buffers.writes(draw);
   const auto make_writes = [&](bool seeded) {
@@ -64,7 +62,19 @@ void Launcher::prepare() {
   is_prepared_ = true;
 }
 
+void Launcher::make_ahead(const Draw& draw) {
+  if (plugin.repeats_values() && !draws.current().is_usual()) {
+    draws.choose(NextDraw::other);
+    launch_untimed();
+  }
+  move_inputs(draw.place);
+  plugin.draw(draw);
+  move_inputs(0);
+  plugin.draw({.number = 0});
+}
+
 void Launcher::move_inputs(std::uint64_t place) {
+  if (!plugin.repeats_values()) return;
   plugin.buffers.move_plugins_draw(place);
   cache_ = {cache_.cache, plugin.buffers.redrawn(), plugin.buffers.on_device()};
   plugin.progress.report_no_buffers();

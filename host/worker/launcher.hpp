@@ -29,6 +29,10 @@ class Launcher {
   // The first step of launch(), for a caller that must tell its failures apart.
   void prepare();
 
+  // Making a draw, or room for it, drives an interpreter out of the processor's caches. So that is
+  // done ahead of a launch that is timed alone, and usual launches then bring the interpreter back.
+  void make_ahead(const Draw& draw);
+
   // Makes the checks that are left until after the last launch.
   void conclude();
 

@@ -193,7 +193,7 @@ class Case:
         self._endings.close()
 
     def draw(self, number: int, flags: int) -> None:
-        draw = Draw(number, signed=bool(flags & abi.DRAW_SIGNED), altered=flags >> 8)
+        draw = Draw(number, signed=bool(flags & abi.DRAW_SIGNED), alteration=flags >> 8)
         if draw.signed and self._reference is not None:
             self._reference.require_defined(draw)
         self._inputs.store(draw)

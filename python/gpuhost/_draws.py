@@ -17,7 +17,7 @@ from ._trees import Tree, flatten, is_plain_container, unpack
 class Draw(NamedTuple):
     number: int = 0
     signed: bool = False
-    altered: int = 0  # 1 for all that are drawn, and from 2 up for one of them
+    alteration: int = 0
 
 
 def seed_for(run_seed: int, purpose: object) -> int:
@@ -131,10 +131,10 @@ class Draws:
         places = [i for i in self.layouts if i not in self.constants]
         if draw.signed:
             values = changed(values, places, with_signs, "no input lacks negative values")
-        if draw.altered:
-            places = places if draw.altered == 1 else places[draw.altered - 2 :][:1]
-            alter = functools.partial(altered, phase=draw.number % 6283 / 1000)
-            values = changed(values, places, alter, "no input can be altered")
+        if draw.alteration:
+            alter = functools.partial(altered, phase=draw.alteration)
+            with self._libraries.for_reference(precise=False):  # in which NumPy gives no warnings
+                values = changed(values, places, alter, "no input can be altered")
         for index, first in self.layouts.items():
             layout = self._layout(values, index)
             if not layout.is_like(first) or not layout.has_strides(first.strides):

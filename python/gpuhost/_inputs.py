@@ -1,7 +1,7 @@
 """The host's buffers for the arrays among a variant's arguments."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import _abi as abi
 from ._arrays import layout_of
@@ -12,6 +12,14 @@ from ._draws import Draw, Draws
 from ._errors import Refused
 from ._host import Buffer, Host
 from ._problem import Variant
+
+
+class Held(NamedTuple):
+    """The arguments of a launch, while the host has the drawn ones at these addresses."""
+
+    addresses: list[int]
+    views: dict[int, Any]
+    arguments: list[Any]
 
 
 class Inputs:
@@ -45,9 +53,8 @@ class Inputs:
         self.in_outs = [self._buffers[index] for index in in_place]  # as the variant names them
         self.store_constants()
         self._drawn = [index for index in self._buffers if index not in draws.constants]
-        self._first_views = self._views = {index: self._view(index) for index in self._buffers}
-        self._first_place = self._place = self._addresses()
-        self._first_arguments = self.arguments = self._arguments()
+        views = {index: self._view(index) for index in self._buffers}
+        self._home = self._away = self._held = self._held_by(views)
 
     def _named(self, names: Sequence[str], option: str) -> list[int]:
         """A container's name stands for all the arrays in it."""
@@ -71,10 +78,14 @@ class Inputs:
     def _addresses(self) -> list[int]:
         return [abi.Buffer.from_address(self._buffers[index].handle).data for index in self._drawn]
 
-    def _arguments(self) -> list[Any]:
-        """Of a launch."""
-        leaves = {**self._draws.constants, **self._views}
-        return self._draws.arguments(leaves[index] for index in range(len(leaves)))
+    def _held_by(self, views: dict[int, Any]) -> Held:
+        leaves = {**self._draws.constants, **views}
+        arguments = self._draws.arguments(leaves[index] for index in range(len(leaves)))
+        return Held(self._addresses(), views, arguments)
+
+    @property
+    def arguments(self) -> list[Any]:
+        return self._held.arguments
 
     def lends_overlap_to(self, layout: Layout) -> bool:
         """Whether it is a view of an input whose own elements overlap."""
@@ -87,16 +98,12 @@ class Inputs:
                 self._host.store(buffer.handle, layout_of(self._draws.constants[index]).span())
 
     def store(self, draw: Draw) -> None:
-        if (place := self._addresses()) != self._place:
-            self._place, self._views, self.arguments = (
-                place,
-                self._first_views,
-                self._first_arguments,
-            )
-            if place != self._first_place:
-                self._views = {**self._views, **{index: self._view(index) for index in self._drawn}}
-                self.arguments = self._arguments()
+        addresses = self._addresses()
+        if addresses not in (self._home.addresses, self._away.addresses):
+            moved = {index: self._view(index) for index in self._drawn}
+            self._away = self._held_by({**self._home.views, **moved})
+        self._held = self._home if addresses == self._home.addresses else self._away
         values = self._draws.get(draw)
         for index in self._drawn:
             self._host.store(self._buffers[index].handle, layout_of(values[index]).span())
-            self._library(index).note_write(self._views[index])
+            self._library(index).note_write(self._held.views[index])

@@ -66,10 +66,13 @@ def test_a_remembered_answer_to_floats_is_wrong(key):
         assert gpuhost.bench(remembered(argmax, key), given, reference=argmax).status == "wrong"
 
 
-def test_a_remembered_answer_to_a_slice_is_wrong_in_pytorch(torch):
-    x = torch.randn(64, 256)[:, 1:200]
-    for function, status in [(torch.neg, "ok"), (lambda _, kept=-x: kept.clone(), "wrong")]:
-        assert gpuhost.bench(function, x, reference=torch.neg).status == status
+@pytest.mark.parametrize("kind", ["float64", "bfloat16", "float8_e4m3fn", "complex64"])
+def test_a_remembered_answer_is_wrong_in_pytorch(torch, kind):
+    whole = torch.randn(64, 256, requires_grad=True).to(getattr(torch, kind))
+    for x in (whole, whole.T, whole[:, 1:200]):
+        assert gpuhost.bench(torch.clone, x, reference=torch.clone).status == "ok"
+        stale = gpuhost.bench(lambda _, kept=x: kept.clone(), x, reference=torch.clone)
+        assert stale.message.startswith("its answer stayed the same"), stale
 
 
 @pytest.mark.parametrize(
@@ -84,10 +87,12 @@ def test_a_remembered_answer_that_stays_right_is_timed_at_its_true_cost(x, key):
         assert result.status == "ok" and result.record["time"]["reuse"]["resampled"], result
 
 
-def test_what_is_kept_of_one_input_is_found_unless_it_is_a_constant():
+def test_what_is_kept_by_the_address_of_one_input_is_found_unless_it_is_a_constant():
     x, w = floats(8, 16), floats(16, 16)
-    for given, status in [(w, "wrong"), (gpuhost.constant(w), "ok")]:
-        assert gpuhost.bench(lambda x, _: x @ w, x, given, reference=np.matmul).status == status
+    for given, words in [(w, "it was right on altered inputs only at"), (gpuhost.constant(w), "")]:
+        packed = remembered(np.copy, lambda w: w.ctypes.data)
+        result = gpuhost.bench(lambda x, w, p=packed: x @ p(w), x, given, reference=np.matmul)
+        assert result.message.startswith(words) and (result.status == "ok") == (not words), result
 
 
 def test_a_function_is_not_held_to_values_that_it_was_not_given():
@@ -101,6 +106,7 @@ def test_a_function_is_not_held_to_values_that_it_was_not_given():
     for function, reference, arrays in [
         (lambda x, m: np.where(m != 0, x, 0), np.multiply, (x, mask)),
         (lambda p: p.copy(), lambda p: p / p.sum(1, keepdims=True), (shares,)),
+        (lambda x, _: x * x * x, lambda x, square: x * square, (x, x * x)),
         (picky, np.negative, (x,)),
         (np.negative, picky, (x,)),
     ]:

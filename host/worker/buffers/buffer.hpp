@@ -18,8 +18,8 @@ struct Buffer {
   std::uint32_t role = 0, flags = 0, space = 0, fill = 0;
   device::Memory* memory = nullptr;
   device::Allocation storage;
-  device::Allocation home;             // its usual storage, while it is elsewhere
-  device::Allocation original;         // of an in-out, to restore it from
+  device::Allocation home, away;  // if it has been moved: its first storage, and its last other
+  device::Allocation original;    // of an in-out, to restore it from
   std::optional<device::Fill> seeded;  // while the original contents are still this fill's
   std::uint64_t seeded_digest = 0;
   std::optional<std::uint64_t> first_key;  // of its fill, if it is drawn again

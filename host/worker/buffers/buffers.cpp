@@ -106,17 +106,21 @@ void Buffers::fix_plugins_draw() {
 // The system may give the same pages again, so it is the slack after them that differs.
 void Buffers::move_plugins_draw(std::uint64_t place) {
   constexpr std::uint64_t places = 1 << 14;
+  const bool is_new = place != 0 && std::exchange(last_place_, place) != place;
   for (Buffer& buffer : buffers_) {
     if (!buffer.drawn_by_plugin) continue;
-    if (buffer.home.owner) buffer.hold(std::exchange(buffer.home, {}));
-    if (place == 0) continue;
-    const std::uint64_t bytes = buffer.region().bytes;
-    device::Allocation elsewhere = buffer.memory->allocate(
-        buffer.misalignment + bytes + (1 + place % places) * device::buffer_alignment,
-        device::Placement::guarded);
-    if (!elsewhere.owner) continue;
-    buffer.home = buffer.storage;
-    buffer.hold_part(std::move(elsewhere), bytes);
+    if (!buffer.home.owner) buffer.home = buffer.storage;
+    if (is_new) {
+      const std::uint64_t bytes = buffer.region().bytes;
+      buffer.away = buffer.memory->allocate(
+          buffer.misalignment + bytes + (1 + place % places) * device::buffer_alignment,
+          device::Placement::guarded);
+      if (buffer.away.owner) {
+        buffer.hold_part(buffer.away, bytes);
+        buffer.away = buffer.storage;
+      }
+    }
+    buffer.hold(place != 0 && buffer.away.owner ? buffer.away : buffer.home);
   }
 }
 

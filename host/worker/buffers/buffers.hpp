@@ -71,6 +71,7 @@ class Buffers {
   std::vector<FileRecord> files_;
   std::map<std::string, std::uint64_t> withheld_keys_;  // of the fills that setup is not to see
   std::int64_t turn_ = 0;
+  std::uint64_t last_place_ = 0;
   bool sealed_ = false;
 };
 

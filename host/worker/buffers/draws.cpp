@@ -4,15 +4,27 @@ namespace gpuhost::worker {
 
 void Draws::start(Inputs inputs) {
   inputs_ = inputs;
-  choose(NextDraw::other);
+  next_ = NextDraw::other;
   usual_turns_ = {};
   current_ = {};
 }
 
+Draw Draws::next_unseen(NextDraw kind) const {
+  const std::uint64_t count = unseen_count_ + 1;
+  Draw draw{device::scramble(case_hash_, count), 1, kind == NextDraw::with_signs};
+  if (kind == NextDraw::altered) draw.alteration = 1 + count % (1 << 20);
+  if (kind == NextDraw::altered_elsewhere) draw.alteration = current_.alteration;
+  if (kind != NextDraw::altered) draw.place = count;
+  return draw;
+}
+
 Draw Draws::upcoming() const {
-  if (inputs_ == Inputs::fixed || next_ == NextDraw::same)
-    return {current_.number, current_.turn + 1, current_.is_signed, current_.altered};
-  if (next_ != NextDraw::other) return {next_unseen(), 1, next_ == NextDraw::with_signs, altered_};
+  if (inputs_ == Inputs::fixed || next_ == NextDraw::same) {
+    Draw again = current_;
+    ++again.turn;
+    return again;
+  }
+  if (next_ != NextDraw::other) return next_unseen(next_);
   const std::uint64_t other = current_.number == 0 && current_.turn != 0 ? 1 : 0;
   return {other, usual_turns_[other] + 1};
 }

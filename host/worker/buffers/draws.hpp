@@ -4,7 +4,6 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
 
 #include "core/enums.hpp"
 #include "device/patterns.hpp"
@@ -15,16 +14,21 @@ struct Draw {
   std::uint64_t number = 0;  // 0 is the one that setup sees
   std::int64_t turn = 0;     // of its poison: the times that it has been prepared
   bool is_signed = false;
-  std::uint32_t altered = 0;  // see Draws::choose_altered
+  // For a plugin whose draws all have the same values: the number of an alteration to their floats,
+  // and of an address other than their first.
+  std::uint32_t alteration = 0;
+  std::uint64_t place = 0;
 
   bool is_usual() const { return number < 2; }
 };
 
 enum class NextDraw {
-  other,       // of the usual two
-  same,        // as the last launch had
-  unseen,      // by this process
-  with_signs,  // the same, and with negative values; for a plugin that draws its own
+  other,              // of the usual two
+  same,               // as the last launch had
+  unseen,             // by this process
+  altered,            // unseen, and with other floats, if all draws have the same values
+  altered_elsewhere,  // the last launch's altered values, at an unseen address
+  with_signs,         // unseen, and with negative values; for a plugin that draws its own
 };
 
 class Draws {
@@ -37,18 +41,8 @@ class Draws {
   void start(Inputs inputs);
   Inputs inputs() const { return inputs_; }
 
-  void choose(NextDraw next) {
-    next_ = next;
-    altered_ = 0;
-  }
-  // Unseen ones, for an interpreter whose own draws all have the same values: it alters the floats
-  // of all its inputs, or of one.
-  void choose_altered(std::optional<std::uint32_t> input = {}) {
-    next_ = NextDraw::unseen;
-    altered_ = input ? 2 + *input : 1;
-  }
-  std::uint64_t unseen_count() const { return unseen_count_; }
-  std::uint64_t next_unseen() const { return device::scramble(case_hash_, unseen_count_ + 1); }
+  void choose(NextDraw next) { next_ = next; }
+  Draw next_unseen(NextDraw kind) const;
   // The next launch's draw, and the move to it.
   Draw upcoming() const;
   const Draw& advance();
@@ -59,7 +53,6 @@ class Draws {
   std::uint64_t& unseen_count_;
   Inputs inputs_ = Inputs::fixed;
   NextDraw next_ = NextDraw::other;
-  std::uint32_t altered_ = 0;
   std::array<std::int64_t, 2> usual_turns_{};
   Draw current_;
 };

@@ -29,7 +29,7 @@ class ReuseCheck {
     double seen = batched ? repeated_launch_ns() : sampled_.median_ns;
     double unseen = INFINITY;
     for (int attempt = 0; attempt < tries; ++attempt) {
-      make_ahead({.number = launcher_.draws.next_unseen()});
+      launcher_.make_ahead(launcher_.draws.next_unseen(NextDraw::unseen));
       if (attempt > 0 || plugin_.draws_its_own())
         seen = batched ? repeated_launch_ns() : std::max(sampled_.median_ns, usual_launch_ns());
       launcher_.draws.choose(NextDraw::unseen);
@@ -42,27 +42,18 @@ class ReuseCheck {
     return {};
   }
 
-  // Altered values may be outside what the variant is for, so they count against it only if its
-  // answer stays the same and is now wrong. Returns whether it was right on them.
-  bool refuse_unchanged_answer(std::optional<std::uint32_t> input = {}) {
-    launcher_.draws.choose_altered(input);
-    try {
-      launcher_.launch_untimed();
-      return true;
-    } catch (const device::CaseFailure& failure) {
-      if (failure.status() == Status::crashed) throw;
-      if (failure.status() != Status::wrong) return false;
-    }
-    if (launcher_.first_answers().contains(launcher_.results_digest())) {
-      throw device::CaseFailure(Status::wrong,
-                                "its answer stayed the same when its inputs were altered, and the "
-                                "right one did not",
-                                stale_inputs_advice(true));
-    }
-    // It may have kept something of only one.
-    constexpr std::size_t most_inputs = 16;
-    const std::size_t inputs = std::min(plugin_.buffers.redrawn().size(), most_inputs);
-    for (std::uint32_t i = 0; !input && inputs > 1 && i < inputs; ++i) refuse_unchanged_answer(i);
+  // Altered values may be outside what the variant is for, so a mismatch on them is not enough to
+  // refuse it. Returns whether it was right on them.
+  bool refuse_stale_answers() {
+    const Status status = try_untimed(NextDraw::altered);
+    if (status != Status::wrong) return status == Status::ok;
+    const auto refuse = [](const char* what) {
+      throw device::CaseFailure(Status::wrong, what, stale_inputs_advice(true));
+    };
+    if (launcher_.first_answers().contains(launcher_.results_digest()))
+      refuse("its answer stayed the same when its inputs were altered, and the right one did not");
+    if (try_untimed(NextDraw::altered_elsewhere) == Status::ok)
+      refuse("it was right on altered inputs only at addresses that it had not seen");
     return false;
   }
 
@@ -71,15 +62,15 @@ class ReuseCheck {
     constexpr double ratio = 2;
     double seen = 0;
     for (int attempt = 0; attempt < tries; ++attempt) {
-      make_ahead({.number = launcher_.draws.next_unseen(), .altered = 1});
+      launcher_.make_ahead(launcher_.draws.next_unseen(NextDraw::altered));
       usual_launch_ns();
-      launcher_.draws.choose_altered();
+      launcher_.draws.choose(NextDraw::altered);
       const double unseen = next_launch().median_ns;
       if (!is_slower(unseen, sampled_.median_ns, ratio)) return {};
       seen = repeated_launch_ns();
       if (!is_slower(unseen, seen, ratio)) return {};
     }
-    launcher_.draws.choose_altered();
+    launcher_.draws.choose(NextDraw::altered);
     std::optional<Measurement> again = sample_again(limits, seen, ratio);
     return again->time.reuse ? again : std::nullopt;
   } catch (const device::CaseFailure& failure) {
@@ -118,11 +109,13 @@ class ReuseCheck {
  private:
   bool on_cpu() const { return timer_ == Timer::clock; }
 
-  // Making a draw drives an interpreter out of the processor's caches. So it is made ahead, and
-  // usual launches must then bring the interpreter back.
-  void make_ahead(const Draw& draw) {
-    plugin_.draw(draw);
-    plugin_.draw({.number = 0});
+  Status try_untimed(NextDraw draw) try {
+    launcher_.draws.choose(draw);
+    launcher_.launch_untimed();
+    return Status::ok;
+  } catch (const device::CaseFailure& failure) {
+    if (failure.status() == Status::crashed) throw;
+    return failure.status();
   }
 
   // A processor's branch predictor remembers inputs too, so this is no proof of a fault.
@@ -192,7 +185,7 @@ Measurement check_reuse(Launcher& launcher, Sampler& sampler, const Sampling& li
   ReuseCheck check(launcher, sampler, measurement);
   const bool fresh = launcher.draws.inputs() == Inputs::fresh;
   const bool repeats = launcher.plugin.repeats_values();
-  const bool right_when_altered = repeats && check.refuse_unchanged_answer();
+  const bool right_when_altered = repeats && check.refuse_stale_answers();
   if (auto again = fresh ? check.try_unseen_draws(limits) : std::nullopt) measurement = *again;
   if (right_when_altered && !measurement.time.reuse) {
     if (auto again = check.try_altered_values(limits)) measurement = *again;

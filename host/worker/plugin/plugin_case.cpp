@@ -131,7 +131,7 @@ void PluginCase::draw(const Draw& draw) {
   const bool on_trial = plan.request.trial == protocol::InputTrial::signs && plan.request.advisory;
   progress.enter(Phase::draw);
   const std::uint32_t flags = draw.is_signed || on_trial ? GPUHOST_DRAW_SIGNED : 0;
-  settle(variant_.draw(services.host(), state_, draw.number, flags | draw.altered << 8U));
+  settle(variant_.draw(services.host(), state_, draw.number, flags | draw.alteration << 8U));
 }
 
 void PluginCase::launch() { call(Phase::launch, variant_.launch); }

@@ -76,15 +76,14 @@ def altered(value: Any, phase: float) -> Any | None:
         span = altered(library.restrided(value, layout.span().shape, (1,)), phase)
         return None if span is None else library.restrided(span, layout.shape, layout.strides)
     names = getattr(library.module, "numpy", library.module)
-    with library.for_reference(precise=False):
-        array = value.detach() if hasattr(value, "detach") else value
-        is_narrow = array.dtype.itemsize < 4
-        array = converted(array, "float32") if is_narrow else array
-        sizes = names.nan_to_num(abs(array), posinf=0)
-        if bool(((sizes == 0) | (sizes == sizes.max())).all()):
-            return None
-        wave = names.nan_to_num(names.sin(names.log(sizes) * 97 + phase))
-        return rounded_like(array * (0.725 + 0.225 * wave), value)
+    array = value.detach() if hasattr(value, "detach") else value
+    is_narrow = array.dtype.itemsize < 4
+    array = converted(array, "float32") if is_narrow else array
+    sizes = names.nan_to_num(abs(array), posinf=0)
+    if bool(((sizes == 0) | (sizes == sizes.max())).all()):
+        return None
+    wave = names.nan_to_num(names.sin(names.log(sizes) * 97 + phase))
+    return rounded_like(array * (0.725 + 0.225 * wave), value)
 
 
 def corners(array: Any) -> str:
