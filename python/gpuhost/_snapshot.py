@@ -29,6 +29,7 @@ THEIR_NEEDS = {
     *sys.stdlib_module_names,
     *"cupyx cupy_backends cuda nvidia jaxlib jax_plugins cuda_utils __triton_launcher".split(),
     *"torchgen functorch sympy mpmath networkx filelock fsspec jinja2 markupsafe".split(),
+    *"pynvml tqdm dill".split(),
     *"setuptools packaging typing_extensions ml_dtypes opt_einsum scipy absl".split(),
 }
 RUNTIMES = "_cy", "cython_runtime", "_sysconfigdata"  # how their names begin
