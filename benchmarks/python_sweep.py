@@ -1,6 +1,6 @@
 """python_sweep.py GPUHOST [gpu|cpu]: the wait for 100 small PyTorch cases.
 
-The target is 1.5 times the wait of gpuhost 1.1, whose cases shared a process.
+The target is 1.5 times the wait of a gpuhost whose cases all share one process, as 1.1's do.
 """
 
 import subprocess
