@@ -28,6 +28,12 @@ std::string start_of(const std::string& path) {
   return start;
 }
 
+bool holds_winners_header(const std::string& path) {
+  constexpr std::uint64_t most_bytes = 64 << 20;
+  return start_of(path).starts_with(report::winners_header_start) &&
+         report::is_winners_header(read_file(path, most_bytes));
+}
+
 }  // namespace
 
 // By its start alone, so that results which are damaged, or from a later gpuhost, are safe too.
@@ -65,13 +71,12 @@ void protect_sources(const std::string& path) {
 
 void protect_from_reports(const std::string& path) {
   if (path != "-" && holds_results(path)) refuse_to_replace(path, "a results file");
-  if (!report::is_winners_header(start_of(path))) protect_sources(path);
+  if (!holds_winners_header(path)) protect_sources(path);
 }
 
 void protect_inputs(const std::string& path, const Results& results) {
   // A source may include the header that its own tuning exports.
-  const std::string start = start_of(path);
-  if (start.empty() || report::is_winners_header(start)) return;
+  if (start_of(path).empty() || holds_winners_header(path)) return;
   const auto protect = [&](const std::vector<FileRecord>& files) {
     for (const FileRecord& file : files) {
       std::error_code absent;

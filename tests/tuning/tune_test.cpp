@@ -290,11 +290,22 @@ TEST_CASE("no output replaces a header of the user's, a plugin, a source or the 
   };
   REQUIRE(tune({"-o", "r.jsonl", "--export", "ours.h"}) == 0);
   CHECK(tune({"--export", "ours.h"}) == 0);
+  REQUIRE(tune({"--set", "n=16,32", "--export", "several.h"}) == 0);
+  CHECK(tune({"--export", "several.h"}) == 0);
   CHECK(attempt({"report", "r.jsonl", "-o", "ours.h"}).code == 0);
   CHECK(tune({"-o", "a.json", "--export", "./a.json"}) == 2);
   CHECK(tune({"-o", "{shard}.json", "--export", "0.json"}) == 2);
 
-  const std::string edited = read_file(folder.path() / "ours.h") + "int mine();\n";
+  const std::string ours = read_file(folder.path() / "ours.h");
+  for (const std::string& added : Words{"#define MINE 1\n", "// Mine.\n", "int mine();",
+                                        std::string(1 << 17, '\n') + "int mine();\n"}) {
+    CAPTURE(added.substr(0, 20));
+    const std::string file = folder.write("added.h", ours + added);
+    CHECK(attempt({"report", "r.jsonl", "-o", "added.h"}).code == 2);
+    CHECK(read_file(file).size() == ours.size() + added.size());
+  }
+
+  const std::string edited = ours + "int mine();\n";
   std::filesystem::create_symlink("k.cu", folder.path() / "link.txt");
   for (const std::string name :
        {"k.h", "k.cuh", "k.cu", "k.py", "k.so", "k.kernel.toml", "link.txt"}) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "results/record.hpp"
 
@@ -18,7 +19,10 @@ std::string html_report(const Results& results);
 std::string winners_json(const Results& results);
 std::string winners_header(const Results& results);
 
-// Whether it has only such lines as winners_header writes. The text may be cut short.
+constexpr std::string_view winners_header_start =
+    "// The winners of a `gpuhost tune`.\n#pragma once\n";
+
+// Whether it has only such lines as winners_header writes.
 bool is_winners_header(const std::string& text);
 
 }  // namespace gpuhost::report

@@ -15,7 +15,8 @@
 namespace gpuhost::report {
 namespace {
 
-constexpr std::string_view header_start = "// The winners of a `gpuhost tune`.\n#pragma once\n";
+constexpr std::string_view partial_comment =
+    "// Some are from only part of a search, and may not be its best.";
 
 std::vector<BestRecord> required_winners(const Results& results) {
   std::vector<BestRecord> winners = analysis::winners_of(results);
@@ -76,19 +77,27 @@ std::string winners_json(const Results& results) {
 }
 
 bool is_winners_header(const std::string& text) {
-  if (!text.starts_with(header_start)) return false;
-  Regex is_ours(R"(^(|// .*|#define \w+(\(X\))? .*|  X\(.*)$)");
-  const std::string lines = text.substr(0, text.rfind('\n') + 1).substr(header_start.size());
-  return std::ranges::all_of(split(lines, '\n'), [&](const std::string& line) {
-    return is_ours.search(line).has_value();
-  });
+  if (!text.starts_with(winners_header_start)) return false;
+  Regex of_a_list(
+      R"(^(// .* on .*: X\(.*\)|#define \w+_WINNERS(_\d+)?\(X\) \\|  X\(.* ns \*/( \\)?)$)");
+  Regex is_macro(R"(^#define \w+ (\S+|".*")$)");
+  // A tunable's macro is named after a column of the list.
+  const auto is_tunable = [&](const std::string& line) {
+    return is_macro.search(line) &&
+           Regex(R"(: X\((\w+, )*)" + split(line, ' ')[1] + "[,)]").search(text);
+  };
+  return std::ranges::all_of(split(text.substr(winners_header_start.size()), '\n'),
+                             [&](const std::string& line) {
+                               return line.empty() || line == partial_comment ||
+                                      of_a_list.search(line) || is_tunable(line);
+                             });
 }
 
 std::string winners_header(const Results& results) {
   const std::vector<BestRecord> winners = required_winners(results);
-  std::string text(header_start);
+  std::string text(winners_header_start);
   if (std::ranges::any_of(winners, &BestRecord::partial))
-    text += "// Some are from only part of a search, and may not be its best.\n";
+    text += fmt::format("{}\n", partial_comment);
   if (winners.size() == 1) {
     text += '\n';
     for (const Param& tunable : winners[0].tuning)
