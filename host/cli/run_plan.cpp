@@ -102,7 +102,6 @@ runner::RunOptions run_options(const Arguments& arguments) {
   refuse_contradictions(arguments);
   runner::RunOptions options{
       .file = {arguments.value("out"), arguments.has("force"), arguments.has("resume")}};
-  if (options.file.path) protect_sources(*options.file.path);
   if (arguments.has("counters") || arguments.has("counter"))
     options.counters = arguments.values("counter");
   if (const auto folder = arguments.value("save-wrong")) {
@@ -113,6 +112,7 @@ runner::RunOptions run_options(const Arguments& arguments) {
   run.seed = arguments.number("seed", run.seed, 0, INT64_MAX);
   run.repeats = static_cast<int>(arguments.number("repeat", 1, 1, most_repeats));
   if (const auto shard = arguments.value("shard")) run.shard = runner::parse_shard(*shard);
+  if (options.file.path) protect_sources(runner::results_path(*options.file.path, run.shard));
   if (arguments.has("sanitize")) run.mode = Mode::sanitize;
   if (arguments.has("profile") || arguments.has("debug")) run.mode = Mode::profile;
   run.together = arguments.has("together");

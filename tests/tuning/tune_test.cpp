@@ -318,6 +318,9 @@ TEST_CASE("no output replaces a header of the user's, a plugin, a source or the 
     CHECK(attempt({"merge", "r.jsonl", "--force", "-o", name}).code == 2);
     CHECK(read_file(file) == edited);
   }
+  const std::string by_placeholder = folder.write("k0.cu", edited);
+  CHECK(tune({"--force", "-o", "k{shard}.cu"}) == 2);
+  CHECK(read_file(by_placeholder) == edited);
 }
 
 TEST_CASE("an exported header compiles, and has the winners" * NEEDS_PROGRAM("cc")) {
