@@ -34,7 +34,7 @@ from ._returned import Poisoner, layout_remark
 from ._trees import unpack
 from ._weights import Weights
 
-# By the values of the parameters. The variants share them.
+# By the values of the parameters. The cases of one process share them.
 Surveys = dict[str, Survey]
 # Entered before all else in a case, and left after it.
 Around = Callable[[Host], contextlib.AbstractContextManager[Any]]
