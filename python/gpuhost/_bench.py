@@ -40,7 +40,8 @@ def method_of(record: dict[str, Any]) -> str:
         return "timed on copies of your values, with no search for a remembered answer"
     if record["time"].get("reuse"):
         return "timed on copies at a new address, or with altered floats, for each launch"
-    return "timed on copies of your values; new addresses, and any floats altered, showed no cache"
+    tried = "new addresses, and any floats altered,"
+    return f"timed on copies of your values; {tried} showed no kept answer"
 
 
 def result_of(reply: dict[str, Any], verified: bool, inputs: str) -> Result:
