@@ -50,7 +50,7 @@ regressions() {
   local json status=0
   json=$("$gpuhost" compare "$1" "$2" --format json) || status=$?
   ((status <= 1)) || exit "$status"
-  grep -oE '"id":"[^"]*","verdict":"(slower|broken|missing)"' <<<"$json" | cut -d, -f1 || true
+  grep -oE '"id":"[^"]*","verdict":"(slower|slower_calls|more_memory|broken|missing)"' <<<"$json" | cut -d, -f1 || true
 }
 
 comparisons=0 false_alarms=0 found=0

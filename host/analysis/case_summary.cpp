@@ -26,11 +26,14 @@ CaseSummary fold_repeats(const Results& results, const Records& repeats) {
     if (record->status != Status::ok || !record->time || !(record->time->median_ns > 0)) continue;
     timed.push_back(record);
     summary.medians_ns.push_back(record->time->median_ns);
+    if (record->time->call_ns > 0) summary.calls_ns.push_back(record->time->call_ns);
+    summary.peak_bytes = std::max(summary.peak_bytes, record->peak_bytes);
   }
   if (timed.empty()) return summary;
   std::ranges::sort(timed, {}, [](const CaseRecord* record) { return record->time->median_ns; });
   summary.record = timed[timed.size() / 2];
   summary.median_ns = median(summary.medians_ns);
+  summary.call_ns = median(summary.calls_ns);
   return summary;
 }
 

@@ -18,10 +18,13 @@ struct CaseSummary {
   Records repeats;  // in the file's order
   // Stands for them all: one that failed, if any did, or else the one of median time.
   const CaseRecord* record = nullptr;
-  std::string device;              // its device_identity()
-  bool as_expected = true;         // in every repeat
-  std::vector<double> medians_ns;  // of the timed repeats; none if any repeat failed
-  double median_ns = 0;            // of those
+  std::string device;                       // its device_identity()
+  bool as_expected = true;                  // in every repeat
+  std::vector<double> medians_ns;           // of the timed repeats; none if any repeat failed
+  double median_ns = 0;                     // of those
+  std::vector<double> calls_ns;             // of those that have one
+  double call_ns = 0;                       // their median
+  std::optional<std::uint64_t> peak_bytes;  // the greatest
 
   bool is_ok() const { return was_ok(record); }
   bool is_timed() const { return !medians_ns.empty(); }

@@ -38,6 +38,13 @@ double flop_peak(const CaseRecord& record, const DeviceRecord& device) {
   return 0;
 }
 
+std::optional<double> counter_of(const CaseRecord& record, std::string_view name) {
+  for (const Metric& metric : record.counters) {
+    if (metric.name == name && std::isfinite(metric.value)) return metric.value;
+  }
+  return std::nullopt;
+}
+
 // The highest reading, so that a clock that moved never flatters the kernel.
 double clock_mhz(const CaseRecord& record) {
   if (!record.conditions) return 0;
@@ -54,7 +61,23 @@ std::optional<double> flop_peak_share(const CaseRecord& record, const DeviceReco
   const std::optional<double> rate = gflops(record);
   const double peak = flop_peak(record, device);
   if (!rate || peak <= 0) return std::nullopt;
-  return *rate * 1e9 / (peak * share_of_highest_clock(record, device));
+  const double share = *rate * 1e9 / (peak * share_of_highest_clock(record, device));
+  if (record.flop_type_assumed && share > (1 + steady_clock) * flop_headroom(record, device))
+    return std::nullopt;
+  return share;
 }
+
+// The tensor cores of sm_80 and sm_90 multiply f64 at twice the plain rate. GeForce cards escape
+// their half rate by adding in f16, or with block-scaled fp8.
+double flop_headroom(const CaseRecord& record, const DeviceRecord& device) {
+  const std::string& type = record.flop_type;
+  if (type == "f64")
+    return device.compute_capability == 80 || device.compute_capability == 90 ? 2 : 1;
+  return (type == "f16" || type == "fp8") && device.name.find("GeForce") != std::string::npos ? 2
+                                                                                              : 1;
+}
+
+// Any call to the driver takes a few microseconds, which is no news.
+bool host_sets_pace(double median_ns, double call_ns) { return call_ns > 1.25 * median_ns + 5e3; }
 
 }  // namespace gpuhost::analysis

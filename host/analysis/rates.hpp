@@ -18,11 +18,19 @@ std::optional<double> peak_share(const CaseRecord& record, const DeviceRecord& d
 // For the case's flop_type, at the highest clock; 0 if unknown.
 double flop_peak(const CaseRecord& record, const DeviceRecord& device);
 
+std::optional<double> counter_of(const CaseRecord& record, std::string_view name);
+
 // As measured around the case; 0 if unknown.
 double clock_mhz(const CaseRecord& record);
 bool clocks_differ(const CaseRecord& record, const CaseRecord& other);
 
 // Of the peak for the case's flop_type, at the clock measured around the case.
 std::optional<double> flop_peak_share(const CaseRecord& record, const DeviceRecord& device);
+
+// How many times that peak the card can reach all the same, by a way that the record cannot show.
+double flop_headroom(const CaseRecord& record, const DeviceRecord& device);
+
+// Whether calls in a loop take enough longer than the device's time for that to mislead.
+bool host_sets_pace(double median_ns, double call_ns);
 
 }  // namespace gpuhost::analysis

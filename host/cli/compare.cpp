@@ -21,8 +21,10 @@ constexpr auto enum_names(ComparisonFormat) {
   return std::to_array<std::string_view>({"text", "markdown", "json"});
 }
 
-double parse_threshold(const std::string& text) {
+void read_threshold(const Arguments& arguments, const char* option, double& share) {
   constexpr double most_percent = 1e6;
+  if (!arguments.has(option)) return;
+  const std::string text = arguments.value(option).value_or("");
   const char* const last = text.data() + text.size();
   double percent = 0;
   const auto [end, error] = std::from_chars(text.data(), last, percent);
@@ -30,10 +32,10 @@ double parse_threshold(const std::string& text) {
   const bool in_range = percent >= 0 && percent <= most_percent;  // false for NaN
   const bool is_percentage = unit.empty() || unit == "%" || unit == " %";
   if (error != std::errc() || !in_range || !is_percentage) {
-    throw InputError(fmt::format(
-        "--threshold takes a percentage of 0 or more, such as 2%, not \"{}\"", printable(text)));
+    throw InputError(fmt::format("--{} takes a percentage of 0 or more, such as 2%, not \"{}\"",
+                                 option, printable(text)));
   }
-  return percent / 100;
+  share = percent / 100;
 }
 
 ComparisonFormat choose_format(const std::optional<std::string>& asked, const std::string& output) {
@@ -63,7 +65,10 @@ Results read_compared(const std::string& path) {
 }
 
 Exit compare_files(const Arguments& arguments) {
-  const double threshold = parse_threshold(arguments.value("threshold").value_or("2%"));
+  analysis::Thresholds thresholds;
+  read_threshold(arguments, "threshold", thresholds.time);
+  read_threshold(arguments, "call-threshold", thresholds.call);
+  read_threshold(arguments, "memory-threshold", thresholds.memory);
   const std::string output = arguments.value("out").value_or("-");
   const ComparisonFormat format = choose_format(arguments.value("format"), output);
   protect_from_reports(output);
@@ -74,7 +79,7 @@ Exit compare_files(const Arguments& arguments) {
   const Results before = read_compared(arguments.operands[0]);
   const Results after = read_compared(arguments.operands[1]);
   for (const Results* results : {&before, &after}) protect_inputs(output, *results);
-  const analysis::Comparison comparison = analysis::compare(before, after, threshold);
+  const analysis::Comparison comparison = analysis::compare(before, after, thresholds);
   for (const std::string& warning : comparison.warnings) warn(warning);
   write_output(output, render(comparison, format, output));
   if (comparison.regressions() != 0) return Exit::unexpected;
@@ -92,8 +97,13 @@ Command compare_command() {
       .completion = {Completion::Kind::files},
       .summary = "Compare two results files, and exit 1 if a case is slower, broken or missing.",
       .details =
-          "So it does if a new case is not as expected. It exits 3 if no case is timed in both.",
+          "So it does if a case holds more memory, or is not as expected. It exits 3 if no case is "
+          "timed in both.",
       .options = {{"threshold", "PERCENT", "the least slowdown that counts; 2% by default"},
+                  {"call-threshold", "PERCENT",
+                   "the same for the time of each call, host included; 25%"},
+                  {"memory-threshold", "PERCENT",
+                   "the same for the memory that a launch holds; 5%"},
                   {"format",
                    "F",
                    "text, markdown, json; by default as FILE's name says, or text",

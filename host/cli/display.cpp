@@ -12,6 +12,10 @@ namespace gpuhost::cli {
 
 Option lessons_option() { return {"lessons", "", "show what other timers would have read"}; }
 
+Option kernels_option() {
+  return {"kernels", "", "list the kernels of each launch that has several"};
+}
+
 Option mute_option() {
   return {"mute",
           "CODE",
@@ -21,7 +25,7 @@ Option mute_option() {
 }
 
 Display display_of(const Arguments& arguments) {
-  Display display{.lessons = arguments.has("lessons")};
+  Display display{.lessons = arguments.has("lessons"), .kernels = arguments.has("kernels")};
   const std::vector<std::string> known = analysis::finding_codes();
   for (const std::string& list : arguments.values("mute")) {
     for (const std::string& code : split(list, ',')) {

@@ -7,6 +7,7 @@
 namespace gpuhost::cli {
 
 Option lessons_option();
+Option kernels_option();
 Option mute_option();
 
 // Throws InputError for a code that no finding has.

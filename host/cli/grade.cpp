@@ -80,6 +80,7 @@ Command grade_command() {
                       {"seed", "N", "for the inputs and the weights (default 1)"},
                       {"repeat", "N", "measure everything N times, each in fresh processes"},
                       lessons_option(),
+                      kernels_option(),
                       mute_option(),
                       {"verbose", "", "show all that the files print"}},
           .examples = {"gpuhost grade 19_ReLU.py mine.py",

@@ -131,6 +131,7 @@ Command report_command() {
             {Completion::Kind::words, format_names()}},
            {"out,o", "FILE", "write to FILE instead of standard output", {Completion::Kind::files}},
            lessons_option(),
+           kernels_option(),
            mute_option()},
       .examples = {"gpuhost report", "gpuhost report results.jsonl -o report.html",
                    "gpuhost report results.jsonl --format gbench -o new.json"},

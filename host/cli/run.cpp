@@ -83,6 +83,7 @@ Command run_command() {
            {"profile", "", "launch one case once, for ncu or nsys"},
            {"debug", "DEBUGGER", "launch one case once, under gdb or cuda-gdb", {programs}},
            lessons_option(),
+           kernels_option(),
            mute_option(),
            {"verbose", "", "show all that plugins print"},
            plugin_dir_option()},

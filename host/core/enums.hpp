@@ -32,7 +32,7 @@ enum class Timer { trace, events, graph, clock, stream, wall };
 enum class Cache { cold, warm, dirty };
 enum class Inputs { fresh, fixed };
 enum class Load { burst, sustained };
-enum class Checked { every_launch, first_and_last, replay_end, load_end };
+enum class Checked { every_launch, first_and_last, replay_end, load_end, round_end };
 enum class Stop { precision, budget, max_samples, clock_fell, outpaced };
 enum class Mode { time, sanitize, profile };
 // What a status leaves unsaid: the code did not compile in time, or it asks too much of the device.
@@ -53,7 +53,7 @@ constexpr auto enum_names(Inputs) { return std::to_array<std::string_view>({"fre
 constexpr auto enum_names(Load) { return std::to_array<std::string_view>({"burst", "sustained"}); }
 constexpr auto enum_names(Checked) {
   return std::to_array<std::string_view>(
-      {"every_launch", "first_and_last", "replay_end", "load_end"});
+      {"every_launch", "first_and_last", "replay_end", "load_end", "round_end"});
 }
 constexpr auto enum_names(Stop) {
   return std::to_array<std::string_view>(

@@ -21,6 +21,12 @@ inline constexpr StandardCounter standard_counters[] = {
     {"l2_hit_rate", "%", "lts__t_sector_hit_rate.pct"},
     {"bank_conflicts", "", "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum"},
     {"shared_wavefronts", "", "l1tex__data_pipe_lsu_wavefronts_mem_shared.sum"},
+    {"load_conflicts", "", "l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_ld.sum"},
+    {"load_wavefronts", "", "l1tex__data_pipe_lsu_wavefronts_mem_shared_op_ld.sum"},
+    {"store_conflicts", "", "l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_st.sum"},
+    {"store_wavefronts", "", "l1tex__data_pipe_lsu_wavefronts_mem_shared_op_st.sum"},
+    {"instructions", "", "smsp__inst_executed.sum"},
+    {"tensor_cycles", "", "sm__pipe_tensor_cycles_active.sum"},
     {"achieved_occupancy", "%", "sm__warps_active.avg.pct_of_peak_sustained_active"},
 };
 

@@ -19,8 +19,10 @@ constexpr double host_handover_ns = 50e3;
 
 bool misses_work_in_stream(const SeenLaunch& launch) {
   const TracedLaunch& traced = launch.traced;
-  const double allowed =
-      launch.gated ? handover_ns(traced) : std::max(host_handover_ns, traced.span_ns());
+  if (launch.left_open && traced.is_lone_and_elsewhere()) return false;
+  const double allowed = launch.gated && !launch.left_open
+                             ? handover_ns(traced)
+                             : std::max(host_handover_ns, traced.span_ns());
   return traced.operations.empty() || traced.unexplained_ns() > allowed;
 }
 
@@ -45,6 +47,20 @@ double sample_ns(const SeenLaunch& launch, Timer timer) {
       (launch.gated || launch.traced.operations.empty()) && misses_work_in_stream(launch);
   return timer == Timer::stream || missed ? launch.traced.stream_span_ns()
                                           : launch.traced.span_ns();
+}
+
+// On an H100 the trace adds 0.15 to 0.25 µs to each operation after the first. Under five of them,
+// that is less than events are off by.
+bool is_slowed_by_trace(const TracedLaunch& launch) {
+  constexpr double each_ns = 250, least_ns = 1000, least_share = 0.01;
+  const double added_ns = each_ns * (static_cast<double>(launch.operations.size()) - 1);
+  return added_ns >= std::max(least_ns, least_share * launch.busy_ns()) &&
+         launch.stayed_in_stream() && launch.overhang_ns() == 0;
+}
+
+double least_untraced_ns(double traced_ns, std::int64_t operations) {
+  constexpr double most_each_ns = 400, noise = 0.1;
+  return (1 - noise) * traced_ns - most_each_ns * static_cast<double>(operations);
 }
 
 }  // namespace gpuhost::device

@@ -12,6 +12,7 @@ namespace gpuhost::device {
 struct SeenLaunch {
   TracedLaunch traced;
   bool gated = true;
+  bool left_open = false;   // the gate, for a lone operation that it could not have held
   double wall_ns = 0;       // from the call until the device was idle
   double outlasted_ns = 0;  // from the stream's end until then
 };
@@ -24,5 +25,11 @@ Timer covering_timer(const std::vector<SeenLaunch>& launches);
 
 // The launch by `timer`; or by the stream, if the trace certainly missed work of this one.
 double sample_ns(const SeenLaunch& launch, Timer timer);
+
+// Whether tracing adds enough to the launch to matter, and events on its stream would hold it all.
+bool is_slowed_by_trace(const TracedLaunch& launch);
+
+// The least that a launch of so many operations can take untraced, if it took `traced_ns`.
+double least_untraced_ns(double traced_ns, std::int64_t operations);
 
 }  // namespace gpuhost::device

@@ -30,12 +30,38 @@ class CounterInstrument : public Instrument {
   virtual std::vector<Metric> values() = 0;
 };
 
+// Calls that follow one another with no check between them.
+struct CallRound {
+  int steps = 1;                // times that the launcher is asked for some
+  std::vector<Write> restores;  // copies between one step and the next, which are not timed
+  double patience_ns = 0;       // of the gate, or 0 for none
+  bool watches_memory = false;
+};
+
+struct CallRoundReading {
+  std::optional<double> device_ns;  // of all its calls, if the gate held them
+  double tail_ns = 0;               // from the last call's return until the device was idle
+  // The most that it had allocated at once, beyond what it found; if that was watched, and is
+  // known.
+  std::optional<std::uint64_t> peak_bytes;
+};
+
+// Times rounds of calls. Nothing is traced while it lasts.
+class CallTimer : public Instrument {
+ public:
+  virtual void plan(CallRound round) = 0;
+  virtual CallRoundReading read() = 0;
+  // What the tracer, even while it is off, adds to the host's time for one launch.
+  virtual double tracer_ns(std::int64_t operations) const = 0;
+};
+
 class Meter {
  public:
   virtual ~Meter() = default;
 
   // Skips the case if the combination makes no sense here.
   virtual std::unique_ptr<Stopwatch> stopwatch(Timer timer, Cache cache) = 0;
+  virtual std::unique_ptr<CallTimer> call_timer() { return nullptr; }
   // Each call takes about `call_ns`, and makes `batch` launches.
   virtual std::unique_ptr<LoadInstrument> sustained_load(double /*call_ns*/, int /*batch*/,
                                                          double /*budget_ns*/) {
@@ -59,6 +85,8 @@ class Meter {
 
   // Lets go of the profiling interface, which has one user at a time, until it is next needed.
   virtual void stop_tracing() {}
+  // Leaves it alone until stop_tracing(), since a profiler in this process is using it.
+  virtual void leave_tracing_to_others() {}
   // What the user should know about features that are missing, each said once.
   virtual std::vector<std::string> take_warnings() { return {}; }
 };

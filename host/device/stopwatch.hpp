@@ -36,6 +36,12 @@ class Stopwatch : public Instrument {
   // Says that what it times is a graph of so many launches; or with none, one ordinary launch.
   virtual void set_batch(std::optional<int> /*launches*/) {}
 
+  // These two are of all the launches that it has read. Tracing slows one of many operations.
+  virtual bool stays_in_stream() const { return true; }
+  virtual bool needs_untraced_samples() const { return false; }
+  // Untraced samples see only the plugin's stream. Call restart() next.
+  virtual void set_traced(bool /*traced*/) {}
+
   // Drops all samples. One that must not count spoils the others, until this is called.
   virtual void restart() = 0;
   // It may be slow.

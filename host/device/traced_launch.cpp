@@ -1,56 +1,27 @@
 #include "device/traced_launch.hpp"
 
-#include <cxxabi.h>
-
 #include <algorithm>
-#include <cstdlib>
 #include <map>
-#include <memory>
 #include <optional>
 #include <string_view>
 #include <tuple>
 
 #include "device/failure.hpp"
+#include "device/kernel_names.hpp"
 
 namespace gpuhost::device {
 namespace {
 
-// The name as its author wrote it, without its namespaces, template arguments and parameters.
-std::string plain_name(const char* mangled) {
-  int status = 0;
-  const std::unique_ptr<char, void (*)(void*)> demangled(
-      abi::__cxa_demangle(mangled, nullptr, nullptr, &status), std::free);
-  std::string name;
-  int depth = 0;
-  for (const char c : std::string_view(demangled ? demangled.get() : mangled)) {
-    if (c == '<' || c == '(') ++depth;
-    if (depth == 0) name += c;
-    if (c == '>' || c == ')') --depth;
-  }
-  return name.substr(name.find_last_of(": ") + 1);
-}
-
-double busy_ns(std::vector<Operation> operations) {
-  std::ranges::sort(operations, {}, &Operation::start);
-  std::uint64_t busy = 0, reached = 0;
-  for (const Operation& operation : operations) {
-    if (operation.end > reached) busy += operation.end - std::max(reached, operation.start);
-    reached = std::max(reached, operation.end);
-  }
-  return static_cast<double>(busy);
-}
-
-std::vector<KernelRecord> longest_kernels(const std::vector<Operation>& operations,
-                                          const LocalBytes& local_bytes) {
+std::vector<KernelRecord> kernels_of(const std::vector<Operation>& operations,
+                                     const LocalBytes& local_bytes) {
   using Shape = std::array<std::int64_t, 3>;
   std::map<std::tuple<std::string_view, Shape, Shape>, KernelRecord> by_shape;
   for (const Operation& operation : operations) {
     if (operation.kernel == nullptr) continue;
     KernelRecord& kernel = by_shape[{operation.kernel, operation.grid, operation.block}];
     if (kernel.count == 0) {
-      kernel = {
-          plain_name(operation.kernel), operation.grid,         operation.block,
-          operation.registers,          operation.shared_bytes, local_bytes(operation.kernel)};
+      kernel = {operation.kernel,    operation.grid,         operation.block,
+                operation.registers, operation.shared_bytes, local_bytes(operation.kernel)};
     }
     ++kernel.count;
     kernel.busy_ns += static_cast<double>(operation.end - operation.start);
@@ -59,7 +30,7 @@ std::vector<KernelRecord> longest_kernels(const std::vector<Operation>& operatio
   kernels.reserve(by_shape.size());
   for (auto& [shape, kernel] : by_shape) kernels.push_back(std::move(kernel));
   std::ranges::stable_sort(kernels, std::greater(), &KernelRecord::busy_ns);
-  kernels.resize(std::min<std::size_t>(kernels.size(), 8));
+  name_kernels(kernels);
   return kernels;
 }
 
@@ -162,6 +133,17 @@ double TracedLaunch::unexplained_ns() const {
 
 double TracedLaunch::overhang_ns() const { return interval_ns(end.end, last_end(operations)); }
 
+double TracedLaunch::busy_ns() const {
+  std::vector<Operation> in_order = operations;
+  std::ranges::sort(in_order, {}, &Operation::start);
+  std::uint64_t busy = 0, reached = 0;
+  for (const Operation& operation : in_order) {
+    if (operation.end > reached) busy += operation.end - std::max(reached, operation.start);
+    reached = std::max(reached, operation.end);
+  }
+  return static_cast<double>(busy);
+}
+
 bool TracedLaunch::used_other_stream() const {
   return std::ranges::any_of(operations,
                              [this](const Operation& one) { return one.stream != gate.stream; });
@@ -175,11 +157,16 @@ bool TracedLaunch::stayed_in_stream() const {
 }
 
 Activity TracedLaunch::summary(const LocalBytes& local_bytes) const {
-  return {.kernels = longest_kernels(operations, local_bytes),
+  double copies_ns = 0;
+  for (const Operation& operation : operations) {
+    if (operation.kernel == nullptr) copies_ns += interval_ns(operation.start, operation.end);
+  }
+  return {.kernels = kernels_of(operations, local_bytes),
           .operations = static_cast<std::int64_t>(operations.size()),
           .other_stream = used_other_stream(),
           .span_ns = span_ns(),
-          .busy_ns = busy_ns(operations)};
+          .busy_ns = busy_ns(),
+          .copies_ns = copies_ns};
 }
 
 }  // namespace gpuhost::device

@@ -37,7 +37,11 @@ struct TracedLaunch {
   double unexplained_ns() const;
   // How long operations went on after the stream's end.
   double overhang_ns() const;
+  // The part of the span in which something ran.
+  double busy_ns() const;
   bool used_other_stream() const;
+  // Whether it is one operation, on another stream.
+  bool is_lone_and_elsewhere() const { return operations.size() == 1 && used_other_stream(); }
   // Whether all of it ran after the gate and before the stream's end.
   bool stayed_in_stream() const;
   Activity summary(const LocalBytes& local_bytes) const;

@@ -27,12 +27,17 @@ GPUHOST_EXPORT void gpuhost_set_changed(void);
 /* From any thread. */
 GPUHOST_EXPORT void gpuhost_set_compiling(int compiling);
 
-/* Runs one case in the caller's process. It takes a request, and returns its record, as JSON. */
-GPUHOST_EXPORT const char* gpuhost_bench(const gpuhost_plugin* plugin, const char* request);
+/* Runs one case in the caller's process. It takes a request, and returns its record, as JSON.
+ * If the process `is_profiled`, CUPTI is left to the profiler. */
+GPUHOST_EXPORT const char* gpuhost_bench(const gpuhost_plugin* plugin, const char* request,
+                                         int is_profiled);
 
 /* Sets these two fields of the case's record. */
 GPUHOST_EXPORT void gpuhost_remark(const gpuhost_host* host, const char* fell_back,
                                    const char* other_layout);
+
+/* Gives the case a worker::InterpretersLoop. */
+GPUHOST_EXPORT void gpuhost_set_loop(const gpuhost_host* host, void* loop);
 
 /* Where an interpreter's draws all have the same values, its `draw` is also asked for altered ones:
  * flags >> 8 is then the number of the alteration. */

@@ -76,6 +76,10 @@ void gpuhost_remark(const gpuhost_host* host, const char* fell_back, const char*
   gpuhost::worker::remarks_of(host) = {fell_back, other_layout};
 }
 
+void gpuhost_set_loop(const gpuhost_host* host, void* loop) {
+  gpuhost::worker::loop_of(host) = reinterpret_cast<gpuhost::worker::InterpretersLoop>(loop);
+}
+
 void gpuhost_set_compiling(int compiling) {
   attached->session().status_page.compiling = compiling != 0;
 }

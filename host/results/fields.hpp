@@ -72,12 +72,17 @@ constexpr auto fields_of(const Timing&) {
                     Field{"batch", &Timing::batch},
                     Field{"stop", &Timing::stop},
                     Field{"reuse", &Timing::reuse, nonzero},
+                    Field{"traced_ns", &Timing::traced_ns, nonzero},
+                    Field{"call_ns", &Timing::call_ns, nonzero},
+                    Field{"call_launches", &Timing::call_launches, nonzero},
+                    Field{"call_checked", &Timing::call_checked, nonzero},
                     Field{"samples_ns", &Timing::samples_ns}};
 }
 
 constexpr auto fields_of(const KernelRecord&) {
   using enum Presence;
   return std::tuple{Field{"name", &KernelRecord::name},
+                    Field{"detail", &KernelRecord::detail, nonzero},
                     Field{"grid", &KernelRecord::grid},
                     Field{"block", &KernelRecord::block},
                     Field{"registers", &KernelRecord::registers, nonzero},
@@ -89,10 +94,12 @@ constexpr auto fields_of(const KernelRecord&) {
 
 constexpr auto fields_of(const Activity&) {
   using enum Presence;
-  return std::tuple{
-      Field{"kernels", &Activity::kernels}, Field{"operations", &Activity::operations, nonzero},
-      Field{"other_stream", &Activity::other_stream, nonzero},
-      Field{"span_ns", &Activity::span_ns, nonzero}, Field{"busy_ns", &Activity::busy_ns, nonzero}};
+  return std::tuple{Field{"kernels", &Activity::kernels},
+                    Field{"operations", &Activity::operations, nonzero},
+                    Field{"other_stream", &Activity::other_stream, nonzero},
+                    Field{"span_ns", &Activity::span_ns, nonzero},
+                    Field{"busy_ns", &Activity::busy_ns, nonzero},
+                    Field{"copies_ns", &Activity::copies_ns, nonzero}};
 }
 
 constexpr auto fields_of(const Conditions&) {
@@ -169,6 +176,8 @@ constexpr auto fields_of(const Outcome&) {
                     Field{"flops", &Outcome::flops},
                     Field{"items", &Outcome::items, nonzero},
                     Field{"flop_type", &Outcome::flop_type, nonzero},
+                    Field{"flop_type_assumed", &Outcome::flop_type_assumed, nonzero},
+                    Field{"peak_bytes", &Outcome::peak_bytes, nonzero},
                     Field{"footprint_bytes", &Outcome::footprint_bytes, nonzero},
                     Field{"host_memory", &Outcome::host_memory, nonzero},
                     Field{"unread", &Outcome::unread, nonzero},
@@ -238,6 +247,7 @@ constexpr auto fields_of(const SearchSettings&) {
 constexpr auto fields_of(const Display&) {
   using enum Presence;
   return std::tuple{Field{"lessons", &Display::lessons, nonzero},
+                    Field{"kernels", &Display::kernels, nonzero},
                     Field{"mute", &Display::muted, nonzero}};
 }
 

@@ -35,6 +35,12 @@ struct Timing {
   int batch = 1;  // launches in each sample: more than 1 for the graph timer and a sustained load
   OpenEnum<Stop> stop = Stop::precision;
   std::optional<Reuse> reuse;
+  double traced_ns = 0;  // if the samples were taken untraced: what the trace read before them
+  // For each call when calls follow one another, the host included; the calls that showed it; and
+  // which of those were checked.
+  double call_ns = 0;
+  std::int64_t call_launches = 0;
+  std::optional<OpenEnum<Checked>> call_checked;
   std::size_t dropped_samples = 0;  // not stored
 
   // Frees them, for a caller that needs only their number.
@@ -57,15 +63,17 @@ struct KernelRecord {
   std::uint64_t local_bytes = 0;   // for each thread
   std::int64_t count = 0;          // times that one launch runs it with this shape
   double busy_ns = 0;              // all of those together
+  std::string detail;              // words of its full name, which tell it from its namesakes
 };
 
 // What a typical launch enqueued. Absent on the CPU and without CUPTI.
 struct Activity {
-  std::vector<KernelRecord> kernels;  // the longest first; at most 8
+  std::vector<KernelRecord> kernels;  // the longest first
   std::int64_t operations = 0;        // kernels, copies and memsets
   bool other_stream = false;          // some ran on a stream other than the host's
   double span_ns = 0;                 // first start to last end
   double busy_ns = 0;                 // the part of the span in which something ran
+  double copies_ns = 0;               // of the copies and memsets together
 };
 
 // Two clocks that differ by no more than this share count as the same.
@@ -87,9 +95,7 @@ struct Conditions {
   bool other_processes_unknown = false;
 };
 
-// A figure from the plugin, or from a hardware counter. The standard counters are
-// sectors_per_request (global loads), dram_bytes, l2_hit_rate (%), bank_conflicts,
-// shared_wavefronts and achieved_occupancy (%).
+// A figure from the plugin, or from a hardware counter: see device/counter_names.hpp.
 struct Metric {
   std::string name;
   double value = NAN;
@@ -146,8 +152,10 @@ struct Outcome {
   std::uint64_t bytes = 0;   // declared work
   std::uint64_t flops = 0;
   std::uint64_t items = 0;
-  std::string flop_type;              // the type of one of flop_peaks, or empty
-  std::uint64_t footprint_bytes = 0;  // of the lent buffers in the device's memory
+  std::string flop_type;           // the type of one of flop_peaks, or empty
+  bool flop_type_assumed = false;  // from plain floats, which tensor cores may take all the same
+  std::optional<std::uint64_t> peak_bytes;  // the most that a launch holds beyond what it found
+  std::uint64_t footprint_bytes = 0;        // of the lent buffers in the device's memory
   bool host_memory = false;  // some buffer is pinned or pageable: the memory's peak does not apply
   std::vector<std::string> unread;  // parameters that the variant never asked for
   std::vector<Metric> metrics;

@@ -78,9 +78,10 @@ inline bool is_sustained(const CaseRecord& record) {
   return record.load == OpenEnum(Load::sustained);
 }
 
-// Which findings people are shown. The record keeps them all.
+// What people are shown. The record keeps it all.
 struct Display {
   bool lessons = false;            // those about other timers, and the enqueue columns
+  bool kernels = false;            // the list of each launch's kernels
   std::vector<std::string> muted;  // codes
 };
 

@@ -36,11 +36,20 @@ std::vector<std::string> missed_bounds(const CaseRecord& record, const scenario:
   }
   at_least("min_gbps", bounds.min_gbps, analysis::gbps(record), 1, " GB/s");
   at_least("min_gflops", bounds.min_gflops, analysis::gflops(record), 1, " GFLOP/s");
-  if (bounds.max_time_ns && record.time->median_ns > *bounds.max_time_ns) {
-    missed.push_back(fmt::format("{} is over the bound of {} (max_time)",
-                                 show_duration(record.time->median_ns),
-                                 show_duration(*bounds.max_time_ns)));
-  }
+  const auto at_most = [&](const char* key, auto bound, auto value, auto show) {
+    if (bound && value > *bound) {
+      missed.push_back(
+          fmt::format("{} is over the bound of {} ({})", show(value), show(*bound), key));
+    }
+  };
+  const Timing& time = *record.time;
+  at_most("max_time", bounds.max_time_ns, time.median_ns, show_duration);
+  // On the CPU a launch's time is that of its call. A search's trial measures neither of these.
+  at_most("max_call_time", bounds.max_call_ns, time.call_ns > 0 ? time.call_ns : time.median_ns,
+          show_duration);
+  at_most("max_peak_bytes", bounds.max_peak_bytes, record.peak_bytes.value_or(0), show_bytes);
+  if (bounds.max_peak_bytes && !record.peak_bytes && time.call_ns > 0)
+    missed.emplace_back("max_peak_bytes is set, but this case's memory cannot be counted");
   return missed;
 }
 

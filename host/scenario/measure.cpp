@@ -96,11 +96,15 @@ Bounds read_bounds(const Node& table, Problems& problems) {
     read_key(table, key, problems, [&](const Node& node) { value = positive(node, read); });
     return value;
   };
-  return {.min_peak_share = bound("min_peak_share", read_share),
-          .min_flop_peak_share = bound("min_flop_peak_share", read_share),
-          .min_gbps = bound("min_gbps", read_real),
-          .min_gflops = bound("min_gflops", read_real),
-          .max_time_ns = bound("max_time", read_duration)};
+  Bounds bounds{.min_peak_share = bound("min_peak_share", read_share),
+                .min_flop_peak_share = bound("min_flop_peak_share", read_share),
+                .min_gbps = bound("min_gbps", read_real),
+                .min_gflops = bound("min_gflops", read_real),
+                .max_time_ns = bound("max_time", read_duration),
+                .max_call_ns = bound("max_call_time", read_duration)};
+  read_key(table, "max_peak_bytes", problems,
+           [&](const Node& node) { bounds.max_peak_bytes = read_integer(node, 0, INT64_MAX); });
+  return bounds;
 }
 
 Display read_display(const Node& table, Display inherited, const std::vector<std::string>& codes,
@@ -108,6 +112,8 @@ Display read_display(const Node& table, Display inherited, const std::vector<std
   check_keys(table, report_keys, "[report]", problems);
   read_key(table, "lessons", problems,
            [&](const Node& node) { inherited.lessons = read_boolean(node); });
+  read_key(table, "kernels", problems,
+           [&](const Node& node) { inherited.kernels = read_boolean(node); });
   read_key(table, "mute", problems, [&](const Node& node) {
     for (const std::size_t index : read_choices(node, codes, problems))
       inherited.muted.push_back(codes[index]);

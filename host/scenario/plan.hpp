@@ -18,7 +18,8 @@ struct Bounds {
   std::optional<double> min_flop_peak_share;  // of the peak for the case's flop_type
   std::optional<double> min_gbps;
   std::optional<double> min_gflops;
-  std::optional<double> max_time_ns;
+  std::optional<double> max_time_ns, max_call_ns;
+  std::optional<std::uint64_t> max_peak_bytes;
   bool operator==(const Bounds&) const = default;
 };
 

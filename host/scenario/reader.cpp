@@ -113,7 +113,7 @@ void Reader::read_bench(const Node& table, const Context& context) {
   read_key(table, "report", problems_, [&](const Node& node) {
     display = read_display(node, display, finding_codes_, problems_);
   });
-  if (display.lessons || !display.muted.empty()) bench.record.display = display;
+  if (display.lessons || display.kernels || !display.muted.empty()) bench.record.display = display;
   if (bench.plugin.name.empty()) {
     knows_all_plugins_ = false;
   } else {

@@ -24,8 +24,33 @@ Launched Launcher::launch(device::Instrument& instrument, bool in_series) {
     note_turnover();
     return Launched::turned_over;
   }
+  return take_results(instrument);
+}
 
-  // Work that has not ended by the digest is no part of the results.
+CallReport Launcher::launch_in_a_row(device::Instrument& instrument, std::int64_t calls,
+                                     bool watched) {
+  prepare();
+  is_prepared_ = false;
+  const auto enqueue_all = [&] {
+    plugin.progress.count_launches(static_cast<int>(calls));
+    launches_in_a_row_ += calls;
+    return plugin.launch_in_a_row(calls, watched);
+  };
+
+  instrument.begin();
+  CallReport report = enqueue_all();
+  while (instrument.wants_another()) report.host_ns += enqueue_all().host_ns;
+  instrument.end();
+  const std::int64_t checked_apart = checked_launches_;
+  const Launched launched = take_results(instrument);
+  checked_launches_ = checked_apart;
+  // The first check may be unable to tell whether verify changed the results itself.
+  if (launched == Launched::spoiled) launch_untimed();
+  return report;
+}
+
+// Work that has not ended by the digest is no part of the results.
+Launched Launcher::take_results(device::Instrument& instrument) {
   plugin.collect();
   const std::uint64_t results = draw_check().digests.after_launch();
   const bool counts = instrument.close();

@@ -26,6 +26,9 @@ class Launcher {
   // One launch under an instrument; or with `in_series`, one that another is sure to follow.
   Launched launch(device::Instrument& instrument, bool in_series = false);
   Launched launch_untimed();
+  // The same path, but with so many `calls` wherever that has one. Only the last
+  // is checked. The report's time is that of them all.
+  CallReport launch_in_a_row(device::Instrument& instrument, std::int64_t calls, bool watched);
   // The first step of launch(), for a caller that must tell its failures apart.
   void prepare();
 
@@ -48,6 +51,7 @@ class Launcher {
   // Of what the results hold now.
   std::uint64_t results_digest() { return draw_check().digests.results_digest(); }
 
+  std::int64_t launches_in_a_row() const { return launches_in_a_row_; }
   std::int64_t checked_launches() const { return checked_launches_; }
   // Whether launches on the same inputs gave the same results; nothing if there were no two.
   std::optional<bool> same_bits() const { return same_bits_; }
@@ -58,6 +62,7 @@ class Launcher {
  private:
   void note_setup();
   void move_inputs(std::uint64_t place);
+  Launched take_results(device::Instrument& instrument);
   void enqueue();
   std::optional<device::Turnover> plan_turnover(const device::Instrument& instrument);
   void note_turnover();
@@ -69,7 +74,7 @@ class Launcher {
   std::unique_ptr<device::Graph> graph_;
   int graph_launches_ = 0;
   bool prepares_cache_, is_prepared_ = false, verify_writes_ = false;
-  std::int64_t checked_launches_ = 0;
+  std::int64_t checked_launches_ = 0, launches_in_a_row_ = 0;
   std::optional<bool> same_bits_;
 };
 

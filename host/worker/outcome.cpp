@@ -36,6 +36,8 @@ Outcome build_outcome(const Launcher& launcher, const StageResults& stages,
                   .flops = work.flops,
                   .items = work.items,
                   .flop_type = flop_type_of(work, plugin.buffers)};
+  outcome.flop_type_assumed =
+      work.flop_type == 0 && (outcome.flop_type == "f32" || outcome.flop_type == "f64");
   if (plugin.buffers.sealed()) {
     const std::vector<device::Region> on_device = plugin.buffers.on_device();
     outcome.footprint_bytes = bytes_of(on_device);
@@ -52,11 +54,13 @@ Outcome build_outcome(const Launcher& launcher, const StageResults& stages,
   }
 
   if (const std::optional<Measurement>& measurement = stages.measurement) {
+    outcome.launches -= launcher.launches_in_a_row();  // which its time accounts for
     outcome.timer = measurement->timer;
     outcome.time = measurement->time;
     outcome.activity = measurement->activity;
     outcome.conditions = measurement->conditions;
     outcome.energy = measurement->energy;
+    outcome.peak_bytes = measurement->peak_bytes;
     if (!plugin.owns_outputs()) outcome.checked = measurement->checked;
   }
   if (outcome.checked == Checked::load_end) outcome.checked_launches = launcher.checked_launches();

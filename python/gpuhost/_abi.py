@@ -151,10 +151,17 @@ class Tunable(Sized):
     ]
 
 
+class CallReport(ctypes.Structure):
+    """See host/worker/plugin/calls.hpp."""
+
+    _fields_ = [("host_ns", ctypes.c_double), *each(i64, "peak_bytes pooled_bytes orders_itself")]
+
+
 Setup = CFUNCTYPE(i32, pointer, pointer, pointer)
 Step = CFUNCTYPE(i32, pointer, pointer)
 Teardown = CFUNCTYPE(None, pointer, pointer)
 Draw = CFUNCTYPE(i32, pointer, pointer, u64, u32)
+Loop = CFUNCTYPE(i32, i64, ctypes.c_bool, POINTER(CallReport))
 Loader = CFUNCTYPE(pointer, text, POINTER(text))
 
 
@@ -195,8 +202,9 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "gpuhost_forked": (None, i32),
     "gpuhost_set_changed": (None,),
     "gpuhost_remark": (None, pointer, text, text),
+    "gpuhost_set_loop": (None, pointer, Loop),
     "gpuhost_set_compiling": (None, i32),
-    "gpuhost_bench": (text, POINTER(Plugin), text),
+    "gpuhost_bench": (text, POINTER(Plugin), text, i32),
     "gpuhost_read": (text, text),
     "gpuhost_pin": (pointer, pointer, pointer),
     "gpuhost_unpin": (None, pointer),

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from . import _abi as abi
-from ._arrays import Libraries, layout_of, library_of
+from ._arrays import Libraries, is_profiled, layout_of, library_of
 from ._arrays.layout import NotPlain
 from ._arrays.library import Place
 from ._descriptor import Descriptor
@@ -19,6 +19,16 @@ from ._options import checked_function, checked_names, checked_tolerance
 from ._problem import Constant, Function, Problem, Tolerances, Variant
 
 one_at_a_time = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """One kernel of a launch, with all the times that it runs in one shape."""
+
+    name: str
+    count: int
+    time_ns: float
+    share: float
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,6 +40,10 @@ class Result:
     median_ns: float | None  # only if it is ok or unverified
     record: dict[str, Any]
     _text: str = field(compare=False)
+    # These three are for a GPU.
+    call_ns: float | None = None  # for each call in a loop, the host included
+    peak_bytes: int | None = None  # the most that a call holds beyond what it found
+    kernels: tuple[Kernel, ...] = ()  # the longest first
 
     def __repr__(self) -> str:
         return self._text
@@ -57,8 +71,19 @@ def result_of(reply: dict[str, Any], verified: bool, inputs: str) -> Result:
         detail = "no reference was given"
         message = f"unverified: {detail}"
     lines = [f"{status}: {reply['time']}; {detail}", "  " + method_of(record)]
+    lines += [f"  {note}" for note in reply["notes"]]
     lines += [f"  ! {doubt}" for doubt in reply["doubts"]]
-    return Result(status, message, record["time"]["median_ns"], record, "\n".join(lines))
+    lines += reply["kernel_table"].splitlines()
+    return Result(
+        status,
+        message,
+        record["time"]["median_ns"],
+        record,
+        "\n".join(lines),
+        call_ns=record["time"].get("call_ns"),
+        peak_bytes=record.get("peak_bytes"),
+        kernels=tuple(Kernel(**one) for one in reply["kernels"]),
+    )
 
 
 def gpu_of(arguments: Sequence[object]) -> int | None:
@@ -134,7 +159,9 @@ def bench(
     with one_at_a_time, contextlib.closing(Libraries(Place(gpu))) as callers:
         callers.enter()  # so that their current device comes back
         with callers.generators_restored(), interruptible(descriptor):
-            reply = json.loads(library.gpuhost_bench(descriptor.plugin, text))
+            reply = json.loads(
+                library.gpuhost_bench(descriptor.plugin, text, gpu is not None and is_profiled())
+            )
     if descriptor.interrupted:
         raise KeyboardInterrupt
     if "error" in reply:

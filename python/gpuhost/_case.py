@@ -3,12 +3,14 @@
 import contextlib
 import functools
 import sys
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from . import _abi as abi
-from ._arrays import Libraries, layout_of, library_named, versions
+from ._arrays import Libraries, layout_of, library_named, library_of, versions
+from ._arrays.jax import Jax
 from ._arrays.layout import Layout, NotPlain
 from ._arrays.library import Library
 from ._check import Check, wanted_by_check
@@ -110,6 +112,8 @@ class Case:
         if self._results is not None:
             self._lend_outputs(self._results)
         self._returns = bool(self._outputs)
+        given_as = [self._chosen] if self._chosen else self._draws.libraries
+        self._uses_jax = any(isinstance(one, Jax) for one in given_as)
         if variant.takes_out and (self._outputs or names_wanted(function, count, ["out"])):
             self._call = functools.partial(self._call, out=self._given_outputs(function))
             self._returns = False
@@ -205,6 +209,23 @@ class Case:
         if "jax" in sys.modules:
             sys.modules["jax"].block_until_ready(self._returned)
 
+    def loop(self, calls: int, watched: bool, report: abi.CallReport) -> None:
+        """Launches as a caller's loop would, and keeps the last one's results."""
+        call = self._call
+        arguments, self._returned = self._inputs.arguments, None
+        with self._libraries.watching() if watched else self._libraries.unburdened() as usage:
+            start = time.perf_counter_ns()
+            for _ in range(calls - 1):
+                call(*arguments)
+            self._returned = call(*arguments)
+            if self._uses_jax:
+                sys.modules["jax"].block_until_ready(self._returned)
+            report.host_ns = time.perf_counter_ns() - start
+        if usage is not None:
+            known = usage.is_known and not self._uses_jax
+            report.peak_bytes = usage.peak_bytes if known else -1
+            report.pooled_bytes, report.orders_itself = usage.pooled_bytes, self._uses_jax
+
     def _returned_layout(self, buffer: Buffer, array: object) -> Layout:
         try:
             layout = layout_of(array)
@@ -223,6 +244,8 @@ class Case:
     def _store_returned(self, results: Results) -> None:
         arrays = results.arrays_in(self._returned, len(self._outputs))
         layouts = list(map(self._returned_layout, self._outputs, arrays))
+        if "jax" in sys.modules and isinstance(library_of(arrays[0]), Jax):
+            self._uses_jax = True
         for buffer, layout, first in zip(self._outputs, layouts, results.layouts, strict=False):
             if layout.strides != first.strides and not self._inputs.lends_overlap_to(layout):
                 self._other_layout = layout_remark(buffer.name, layout, first) or self._other_layout

@@ -81,6 +81,9 @@ class Descriptor:
         self._surveys: Surveys = {}
         self._case: Case | None = None
         self._interrupted = self._in_callback = False
+        self._loop = abi.Loop(
+            lambda calls, watched, report: self._guard(Case.loop, calls, watched, report[0])
+        )
         params = [describe_param(*item) for item in problem.parameters.items()]
         variants = [self._describe(variant) for variant in problem.variants]
         self.plugin = abi.Plugin(
@@ -133,6 +136,7 @@ class Descriptor:
 
     def _set_up(self, host: int, variant: Variant) -> int:
         self._case = Case(Host(host), self._problem, variant)
+        abi.library().gpuhost_set_loop(host, self._loop)
         status = self._guard(Case.set_up, self._surveys, self._around_case)
         if status != abi.OK:
             self._tear_down()

@@ -11,9 +11,10 @@ using namespace testing;
 namespace {
 
 // However slow this machine is, all launches fit in the budget.
-CaseLine simulate(const std::string& params, const std::string& measure = "") {
+CaseLine simulate(const std::string& params, const std::string& measure = "",
+                  const std::string& traits = "") {
   const Ran ran =
-      MockMachine("", "simulated")
+      MockMachine(traits, "simulated")
           .run_toml("[[bench]]\nplugin = '" +
                     (build_dir() / "tests/devices/simulated.so").string() + "'\nparams = {" +
                     params + "}\n[bench.measure]\nbudget = '50s'\n" + measure);
@@ -135,6 +136,51 @@ TEST_CASE("events and graphs time their own stream, and refuse work on another")
   const CaseLine refused = simulate("how = 'other_stream'", "timer = 'events'");
   CHECK(refused.status == "skipped");
   CHECK(contains(refused.message, "another stream"));
+}
+
+TEST_CASE("a chain's samples leave the tracer out") {
+  const CaseLine line = simulate("how = 'chain'", "cache = 'warm'");
+  check_all_samples(line, 20'000);
+  CHECK(line.number("/time/traced_ns") == 22'000);
+  CHECK(line.number("/activity/operations") == 10);
+  CHECK_FALSE(line.has("/time/reuse"));
+  CHECK_FALSE(simulate("how = 'two_kernels'").has("/time/traced_ns"));
+}
+
+TEST_CASE("a chain that leaves its stream is traced throughout, whenever it does") {
+  for (const std::string& how : {at("chain_leaves", 1), at("chain_leaves", 4),
+                                 at("chain_leaves", 7), at("chain_strays", 7)}) {
+    CAPTURE(how);
+    const CaseLine line = simulate(how, "cache = 'warm'");
+    CHECK(line.median_ns() >= 22'000);
+    CHECK_FALSE(line.has("/time/traced_ns"));
+  }
+}
+
+TEST_CASE("each call takes at least its time on the device, and its time on the host") {
+  const CaseLine chain = simulate("how = 'chain'");
+  CHECK(chain.number("/time/call_ns") >= 20'000);
+  CHECK(chain.number("/time/call_launches") > 0);
+  CHECK(chain.number("/peak_bytes") == 0);
+  const CaseLine sleeps = simulate("how = 'sleeps'");
+  CHECK(sleeps.number("/time/call_ns") > 190'000);
+  CHECK(sleeps.has_finding("host_bound"));
+  CHECK(simulate("how = 'other_stream'").text("/time/call_checked") == "every_launch");
+}
+
+TEST_CASE("a wrong result among the calls in a row takes the time away") {
+  const CaseLine first = simulate(at("wrong_from", 204));
+  CHECK(first.status == "wrong");
+  CHECK(contains(first.message, "on launch 204"));
+  CHECK_FALSE(first.has("/time"));
+  CHECK(simulate(at("wrong_from", 205)).status == "wrong");
+}
+
+TEST_CASE("a refused subscription leaves the trace, and costs the count of memory") {
+  const CaseLine line = simulate("", "", "profiler");
+  check_all_samples(line, 6000);
+  CHECK(line.text("/timer") == "trace");
+  CHECK_FALSE(line.has("/peak_bytes"));
 }
 
 TEST_SUITE_END();

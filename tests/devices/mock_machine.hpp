@@ -31,6 +31,14 @@ class MockMachine {
     sanitizer_says("ERROR SUMMARY: 0 errors\n");
   }
 
+  // "NAME=VALUE", in place of any earlier value.
+  void set(const std::string& variable) {
+    const std::string name = variable.substr(0, variable.find('=') + 1);
+    std::erase_if(surroundings_.environment,
+                  [&](const std::string& one) { return one.starts_with(name); });
+    surroundings_.environment.push_back(variable);
+  }
+
   // Puts a shell script on the PATH.
   void install(const std::string& name, const std::string& script) const {
     std::filesystem::permissions(folder.write(name, "#!/bin/sh\n" + script),

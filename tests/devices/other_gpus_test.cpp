@@ -37,11 +37,27 @@ TEST_CASE("an ordinary GPU raises none of the warnings") {
 TEST_CASE("a CUPTI that records nothing, or is taken, gives way to events and says so once") {
   for (const auto& [traits, cause] :
        {std::pair{"", "records no kernel"}, {"profiler", "already"}}) {
-    const Ran ran = MockMachine(traits).run();
+    MockMachine machine(traits);
+    machine.set("CUDA_INJECTION64_PATH=/a/profiler.so");
+    const Ran ran = machine.run();
     check_both_ok(ran);
     CHECK(ran.cases[0].text("/timer") == "events");
     CHECK(contains(ran.out, "events"));
     CHECK_MESSAGE(lines_with(ran.err, cause) == 1, ran.err);
+  }
+}
+
+TEST_CASE("a CUPTI that the process has loaded is the one used, of either major version") {
+  for (const std::string major : {"12", "13"}) {
+    MockMachine machine("profiler");
+    const std::filesystem::path mock = build_dir() / "tests/devices/mock/libcuda.so.1";
+    std::filesystem::create_symlink(mock, machine.folder.path() / ("libcupti.so." + major));
+    machine.set("GPUHOST_CUPTI=");
+    machine.set("LD_LIBRARY_PATH=" + mock.parent_path().string() + ":" +
+                machine.folder.path().string());
+    const Ran ran = machine.run();
+    check_both_ok(ran);
+    CHECK_MESSAGE(contains(ran.err, "records no kernel"), ran.err);
   }
 }
 

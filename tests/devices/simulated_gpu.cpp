@@ -227,7 +227,8 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned, unsigned
   } else {
     step.run = [work = *static_cast<SimulatedWork*>(given[0])] {
       work.run(work.argument);
-      return work.ns + (std::exchange(gpu.is_cold, false) ? simulated_cold_ns : 0);
+      return work.ns + (gpu.is_tracing ? work.traced_ns : 0) +
+             (std::exchange(gpu.is_cold, false) ? simulated_cold_ns : 0);
     };
   }
   if (function->name == "gpuhost_gate") {

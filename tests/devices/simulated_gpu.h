@@ -11,6 +11,7 @@ typedef struct {
   void (*run)(void* argument);
   void* argument;
   unsigned long long ns;
+  unsigned long long traced_ns; /* that it takes longer while it is traced */
 } SimulatedWork;
 
 enum { simulated_cold_ns = 4000 };

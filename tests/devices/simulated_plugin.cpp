@@ -1,5 +1,7 @@
 // y = 2x on the simulated GPU, in a kernel of 2 µs that misbehaves on request.
+#include <chrono>
 #include <gpuhost/plugin.hpp>
+#include <thread>
 
 #include "simulated_gpu.h"
 
@@ -23,6 +25,8 @@ class Twice {
                       (how_ == "waits_once" && is_due);
     if (how_ == "waits_once" && is_due) cuStreamSynchronize(stream);
     const bool rarely_slow = how_ == "rarely_slow" && calls_ % 100 == at_;
+    if (how_ == "sleeps") std::this_thread::sleep_for(std::chrono::microseconds(200));
+    if (how_.rfind("chain", 0) == 0) return launch_chain(stream);
     enqueue(stream, rarely_slow ? 2'000'000 : slow ? 100'000 : 2000);
     if (how_ == "two_kernels") enqueue(stream, 2000);
     if (how_ == "waits") cuStreamSynchronize(stream);
@@ -35,8 +39,17 @@ class Twice {
   }
 
  private:
-  void enqueue(CUstream stream, unsigned long long ns) {
-    SimulatedWork work{[](void* self) { static_cast<Twice*>(self)->run(); }, this, ns};
+  // Ten kernels. Some of them move to another stream from launch `at` on, or for 30 launches.
+  void launch_chain(CUstream stream) {
+    const bool moves = (how_ == "chain_leaves" && calls_ >= at_) ||
+                       (how_ == "chain_strays" && calls_ >= at_ && calls_ < at_ + 30);
+    const int moved = how_ == "chain_leaves" ? 1 : 7;
+    for (int i = 0; i < 10; ++i)
+      enqueue(moves && i >= 10 - moved ? other_stream_ : stream, 2000, 200);
+  }
+
+  void enqueue(CUstream stream, unsigned long long ns, unsigned long long traced_ns = 0) {
+    SimulatedWork work{[](void* self) { static_cast<Twice*>(self)->run(); }, this, ns, traced_ns};
     void* parameters[] = {&work};
     cuLaunchKernel(kernel_, 1, 1, 1, 1, 1, 1, 0, stream, parameters, nullptr);
   }
@@ -46,6 +59,7 @@ class Twice {
     if (how_ == "idle" && is_due) return;
     for (std::size_t i = 0; i < x_.size(); ++i) y_.data()[i] = 2 * x_.data()[i];
     if (how_ == "race" && is_due) y_.data()[5] += 1;
+    if (how_ == "wrong_from" && runs_ >= at_) y_.data()[5] += 1;
     if (how_ == "rounds_otherwise" && is_due) y_.data()[5] += 0.001F;
     if (how_ == "overruns" && is_due) y_.data()[y_.size()] = 0;
   }
@@ -62,8 +76,9 @@ class Twice {
 
 GPUHOST_PLUGIN("simulated", "y = 2x") {
   plugin.choice("how",
-                {"plain", "race", "idle", "overruns", "rounds_otherwise", "fails", "waits",
-                 "waits_once", "slow_from", "rarely_slow", "two_kernels", "other_stream"},
+                {"plain", "race", "wrong_from", "idle", "overruns", "rounds_otherwise", "fails",
+                 "waits", "waits_once", "slow_from", "rarely_slow", "two_kernels", "other_stream",
+                 "sleeps", "chain", "chain_leaves", "chain_strays"},
                 "what the launch does");
   plugin.integer("at", 0, "the launch on which it does that", 0, 1000);
   plugin.gpu("gpu", "in a kernel", gpuhost::make<Twice>());

@@ -31,7 +31,7 @@ void use(const Results& results) {
   require(Json::accept(json_report(results)) && Json::accept(gbench_report(results)));
   for (const auto write : {csv_report, junit_report, html_report}) require(!write(results).empty());
 
-  const Comparison comparison = compare(results, results, 0.02);
+  const Comparison comparison = compare(results, results, {});
   for (const ComparedCase& compared : comparison.cases) {
     require(!is_regression(compared.verdict) || !compared.after.value().as_expected);
   }

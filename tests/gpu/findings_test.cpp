@@ -121,6 +121,7 @@ TEST_CASE("counters raise findings for scattered loads and for bank conflicts" *
   INFO(ran.err);
   check_pair("uncoalesced", ran["loads/copy/stride=16"], ran["loads/copy/stride=1"]);
   check_pair("bank_conflicts", ran["banks/conflict/ways=8"], ran["banks/broadcast/ways=8"]);
+  CHECK(contains(ran["banks/conflict/ways=8"].text("/findings"), "loads from shared memory take"));
 }
 
 // Its first half needs the GPU to itself.

@@ -136,3 +136,27 @@ TEST_CASE("a toolkit's library is found in the layouts of NVIDIA's installer, co
     fs::remove_all(prefix);
   }
 }
+
+TEST_CASE("CUPTI and NVRTC find the library beside them, though nothing tells the loader of it") {
+  const UserFolder folder;
+  folder.write("sibling.c", "int anything;\n");
+  folder.write("open.cpp", R"(
+    #include <gpuhost/cuda_library.hpp>
+    int main(int, char** names) {
+      std::string error;
+      void* library = gpuhost::open_cuda_library(names[1], error);
+      void* found = dlopen(names[2], RTLD_NOW | RTLD_NOLOAD);
+      return library != nullptr && found != nullptr && dlsym(found, "anything") != nullptr ? 0 : 1;
+    })");
+  folder.run({"c++", "-std=c++17", "-I", build_dir() / "sdk/include", "open.cpp", "-o", "open"});
+  const fs::path libraries = folder.path() / "lib/python3.12/site-packages/nvidia/cu99/lib";
+  fs::create_directories(libraries);
+  for (const auto& [library, sibling] : {std::pair{"libcupti.so.99", "libnvperf_host.so"},
+                                         {"libnvrtc.so.99", "libnvrtc-builtins.so.99.0"}}) {
+    for (const std::string name : {library, sibling})
+      folder.run(
+          {"cc", "-shared", "-fPIC", "sibling.c", "-Wl,-soname," + name, "-o", libraries / name});
+    CHECK(folder.attempt({"./open", library, sibling}, {"VIRTUAL_ENV=" + folder.path().string()})
+              .code == 0);
+  }
+}

@@ -1,7 +1,5 @@
 import os
 import signal
-import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -164,21 +162,3 @@ def test_the_callers_stream_and_generator_are_left_alone():
         assert torch.equal(x, before) and torch.equal(torch.cuda.get_rng_state(), state)
     assert (result.status, result.record["timer"]) == ("ok", "trace")
     assert torch.empty(1).device.type == "cpu"
-
-
-@needs("torch", gpu=True)
-def test_it_takes_turns_with_torchs_profiler():
-    """In a process of its own, since that profiler may keep CUPTI for good."""
-    script = """if True:
-        import gpuhost, torch
-        x = torch.rand(1024, 1024, device="cuda")
-        before = gpuhost.bench(torch.sqrt, x, reference=torch.sqrt)
-        assert before.status == "ok", before
-        with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
-            torch.sqrt(x)
-            torch.cuda.synchronize()
-        assert any("sqrt" in event.name for event in profile.events())
-        after = gpuhost.bench(torch.sqrt, x, reference=torch.sqrt)
-        assert after.status == "skipped" and "CUPTI" in after.message, after
-        """
-    subprocess.run([sys.executable, "-c", script], check=True)

@@ -33,7 +33,7 @@ Results fleet(const std::vector<std::pair<std::string, double>>& medians) {
 
 std::string verdicts(const Results& before, const Results& after) {
   std::vector<std::string> words;
-  for (const ComparedCase& compared : compare(before, after, 0.02).cases) {
+  for (const ComparedCase& compared : compare(before, after, {}).cases) {
     words.push_back((compared.device.empty() ? compared.id : compared.device) + ' ' +
                     name_of(compared.verdict));
   }
@@ -41,7 +41,7 @@ std::string verdicts(const Results& before, const Results& after) {
 }
 
 std::string warnings(const Results& before, const Results& after) {
-  return join(compare(before, after, 0.02).warnings, "\n");
+  return join(compare(before, after, {}).warnings, "\n");
 }
 
 }  // namespace
@@ -59,7 +59,7 @@ TEST_CASE("each case gets a verdict, and regressions come first") {
   CHECK(verdicts(before, after) ==
         "d broken, i broken, e missing, j slower, b slower, c faster, g fixed, k added, "
         "f inconclusive, a same, h untimed");
-  CHECK(compare(before, after, 0.02).regressions() == 5);
+  CHECK(compare(before, after, {}).regressions() == 5);
   CHECK(warnings(before, after).empty());
 }
 
@@ -99,7 +99,7 @@ TEST_CASE("joined runs on one card, and repeats resumed on another, are one seri
   const Results joined = fleet({{"a", 1e6}, {"a", 1.001e6}});
   Results moved = fleet({{"a", 1e6}, {"b", 1.002e6}});
   moved.cases[1].repeat = 1;
-  const Comparison comparison = compare(joined, moved, 0.02);
+  const Comparison comparison = compare(joined, moved, {});
   REQUIRE(comparison.cases.size() == 1);
   CHECK(comparison.cases[0].ratio->basis == Basis::repeats);
   CHECK(contains(warnings(joined, moved), "the host differs: was a, is b"));
@@ -164,7 +164,7 @@ TEST_CASE("a new case that is not as expected fails the gate") {
   CHECK(verdicts(before, after) == "c added, a same, b untimed");
   for (CaseRecord& record : after.cases) record.as_expected = false;
   CHECK(verdicts(before, after) == "a unexpected, b unexpected, c unexpected");
-  CHECK(compare(before, after, 0.02).regressions() == 3);
+  CHECK(compare(before, after, {}).regressions() == 3);
 }
 
 TEST_CASE("one failed old repeat does not switch a case off") {
@@ -185,11 +185,47 @@ TEST_CASE("the errors of medians are shares, so a thousandfold is as plain as a 
             after = results_of({timed_case("a", 1e3 * factor)});
     before.cases[0].time->ci95_ns = {800, 1200};
     after.cases[0].time->ci95_ns = {800 * factor, 1200 * factor};
-    CHECK(compare(before, after, 0.02).cases[0].ratio->low > 0.6 * factor);
+    CHECK(compare(before, after, {}).cases[0].ratio->low > 0.6 * factor);
   }
 }
 
 TEST_CASE("files with no time in common are warned of") {
   const Results skipped = results_of({failed_case("a", Status::skipped)});
   CHECK(warnings(skipped, skipped) == "no case has a time in both files");
+}
+
+namespace {
+
+Results costing(double call_ns, std::optional<std::uint64_t> peak_bytes, int repeats = 1) {
+  Results results = results_of({});
+  for (int repeat = 0; repeat < repeats; ++repeat) {
+    CaseRecord& record = results.cases.emplace_back(timed_case("a", 40'000 + repeat, repeat));
+    record.time->call_ns = call_ns;
+    record.peak_bytes = peak_bytes;
+  }
+  return results;
+}
+
+}  // namespace
+
+TEST_CASE("more time on the host is a regression, past a threshold of its own") {
+  CHECK(verdicts(costing(50e3, 0), costing(1050e3, 0)) == "a slower_calls");
+  CHECK(verdicts(costing(50e3, 0), costing(80e3, 0)) == "a same");
+  CHECK(verdicts(costing(50e3, 0, 5), costing(80e3, 0, 5)) == "a slower_calls");
+  CHECK(verdicts(costing(50e3, 0, 5), costing(60e3, 0, 5)) == "a same");
+  CHECK(compare(costing(50e3, 0, 5), costing(80e3, 0, 5), {.call = 1}).regressions() == 0);
+}
+
+TEST_CASE("so is more memory, unless it is very little") {
+  constexpr std::uint64_t mib = 1 << 20;
+  CHECK(verdicts(costing(50e3, 0), costing(50e3, 4096 * mib)) == "a more_memory");
+  CHECK(verdicts(costing(50e3, 100 * mib), costing(50e3, 106 * mib)) == "a more_memory");
+  CHECK(verdicts(costing(50e3, 100 * mib), costing(50e3, 104 * mib)) == "a same");
+  CHECK(verdicts(costing(50e3, 512), costing(50e3, 4096)) == "a same");
+}
+
+TEST_CASE("a file that has neither figure is compared by its times") {
+  const Results bare = costing(0, {}), full = costing(1e6, 1 << 30);
+  CHECK(verdicts(bare, full) == "a same");
+  CHECK(verdicts(full, bare) == "a same");
 }

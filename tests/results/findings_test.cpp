@@ -301,20 +301,44 @@ TEST_CASE_FIXTURE(Quiet, "bank conflicts count beyond two ways") {
   CHECK(codes().empty());
 }
 
-TEST_CASE("the host's part of a launch is named when it is the larger, and more than calls cost") {
-  Quiet quiet;
-  quiet.time.enqueue_ns = 25'000;
-  CHECK(quiet.said("host_bound").empty());
-  quiet.time.enqueue_ns = 45'000;
-  CHECK(contains(quiet.said("host_bound"), "45.0 µs on the host"));
-  quiet.record.activity->operations = 10;
-  CHECK(quiet.said("host_bound").empty());
-  quiet.record.activity->operations = 1;
-  quiet.time.floor_enqueue_ns = 9000;
-  CHECK(quiet.said("host_bound").empty());
-  quiet.time.floor_enqueue_ns = 5000;
-  quiet.time.gated = false;  // so 20 µs of it are a wait for the device
-  CHECK(quiet.codes() == "launch_synchronizes");
+TEST_CASE_FIXTURE(Quiet, "conflicts on stores are not hidden by many clean loads") {
+  record.counters = {{"bank_conflicts", 5700},  {"shared_wavefronts", 26'700},
+                     {"load_conflicts", 0},     {"load_wavefronts", 20'000},
+                     {"store_conflicts", 5700}, {"store_wavefronts", 6700}};
+  CHECK(said("bank_conflicts").starts_with("stores to shared memory take 6.70 times"));
+  record.counters[1].value = record.counters[3].value = 1e6;  // beside which they are nothing
+  CHECK(codes().empty());
+}
+
+TEST_CASE_FIXTURE(Quiet, "the host is named when a call takes far longer than the device needs") {
+  time.call_ns = 45'000;
+  time.enqueue_ns = 500'000;
+  CHECK(codes().empty());
+  time.call_ns = 60'000;
+  CHECK(contains(said("host_bound"), "each call takes 60.0 µs in a loop"));
+}
+
+TEST_CASE_FIXTURE(Quiet, "a rate that tensor cores can reach is not over the peak") {
+  const auto is_over = [&](const char* type, double share) {
+    record.flop_type = type;
+    record.flops = static_cast<std::uint64_t>(share * 3e13 * 20e-6);
+    return !said("over_peak").empty();
+  };
+  device.peak_f32_flops = device.peak_f16_flops = device.peak_bf16_flops = 3e13;
+  device.peak_fp8_flops = 3e13;
+  CHECK_FALSE(is_over("f64", 1.9));
+  CHECK(is_over("f64", 2.2));
+  CHECK(is_over("f16", 1.9));
+  device.compute_capability = 89;
+  device.name = "NVIDIA GeForce RTX 4090";
+  CHECK(is_over("f64", 1.9));
+  CHECK(is_over("bf16", 1.9));
+  for (const char* type : {"f16", "fp8"}) {
+    CHECK_FALSE(is_over(type, 1.9));
+    CHECK(is_over(type, 2.2));
+  }
+  record.flop_type_assumed = true;  // so it may be TF32
+  CHECK_FALSE(is_over("f32", 6));
 }
 
 TEST_CASE("an ungated launch is not blamed for a wait that it never makes") {

@@ -78,7 +78,7 @@ TEST_CASE_FIXTURE(H100, "one slowed case is the only regression in a real file")
   const std::string id = "in_place/direct/width=4096/height=4096";
   Results slowed = results;
   std::ranges::find(slowed.cases, id, &CaseRecord::id)->time->median_ns *= 1.03;
-  const Comparison comparison = compare(results, slowed, 0.02);
+  const Comparison comparison = compare(results, slowed, {});
   CHECK(comparison.regressions() == 1);
   CHECK(comparison.cases[0].id == id);
   CHECK(comparison.warnings.empty());

@@ -142,10 +142,14 @@ TEST_CASE("noisy cases do not hide a slowdown in a steady one") {
 }
 
 TEST_CASE("the interval is Student's, when the spread is over the floor") {
-  const double step = std::exp(0.01);  // so each side's logarithms have a deviation of 0.01
-  const Ratio ratio =
-      ratio_of({{1e6 / step, 1e6, 1e6 * step}, {1.1e6 / step, 1.1e6, 1.1e6 * step}});
-  const double margin = 4.604 * 0.01 * std::sqrt(2.0 / 3);  // t at 99%, with 4 degrees of freedom
+  Times times;
+  for (int i = 0; i < 10; ++i) {
+    times.before.push_back(1e6 * std::exp(i % 2 == 0 ? 0.01 : -0.01));
+    times.after.push_back(1.1 * times.before.back());
+  }
+  const Ratio ratio = ratio_of(times);
+  // t at 99% with 18 degrees of freedom, each side's deviation, and the error for a deviation of 1
+  const double margin = 2.878 * 0.01 * std::sqrt(10.0 / 9) * std::sqrt(2.0 / 10);
   CHECK(ratio.basis == Basis::repeats);
   CHECK(ratio.estimate == doctest::Approx(1.1));
   CHECK(ratio.low == doctest::Approx(1.1 * std::exp(-margin)));
@@ -257,4 +261,21 @@ TEST_CASE("medians that fall on two values, or vary normally, seldom raise an al
 TEST_CASE("an interval that is wide on one side counts on that side alone") {
   CHECK(first_is_slower({{{{1e5}, 0.5, 0}, {{1.2e5}, 0, 0.5}}}));
   CHECK_FALSE(first_is_slower({{{{1e5}, 0, 0}, {{1.2e5}, 0.5, 0}}}));
+}
+
+TEST_CASE("a lone case keeps to its confidence with few repeats") {
+  std::mt19937_64 random(5);
+  const auto factor = noise(random, 0.03);
+  for (const auto& [before, after] : {std::pair{2, 2}, {1, 3}, {2, 3}, {3, 3}}) {
+    int changes = 0;
+    for (int trial = 0; trial < 4000; ++trial) {
+      Times times{std::vector<double>(before), std::vector<double>(after)};
+      for (auto* side : {&times.before, &times.after})
+        std::ranges::generate(*side, [&] { return 1e6 * factor(); });
+      const Shift shift = ratio_of(times).shift;
+      changes += shift == Shift::slower || shift == Shift::faster ? 1 : 0;
+    }
+    INFO(before, " against ", after);
+    CHECK(changes <= 52);  // 1%, and two standard deviations of the count
+  }
 }

@@ -40,6 +40,41 @@ bool is_one_measurement(const Results& before, const Results& after, const Pair&
       });
 }
 
+// Allocators round, so a small change is none. The greatest of the old repeats must be passed by
+// most of the new.
+bool holds_more_memory(const CaseSummary& before, const CaseSummary& after, double threshold) {
+  constexpr double least_bytes = 1 << 20;
+  std::vector<double> peaks;
+  for (const CaseRecord* record : after.repeats) {
+    if (record->peak_bytes) peaks.push_back(static_cast<double>(*record->peak_bytes));
+  }
+  if (!before.peak_bytes) return false;
+  const auto was = static_cast<double>(*before.peak_bytes), is = median(std::move(peaks));
+  return is > was * (1 + threshold) && is - was >= least_bytes;
+}
+
+// What a caller pays beyond the device's time, for the cases that have a ratio of that.
+void judge_callers_costs(Comparison& comparison) {
+  std::vector<Medians> calls;
+  std::vector<ComparedCase*> owners;
+  for (ComparedCase& compared : comparison.cases) {
+    if (!compared.ratio) continue;
+    const CaseSummary &before = *compared.before, &after = *compared.after;
+    compared.holds_more_memory = holds_more_memory(before, after, comparison.thresholds.memory);
+    if (compared.holds_more_memory)
+      compared.verdict = std::min(compared.verdict, Verdict::more_memory);
+    if (before.calls_ns.empty() || after.calls_ns.empty()) continue;
+    calls.push_back({.before = {before.calls_ns}, .after = {after.calls_ns}, .per_call = true});
+    owners.push_back(&compared);
+  }
+  const std::vector<Ratio> ratios = estimate_ratios(calls, comparison.thresholds.call);
+  for (std::size_t i = 0; i < ratios.size(); ++i) {
+    owners[i]->call_ratio = ratios[i];
+    if (ratios[i].shift == Shift::slower)
+      owners[i]->verdict = std::min(owners[i]->verdict, Verdict::slower_calls);
+  }
+}
+
 void sort_by_importance(Comparison& comparison) {
   std::multimap<std::pair<Verdict, double>, ComparedCase> sorted;  // equals stay in their order
   for (ComparedCase& compared : comparison.cases) {
@@ -94,12 +129,12 @@ std::size_t Comparison::timed() const {
 
 bool Comparison::may_be_slower(const ComparedCase& compared) const {
   return !is_regression(compared.verdict) && compared.ratio &&
-         compared.ratio->estimate > 1 + threshold;
+         compared.ratio->estimate > 1 + thresholds.time;
 }
 
-Comparison compare(const Results& before, const Results& after, double threshold) {
+Comparison compare(const Results& before, const Results& after, Thresholds thresholds) {
   const std::vector<Pair> pairs = pair_cases(before, after);
-  Comparison comparison{.threshold = threshold, .warnings = before.warnings};
+  Comparison comparison{.thresholds = thresholds, .warnings = before.warnings};
   std::ranges::copy(after.warnings, std::back_inserter(comparison.warnings));
   std::ranges::move(differences(before, after, pairs), std::back_inserter(comparison.warnings));
 
@@ -119,7 +154,7 @@ Comparison compare(const Results& before, const Results& after, double threshold
     comparison.cases.push_back(std::move(compared));
   }
 
-  const std::vector<Ratio> ratios = estimate_ratios(timed, threshold);
+  const std::vector<Ratio> ratios = estimate_ratios(timed, thresholds.time);
   std::size_t copies = 0;
   for (std::size_t i = 0; i < ratios.size(); ++i) {
     ComparedCase& compared = comparison.cases[places[i]];
@@ -130,6 +165,7 @@ Comparison compare(const Results& before, const Results& after, double threshold
       compared.verdict = verdict;
     if (is_copy) ++copies;
   }
+  judge_callers_costs(comparison);
   for (ComparedCase& compared : comparison.cases) {
     if (!is_regression(compared.verdict) && !compared.after->as_expected)
       compared.verdict = Verdict::unexpected;

@@ -10,11 +10,13 @@
 
 namespace gpuhost::analysis {
 
-// In order of importance. The first four are regressions.
+// In order of importance. The first six are regressions.
 enum class Verdict {
   broken,
   missing,
   slower,
+  slower_calls,
+  more_memory,
   unexpected,
   faster,
   fixed,
@@ -24,20 +26,28 @@ enum class Verdict {
   untimed
 };
 constexpr auto enum_names(Verdict) {
-  return std::to_array<std::string_view>({"broken", "missing", "slower", "unexpected", "faster",
-                                          "fixed", "added", "inconclusive", "same", "untimed"});
+  return std::to_array<std::string_view>({"broken", "missing", "slower", "slower_calls",
+                                          "more_memory", "unexpected", "faster", "fixed", "added",
+                                          "inconclusive", "same", "untimed"});
 }
 
 inline bool is_regression(Verdict verdict) { return verdict <= Verdict::unexpected; }
 
 struct ComparedCase : Pair {
   Verdict verdict = Verdict::untimed;
-  std::optional<Ratio> ratio;  // if both have a timed repeat, and no new one failed
+  std::optional<Ratio> ratio;       // if both have a timed repeat, and no new one failed
+  std::optional<Ratio> call_ratio;  // if both also have a time for each call
+  bool holds_more_memory = false;
+};
+
+// The least changes that matter: 0.02 for 2%.
+struct Thresholds {
+  double time = 0.02, call = 0.25, memory = 0.05;
 };
 
 // It points into the Results that were compared.
 struct Comparison {
-  double threshold = 0;
+  Thresholds thresholds;
   std::vector<ComparedCase> cases;  // by verdict; the largest changes first, and else in file order
   std::vector<std::string> warnings;
 
@@ -51,7 +61,6 @@ struct Comparison {
 // Of those that are ok and timed.
 Repeats timed_repeats(const Records& records);
 
-// `threshold` is the least change that matters: 0.02 for 2%.
-Comparison compare(const Results& before, const Results& after, double threshold);
+Comparison compare(const Results& before, const Results& after, Thresholds thresholds);
 
 }  // namespace gpuhost::analysis

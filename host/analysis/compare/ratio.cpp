@@ -28,8 +28,7 @@ struct Moments {
   double squares = 0;  // of the deviations from it
   double count = 0;
 
-  // Two values say too little.
-  double deviation() const { return count < 3 ? 0 : std::sqrt(squares / (count - 1)); }
+  double deviation() const { return count < 2 ? 0 : std::sqrt(squares / (count - 1)); }
 };
 
 // Of the values once they are cut off at `most`.
@@ -50,7 +49,7 @@ struct TwoSamples {
         after(sorted_logs(medians.after)),
         degrees_of_freedom(static_cast<double>(before.size() + after.size() - 2)),
         basis(degrees_of_freedom >= 2 ? Basis::repeats : Basis::floor) {
-    const Floor least = floor_for(medians.kind, basis);
+    const Floor least = floor_for(medians.kind, basis, medians.per_call);
     const Moments was = moments_of(before), is = moments_of(after);
     change = is.mean - was.mean;
     spread = pooled(was, is);
@@ -130,12 +129,15 @@ class Quantiles {
 // A one-sided bound on how much longer `slow` takes than `quick`.
 struct LowerBound {
   // A case that is far noisier than its prior has only its own degrees of freedom. The quick side's
-  // spread is a least value, since that of the slow side may have been cut away.
+  // spread is a least value, since that of the slow side may have been cut away; and it may then be
+  // all that is left, with its few degrees of freedom.
   double at(Moments quick, Moments slow) const {
     constexpr double unlike = 3;
-    const double spread = std::max(samples.pooled(quick, slow), quick.deviation());
-    const double margin = std::max(moderated_t * std::max(spread, least_spread),
-                                   own_t * (spread - unlike * least_spread));
+    const double spread =
+        std::max(samples.pooled(quick, slow), quick.count < 3 ? 0 : quick.deviation());
+    const double margin =
+        std::max({moderated_t * std::max(spread, least_spread),
+                  own_t * (spread - unlike * least_spread), quick_t * quick.deviation()});
     return slow.mean - quick.mean - margin * samples.error();
   }
 
@@ -150,6 +152,7 @@ struct LowerBound {
       return -std::min(at(base, cut), cut.mean - base.mean - matters);
     };
     if (shortfall(HUGE_VAL) < 0) return at(base, moments_of(slow));
+    if (quick.size() == 1) return std::nullopt;  // a cut would leave no spread at all
     const auto [best, lack] =
         boost::math::tools::brent_find_minima(shortfall, 0.0, slow.back() - slow.front(), bits);
     if (lack >= 0) return std::nullopt;
@@ -157,14 +160,14 @@ struct LowerBound {
   }
 
   const TwoSamples& samples;
-  double least_spread, moderated_t, own_t;
+  double least_spread, moderated_t, own_t, quick_t;
 };
 
 // With four repeats a side, the slowest of the quick ones may have been interrupted.
-bool stand_apart(const Logs& quick, const Logs& slow) {
+bool stand_apart(const Logs& quick, const Logs& slow, double ratio) {
   constexpr double rounding = 1e-12;
   const std::size_t strays = std::min(quick.size(), slow.size()) >= 4 ? 1 : 0;
-  return slow.front() - quick[quick.size() - 1 - strays] >= std::log(plain_ratio) - rounding;
+  return slow.front() - quick[quick.size() - 1 - strays] >= std::log(ratio) - rounding;
 }
 
 Ratio estimate_ratio(const Medians& medians, const TwoSamples& samples, Prior prior, double tail,
@@ -174,11 +177,18 @@ Ratio estimate_ratio(const Medians& medians, const TwoSamples& samples, Prior pr
                              ? HUGE_VAL
                              : samples.degrees_of_freedom + prior.degrees_of_freedom;
   const auto bound = [&](const Logs& quick, double quick_error, double slow_error) {
+    // A cut also lowers the slow side's mean, so a share of Student's t will do. By simulation,
+    // this one keeps a lone case to its confidence.
+    const auto count = static_cast<double>(quick.size());
+    const double quick_t = samples.basis == Basis::floor || count < 2
+                               ? 0
+                               : std::max(0.65, (count - 1) / (count + 0.3)) *
+                                     student(count - 1 + prior.degrees_of_freedom, tail);
     return LowerBound{
         samples,
         std::max(expected_spread(samples, quick, prior), root_mean_square(quick_error, slow_error)),
         student(degrees, tail),
-        samples.basis == Basis::repeats ? student(samples.degrees_of_freedom, tail) : 0};
+        samples.basis == Basis::repeats ? student(samples.degrees_of_freedom, tail) : 0, quick_t};
   };
   const LowerBound rise =
       bound(samples.before, medians.before.error_above, medians.after.error_below);
@@ -188,17 +198,18 @@ Ratio estimate_ratio(const Medians& medians, const TwoSamples& samples, Prior pr
   double low = rise.at(moments_of(before), moments_of(after));
   double high = -fall.at(moments_of(after), moments_of(before));
 
+  const double plain = medians.per_call ? plain_call_ratio : plain_ratio;
   const double matters = std::log1p(threshold);
   const double typical = quantile_of_sorted(after, 0.5) - quantile_of_sorted(before, 0.5);
   Shift shift = Shift::inconclusive;
   if (std::min(samples.change, typical) > matters) {
     const std::optional<double> shown = rise.showing(before, after, matters);
     low = shown.value_or(low);
-    if (shown || stand_apart(before, after)) shift = Shift::slower;
+    if (shown || stand_apart(before, after, plain)) shift = Shift::slower;
   } else if (std::max(samples.change, typical) < -matters) {
     const std::optional<double> shown = fall.showing(after, before, matters);
     high = -shown.value_or(-high);
-    if (shown || stand_apart(after, before)) shift = Shift::faster;
+    if (shown || stand_apart(after, before, plain)) shift = Shift::faster;
   } else {
     // Two one-sided tests of equivalence (Schuirmann, 1987).
     const double spread = std::max({samples.spread, rise.least_spread, fall.least_spread});
@@ -212,7 +223,8 @@ Ratio estimate_ratio(const Medians& medians, const TwoSamples& samples, Prior pr
 
 // With repeats, the floor is the spread on a quiet machine: it only guards against medians that
 // agree by luck. Without them it is the whole estimate, so it is that of a noisier machine.
-Floor floor_for(DeviceKind kind, Basis basis) {
+Floor floor_for(DeviceKind kind, Basis basis, bool per_call) {
+  if (per_call) return basis == Basis::repeats ? Floor{500, 0.08} : Floor{1000, 0.2};
   if (kind == DeviceKind::cpu) return basis == Basis::repeats ? Floor{20, 0.01} : Floor{100, 0.05};
   return basis == Basis::repeats ? Floor{70, 0.001} : Floor{100, 0.004};
 }

@@ -19,6 +19,7 @@ struct Repeats {
 struct Medians {
   Repeats before, after;
   DeviceKind kind = DeviceKind::cuda;
+  bool per_call = false;  // they are times for each call, which a host's noise is in
 };
 
 enum class Basis { repeats, floor };  // what the spread between processes was taken from
@@ -31,7 +32,7 @@ struct Floor {
   double share;
 };
 
-Floor floor_for(DeviceKind kind, Basis basis);
+Floor floor_for(DeviceKind kind, Basis basis, bool per_call = false);
 
 enum class Shift { slower, faster, same, inconclusive };
 
@@ -47,7 +48,7 @@ struct Ratio {
 inline constexpr double joint_confidence = 0.99;
 
 // New repeats that all take this many times as long as the old ones need no statistics.
-inline constexpr double plain_ratio = 1.5;
+inline constexpr double plain_ratio = 1.5, plain_call_ratio = 3;
 
 // `threshold` is the least change that matters: 0.02 for 2%.
 std::vector<Ratio> estimate_ratios(const std::vector<Medians>& cases, double threshold);

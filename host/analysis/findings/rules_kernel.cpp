@@ -5,6 +5,7 @@
 
 #include "analysis/findings/rules.hpp"
 #include "analysis/rates.hpp"
+#include "core/strings.hpp"
 #include "core/units.hpp"
 
 namespace gpuhost::analysis::rules {
@@ -99,13 +100,6 @@ Limit tightest_limit(const KernelRecord& kernel, const DeviceRecord& device) {
   return limit;
 }
 
-std::optional<double> counter(const Evidence& seen, std::string_view name) {
-  for (const Metric& metric : seen.record.counters) {
-    if (metric.name == name && std::isfinite(metric.value)) return metric.value;
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 double threads_of(const KernelRecord& kernel) {
@@ -168,8 +162,8 @@ Raised local_memory(const Evidence& seen) {
 // sectors, or 17 if they straddle. So fewer count only if memory also moved bytes to no purpose.
 Raised uncoalesced(const Evidence& seen) {
   constexpr double most_for_16_bytes = 17, most_for_4_bytes = 5, wasteful = 1.4;
-  const double sectors = counter(seen, "sectors_per_request").value_or(0);
-  const double moved = counter(seen, "dram_bytes").value_or(0);
+  const double sectors = counter_of(seen.record, "sectors_per_request").value_or(0);
+  const double moved = counter_of(seen.record, "dram_bytes").value_or(0);
   const auto declared = static_cast<double>(seen.record.bytes);
   constexpr double least_declared =
       1 << 20;  // below it, code and page tables are much of the traffic
@@ -188,16 +182,30 @@ Raised uncoalesced(const Evidence& seen) {
 }
 
 // Each conflict costs one more pass. Two passes are common even in padded tiles, and rarely matter.
+// Loads and stores are judged apart, since many clean ones of one kind would hide the other's.
 Raised bank_conflicts(const Evidence& seen) {
-  constexpr double least_degree = 2.5;
-  const double conflicts = counter(seen, "bank_conflicts").value_or(0);
-  const double passes = counter(seen, "shared_wavefronts").value_or(0);
-  if (passes <= conflicts || passes < least_degree * (passes - conflicts) || is_near_ceiling(seen))
-    return {};
-  return Advice{
-      fmt::format("shared memory takes {} times the passes that it needs, with {:.0f} conflicts",
-                  show_number(passes / (passes - conflicts)), conflicts),
-      "Pad each row of the tile by one element, or let threadIdx.x be its last index."};
+  constexpr double least_degree = 2.5, least_share = 0.05;
+  if (is_near_ceiling(seen)) return {};
+  const double all_passes = counter_of(seen.record, "shared_wavefronts").value_or(0);
+  const auto describe = [&](const char* what, const char* conflicts_name, const char* passes_name) {
+    const double conflicts = counter_of(seen.record, conflicts_name).value_or(0);
+    const double passes = counter_of(seen.record, passes_name).value_or(0);
+    if (passes <= conflicts || passes < least_degree * (passes - conflicts) ||
+        conflicts < least_share * all_passes) {
+      return std::string();
+    }
+    return fmt::format("{} take {} times the passes that they need, with {:.0f} conflicts", what,
+                       show_number(passes / (passes - conflicts)), conflicts);
+  };
+  std::vector<std::string> found{
+      describe("loads from shared memory", "load_conflicts", "load_wavefronts"),
+      describe("stores to shared memory", "store_conflicts", "store_wavefronts")};
+  std::erase(found, "");
+  if (found.empty())
+    found = {describe("accesses to shared memory", "bank_conflicts", "shared_wavefronts")};
+  if (found[0].empty()) return {};
+  return Advice{join(found, "; "),
+                "Pad each row of the tile by one element, or let threadIdx.x be its last index."};
 }
 
 }  // namespace gpuhost::analysis::rules

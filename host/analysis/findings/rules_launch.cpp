@@ -11,7 +11,8 @@ namespace gpuhost::analysis {
 std::optional<Ungated> why_ungated(const CaseRecord& record) {
   if (!record.time || record.time->gated) return {};
   if (is_sustained(record)) return Ungated::starved;
-  if (!record.activity) return Ungated::waits;
+  if (!record.activity)
+    return record.timer == Timer::wall ? std::nullopt : std::optional(Ungated::waits);
   if (record.activity->operations > 1000) return Ungated::queue_full;
   return record.time->enqueue_ns > record.activity->span_ns + 100e6 ? Ungated::slow_host
                                                                     : Ungated::waits;
@@ -66,19 +67,13 @@ Raised launch_queue_full(const Evidence& seen) {
       "Fuse the kernels, or record them as a graph in set-up and launch that."};
 }
 
-// Every call to the driver takes some microseconds, which is no news. With no gate, the host's
-// time includes its wait for the device.
 Raised host_bound(const Evidence& seen) {
-  const double call_ns = seen.time.floor_enqueue_ns > 0 ? seen.time.floor_enqueue_ns : 5e3;
-  if (!seen.on_gpu() || seen.record.timer == Timer::wall) return {};
-  const auto operations =
-      static_cast<double>(seen.record.activity ? seen.record.activity->operations : 1);
-  const double host = seen.time.enqueue_ns - (seen.time.gated ? 0 : seen.time.median_ns);
-  if (host <= std::max(seen.time.median_ns, call_ns * (5 + 2 * operations))) return {};
-  return Advice{fmt::format("launch spends {} on the host, which the {} leaves out",
-                            show_duration(host), show_duration(seen.time.median_ns)),
-                "A caller pays that on every launch. Move it into set-up if it does not depend on "
-                "the inputs, or onto the device if it does."};
+  constexpr double least_ratio = 2, least_excess_ns = 10e3;
+  if (seen.time.call_ns <= least_ratio * seen.time.median_ns + least_excess_ns) return {};
+  return Advice{fmt::format("each call takes {} in a loop, of which the device needs {}",
+                            show_duration(seen.time.call_ns), show_duration(seen.time.median_ns)),
+                "A caller pays that on every launch. Move the host's work into set-up or onto the "
+                "device, or replay the launch as a graph."};
 }
 
 // Kernels queued back to back lie about a microsecond apart, which no author can help.
@@ -86,12 +81,13 @@ Raised launch_gaps(const Evidence& seen) {
   constexpr double least_share = 0.3, least_idle_ns = 2500;
   if (!seen.record.activity || seen.record.activity->operations < 2) return {};
   const Activity& activity = *seen.record.activity;
-  const double idle = activity.span_ns - activity.busy_ns;
-  if (idle < least_idle_ns || idle < least_share * activity.span_ns) return {};
-  return Advice{fmt::format("the device was idle for {} of {} ({:.0f}%), between {} operations",
-                            show_duration(idle), show_duration(activity.span_ns),
-                            100 * idle / activity.span_ns, activity.operations),
-                "Fuse the kernels, give each more work, or replay them as a graph."};
+  const double span = seen.time.traced_ns > 0 ? seen.time.median_ns : activity.span_ns;
+  const double idle = span - activity.busy_ns;
+  if (idle < least_idle_ns || idle < least_share * span) return {};
+  return Advice{
+      fmt::format("the device was idle for {} of {} ({:.0f}%), between {} operations",
+                  show_duration(idle), show_duration(span), 100 * idle / span, activity.operations),
+      "Fuse the kernels, give each more work, or replay them as a graph."};
 }
 
 // On a GPU, the allowance covers a few dependent trips to memory.

@@ -21,7 +21,7 @@ struct Measure {
 std::array<Measure, 3> measures(const CaseRecord& record) {
   const bool plain = record.flop_type == "f32" || record.flop_type == "f64";
   const double if_typed = plain ? 1 : 64;
-  const double tensor_cores = record.flop_type.empty() ? 16 : if_typed;
+  const double tensor_cores = record.flop_type.empty() || record.flop_type_assumed ? 16 : if_typed;
   return {{{"bytes", &WorkDone::bytes, 16, 128},
            {"FLOPs", &WorkDone::flops, 2 * tensor_cores, 256 * tensor_cores},
            {"items", &WorkDone::items, 4, 128}}};
@@ -137,7 +137,8 @@ Raised over_peak(const Evidence& seen) {
                               show_number(seen.device.peak_bytes_per_second / 1e9)),
                   cause_of_excess(seen)};
   }
-  if (const auto share = flop_peak_share(seen.record, seen.device); share && *share > clock_error) {
+  if (const auto share = flop_peak_share(seen.record, seen.device);
+      share && *share > clock_error * flop_headroom(seen.record, seen.device)) {
     return Advice{
         fmt::format("{} GFLOP/s is {:.0f}% of the {} peak at the measured clock",
                     show_number(*gflops(seen.record)), 100 * *share, seen.record.flop_type),

@@ -2,14 +2,21 @@
 
 #include <cuda.h>
 
-#include <cstdlib>
+#include "core/strings.hpp"
 
 namespace gpuhost::device {
 
+// The fields that are read from its records have the same offsets in CUDA 12 and 13. A process can
+// have only one CUPTI at work, so one that is loaded comes first.
 Library open_cupti() {
-  if (const char* chosen = std::getenv("GPUHOST_CUPTI")) return Library::open(chosen);
-  // Records change layout between major versions, so only ours will do.
-  return Library::find_in_toolkit("libcupti.so." + std::to_string(CUDA_VERSION / 1000));
+  using std::string_literals::operator""s;
+  const std::string chosen = environment("GPUHOST_CUPTI");
+  if (!chosen.empty()) return Library::open(chosen);
+  const std::string ours = "libcupti.so." + std::to_string(CUDA_VERSION / 1000);
+  for (const std::string& file : {ours, "libcupti.so.13"s, "libcupti.so.12"s}) {
+    if (Library::is_loaded(file)) return Library::find_in_toolkit(file);
+  }
+  return Library::find_in_toolkit(ours);
 }
 
 void require_cupti(const Library& library, CUptiResult result) {

@@ -7,7 +7,7 @@
 
 namespace gpuhost::device {
 
-// The file that GPUHOST_CUPTI names, or else the toolkit's. Throws Unavailable.
+// The file that GPUHOST_CUPTI names, or one that is loaded, or the toolkit's. Throws Unavailable.
 Library open_cupti();
 
 // Throws Unavailable, with CUPTI's name for the error.

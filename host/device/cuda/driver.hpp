@@ -56,6 +56,7 @@ struct Driver {
   GPUHOST_IMPORT(cuEventElapsedTime);
   GPUHOST_IMPORT(cuDeviceGetMemPool);
   GPUHOST_IMPORT(cuMemPoolGetAttribute);
+  GPUHOST_IMPORT(cuDeviceGetGraphMemAttribute);
   GPUHOST_IMPORT(cuMemGetInfo);
   GPUHOST_IMPORT(cuMemAlloc);
   GPUHOST_IMPORT(cuMemFree);

@@ -6,8 +6,9 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
-#include <span>
+#include <optional>
 
+#include "core/strings.hpp"
 #include "device/cuda/cupti.hpp"
 #include "device/cuda/driver.hpp"
 
@@ -22,10 +23,17 @@ constexpr CUpti_CallbackId launch_calls[] = {
     CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel,
     CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel_ptsz};
 
-constexpr CUpti_CallbackId untraced_calls[] = {
-    CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch,       CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch_ptsz,
-    CUPTI_DRIVER_TRACE_CBID_cuLaunchHostFunc,    CUPTI_DRIVER_TRACE_CBID_cuLaunchHostFunc_ptsz,
-    CUPTI_DRIVER_TRACE_CBID_cuStreamAddCallback, CUPTI_DRIVER_TRACE_CBID_cuStreamAddCallback_ptsz};
+// Those of cuLaunchHostFunc_v2 go by number, since they are new in CUDA 13.2.
+constexpr CUpti_CallbackId untraced_calls[] = {CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch,
+                                               CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch_ptsz,
+                                               CUPTI_DRIVER_TRACE_CBID_cuLaunchHostFunc,
+                                               CUPTI_DRIVER_TRACE_CBID_cuLaunchHostFunc_ptsz,
+                                               CUPTI_DRIVER_TRACE_CBID_cuStreamAddCallback,
+                                               CUPTI_DRIVER_TRACE_CBID_cuStreamAddCallback_ptsz,
+                                               831,
+                                               832};
+
+constexpr CUpti_CallbackId mapping_call = CUPTI_DRIVER_TRACE_CBID_cuMemCreate;
 
 // The call's arguments are laid out as a struct, in which only the Ex forms have one before the
 // kernel.
@@ -55,11 +63,12 @@ struct DriverCalls::State {
   GPUHOST_IMPORT(cuptiSubscribe);
   GPUHOST_IMPORT(cuptiUnsubscribe);
   GPUHOST_IMPORT(cuptiEnableCallback);
-  CUpti_SubscriberHandle subscriber = nullptr;
+  std::optional<CUpti_SubscriberHandle> subscriber;
   std::mutex mutex;  // a plugin may launch from several threads
   std::map<std::string, CUfunction> launched;
   std::map<std::string, int> known;
-  bool untraced = false;
+  std::int64_t launches = 0;
+  bool untraced = false, maps = false;
 
   static void CUPTIAPI on_call(void* state, CUpti_CallbackDomain, CUpti_CallbackId call,
                                const void* data) {
@@ -69,30 +78,45 @@ struct DriverCalls::State {
     const std::lock_guard lock(self.mutex);
     if (std::ranges::count(untraced_calls, call) != 0) {
       self.untraced = true;
+    } else if (call == mapping_call) {
+      self.maps = true;
     } else if (details.symbolName != nullptr) {
+      ++self.launches;
       self.launched[details.symbolName] = kernel_of(call, details.functionParams);
     }
   }
 
   void listen(bool on) const {
-    for (const auto calls : {std::span(launch_calls), std::span(untraced_calls)}) {
-      for (const CUpti_CallbackId call : calls) {
-        cuptiEnableCallback(on ? 1 : 0, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, call);
-      }
-    }
+    if (!subscriber) return;
+    const auto enable = [&](CUpti_CallbackId call) {
+      cuptiEnableCallback(on ? 1 : 0, *subscriber, CUPTI_CB_DOMAIN_DRIVER_API, call);
+    };
+    std::ranges::for_each(launch_calls, enable);
+    std::ranges::for_each(untraced_calls, enable);
+    enable(mapping_call);
   }
 };
 
 DriverCalls::DriverCalls() : state_(std::make_unique<State>()) {
-  require_cupti(state_->library,
-                state_->cuptiSubscribe(&state_->subscriber, State::on_call, state_.get()));
+  CUpti_SubscriberHandle subscriber = nullptr;
+  const CUptiResult result = state_->cuptiSubscribe(&subscriber, State::on_call, state_.get());
+  // A tool that the driver has loaded, such as Nsight, is recording, and must keep its records.
+  if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED &&
+      environment("CUDA_INJECTION64_PATH").empty()) {
+    return;
+  }
+  require_cupti(state_->library, result);
+  state_->subscriber = subscriber;
 }
 
-DriverCalls::~DriverCalls() { state_->cuptiUnsubscribe(state_->subscriber); }
+DriverCalls::~DriverCalls() {
+  if (state_->subscriber) state_->cuptiUnsubscribe(*state_->subscriber);
+}
 
 void DriverCalls::listen() {
   state_->launched.clear();
-  state_->untraced = false;
+  state_->launches = 0;
+  state_->untraced = state_->maps = !state_->subscriber;
   state_->listen(true);
 }
 
@@ -109,5 +133,16 @@ std::uint64_t DriverCalls::local_bytes(const std::string& mangled_name) const {
 }
 
 bool DriverCalls::may_be_untraced() const { return state_->untraced; }
+
+bool DriverCalls::may_hide_memory() const {
+  const Driver& cu = driver();
+  CUdevice device = 0;
+  cuuint64_t graphs_bytes = 0;
+  if (state_->untraced && cu.cuCtxGetDevice(&device) == CUDA_SUCCESS)
+    cu.cuDeviceGetGraphMemAttribute(device, CU_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT, &graphs_bytes);
+  return state_->maps || graphs_bytes != 0;
+}
+
+std::int64_t DriverCalls::kernel_launches() const { return state_->launches; }
 
 }  // namespace gpuhost::device

@@ -9,7 +9,7 @@ namespace gpuhost::device {
 
 class DriverCalls {
  public:
-  // Throws Unavailable.
+  // Throws Unavailable. CUPTI has one subscriber; if that is another, this assumes the worst.
   DriverCalls();
   ~DriverCalls();
 
@@ -23,6 +23,10 @@ class DriverCalls {
   std::uint64_t local_bytes(const std::string& mangled_name) const;
   // Whether the last noted launch enqueued a graph or a host callback, which may leave no record.
   bool may_be_untraced() const;
+  // Whether it may have memory of which CUPTI keeps no record: a graph's, or some that it maps.
+  bool may_hide_memory() const;
+  // That it made one at a time, and not as a graph.
+  std::int64_t kernel_launches() const;
 
  private:
   struct State;

@@ -4,6 +4,10 @@
 
 namespace gpuhost::device {
 
+// How long the gate stays shut at most. It outlasts a host thread that is descheduled. A launch
+// that waits for the device is held up this long, once.
+inline constexpr double gate_patience_ns = 100e6;
+
 // Holds the plugin's stream while a launch is queued, so that the host's pace is not in its time.
 class Gate {
  public:

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/statistics.hpp"
+#include "device/cuda/call_timer.hpp"
 #include "device/cuda/graph.hpp"
 #include "device/cuda/sustained_load.hpp"
 #include "device/failure.hpp"
@@ -54,14 +55,20 @@ std::unique_ptr<Stopwatch> GpuMeter::stopwatch(Timer timer, Cache cache) {
         Status::skipped,
         "the graph timer replays launches back to back, so it needs cache = \"warm\"");
   }
+  if (!event_overheads_) {
+    if (trace_) trace_->record(false);
+    warm_up();
+    event_overheads_ = measure_event_overheads(context_);
+  }
   if (trace() == nullptr && timer == Timer::trace) timer = Timer::events;
   if (!floors_.contains({timer, cache})) floors_[{timer, cache}] = time_empty_kernel(timer, cache);
   return make_stopwatch(timer, floors_[{timer, cache}]);
 }
 
 std::unique_ptr<Stopwatch> GpuMeter::make_stopwatch(Timer timer, const TimerFloor& floor) {
-  return timer == Timer::trace ? make_trace_stopwatch(context_, *trace(), turnovers_, floor)
-                               : make_event_stopwatch(timer, context_, trace(), floor);
+  return timer == Timer::trace
+             ? make_trace_stopwatch(context_, *trace(), turnovers_, floor, *event_overheads_)
+             : make_event_stopwatch(timer, context_, trace(), floor);
 }
 
 // As a case's launches are timed, but with nothing to check.
@@ -94,6 +101,11 @@ TimerFloor GpuMeter::time_empty_kernel(Timer timer, Cache cache) {
   }
   const Timing time = stopwatch->read().time;
   return {median(time.samples_ns), time.enqueue_ns};
+}
+
+std::unique_ptr<CallTimer> GpuMeter::call_timer() {
+  return make_call_timer(context_, trace_.get(), event_overheads_.value_or(EventOverheads{}),
+                         tracer_ns_.value_or(0));
 }
 
 std::unique_ptr<LoadInstrument> GpuMeter::sustained_load(double call_ns, int batch,
@@ -158,25 +170,36 @@ std::int64_t GpuMeter::allocated_bytes() {
 }
 
 void GpuMeter::stop_tracing() {
+  tried_trace_ = false;
   if (!trace_) return;
   trace_->stop();
   trace_.reset();
-  tried_trace_ = false;
+}
+
+void GpuMeter::leave_tracing_to_others() {
+  tried_trace_ = true;
+  warn_of_no_trace("a profiler is recording");
 }
 
 // Started at first need, since CUPTI and an outside profiler or sanitizer exclude each other.
 Trace* GpuMeter::trace() {
-  if (!std::exchange(tried_trace_, true)) {
-    try {
-      trace_ = std::make_unique<Trace>(context_);
-    } catch (const Unavailable& reason) {
-      warnings_.push_back(
-          fmt::format("CUPTI is unavailable ({}), so events stand in for the trace and read a few "
-                      "microseconds high; GPUHOST_CUPTI can name another copy of the library",
-                      reason.what()));
-    }
+  if (std::exchange(tried_trace_, true)) return trace_.get();
+  try {
+    const double before_ns = tracer_ns_ ? 0 : measure_enqueue_ns(context_);
+    trace_ = std::make_unique<Trace>(context_);
+    trace_->record(false);
+    if (!tracer_ns_) tracer_ns_ = std::max(0.0, measure_enqueue_ns(context_) - before_ns);
+  } catch (const Unavailable& reason) {
+    warn_of_no_trace(fmt::format("{}; GPUHOST_CUPTI can name another copy", reason.what()));
   }
   return trace_.get();
+}
+
+void GpuMeter::warn_of_no_trace(const std::string& reason) {
+  warnings_.push_back(fmt::format(
+      "CUPTI is unavailable ({}), so events or the host's clock stand in for the trace, and read "
+      "higher",
+      reason));
 }
 
 // Null if there is no NVML.

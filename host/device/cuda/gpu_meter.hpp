@@ -18,6 +18,7 @@ class GpuMeter : public Meter {
            Turnovers& turnovers, std::future<std::unique_ptr<Monitor>> monitor);
 
   std::unique_ptr<Stopwatch> stopwatch(Timer timer, Cache cache) override;
+  std::unique_ptr<CallTimer> call_timer() override;
   std::unique_ptr<LoadInstrument> sustained_load(double call_ns, int batch,
                                                  double budget_ns) override;
   std::unique_ptr<CounterInstrument> counters(const std::vector<std::string>& named) override;
@@ -27,12 +28,14 @@ class GpuMeter : public Meter {
   std::optional<Conditions> conditions() override;
   std::int64_t allocated_bytes() override;
   void stop_tracing() override;
+  void leave_tracing_to_others() override;
   std::vector<std::string> take_warnings() override { return std::exchange(warnings_, {}); }
 
  private:
   Trace* trace();
   const Monitor* monitor();
   double measure_mhz();
+  void warn_of_no_trace(const std::string& reason);
   std::unique_ptr<Stopwatch> make_stopwatch(Timer timer, const TimerFloor& floor);
   TimerFloor time_empty_kernel(Timer timer, Cache cache);
 
@@ -47,6 +50,8 @@ class GpuMeter : public Meter {
   Counters counters_{context_, warnings_};
   bool tried_trace_ = false, warmed_up_ = false;
   std::map<std::pair<Timer, Cache>, TimerFloor> floors_;
+  std::optional<EventOverheads> event_overheads_;
+  std::optional<double> tracer_ns_;  // that CUPTI has added to the enqueueing of a kernel
   double settled_mhz_, last_mhz_ = 0;
 };
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/statistics.hpp"
+#include "device/coverage.hpp"
 #include "device/failure.hpp"
 
 namespace gpuhost::device {
@@ -36,6 +37,7 @@ class GpuStopwatch::Rehearsal : public Instrument {
     }
     context_.mark_end();
     context_.mark_close();
+    stopwatch_.slowed_by_trace_ = true;  // whatever a first launch, which may compile or tune, was
     stopwatch_.note_shape(stopwatch_.last_launch());
   }
 
@@ -77,8 +79,8 @@ Reading GpuStopwatch::read() {
           .activity = activity_};
 }
 
-void GpuStopwatch::shut_gate() {
-  gate_.emplace(context_, gated_ ? gate_patience_ns : 0);
+void GpuStopwatch::shut_gate(bool holds) {
+  gate_.emplace(context_, gated_ && holds ? gate_patience_ns : 0);
   shut_at_ns_ = now_ns();
 }
 
@@ -119,6 +121,7 @@ void GpuStopwatch::require_work(const TracedLaunch& launch) const {
 void GpuStopwatch::note_shape(const TracedLaunch& launch) {
   in_one_stream_ = in_one_stream_ && launch.stayed_in_stream();
   used_other_stream_ = used_other_stream_ || launch.used_other_stream();
+  slowed_by_trace_ = slowed_by_trace_ && is_slowed_by_trace(launch);
   one_kernel_ =
       one_kernel_ && launch.operations.size() == 1 && launch.operations[0].kernel != nullptr;
 }

@@ -2,15 +2,12 @@
 #pragma once
 
 #include "device/cuda/gate.hpp"
+#include "device/cuda/overheads.hpp"
 #include "device/cuda/trace.hpp"
 #include "device/cuda/turnovers.hpp"
 #include "device/stopwatch.hpp"
 
 namespace gpuhost::device {
-
-// How long the gate stays shut at most. It outlasts a host thread that is descheduled. A launch
-// that waits for the device is held up this long, once.
-inline constexpr double gate_patience_ns = 100e6;
 
 // What a timer makes of an empty kernel.
 struct TimerFloor {
@@ -18,7 +15,8 @@ struct TimerFloor {
 };
 
 std::unique_ptr<Stopwatch> make_trace_stopwatch(const Context& context, Trace& trace,
-                                                Turnovers& turnovers, const TimerFloor& floor);
+                                                Turnovers& turnovers, const TimerFloor& floor,
+                                                const EventOverheads& overheads);
 // For the events and graph timers. `trace` is null if there is no CUPTI.
 std::unique_ptr<Stopwatch> make_event_stopwatch(Timer timer, const Context& context, Trace* trace,
                                                 const TimerFloor& floor);
@@ -30,9 +28,11 @@ class GpuStopwatch : public Stopwatch {
   std::unique_ptr<Instrument> rehearsal() override;
   void restart() override;
   Reading read() override;
+  bool stays_in_stream() const override { return in_one_stream_; }
 
  protected:
-  void shut_gate();
+  // Unless it `holds`, the gate only marks the launch's start.
+  void shut_gate(bool holds = true);
   void release_gate() { gate_->release(); }
   // Once the stream has passed it.
   void note_gate();
@@ -52,6 +52,7 @@ class GpuStopwatch : public Stopwatch {
   bool spoiled_ = false;       // by a gate that gave up
   bool in_one_stream_ = true;  // the work of each launch so far, or ordered with it
   bool used_other_stream_ = false, one_kernel_ = true;
+  bool slowed_by_trace_ = true;  // each launch so far, and events would have timed all of it
   std::optional<int> batch_;
   double shut_at_ns_ = 0;
   std::vector<double> samples_, enqueues_;

@@ -6,6 +6,10 @@
 
 namespace gpuhost::device {
 
+bool Library::is_loaded(const std::string& file) {
+  return dlopen(file.c_str(), RTLD_LAZY | RTLD_NOLOAD) != nullptr;
+}
+
 Library Library::open(const std::string& file) {
   void* handle = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (handle == nullptr) throw Unavailable(dlerror());

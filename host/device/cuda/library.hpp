@@ -16,6 +16,7 @@ class Unavailable : public std::runtime_error {
 // Never closed: unloading corrupts CUDA's state.
 class Library {
  public:
+  static bool is_loaded(const std::string& file);
   // All three throw Unavailable.
   static Library open(const std::string& file);
   static Library find_in_toolkit(const std::string& file);

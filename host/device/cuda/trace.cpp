@@ -11,6 +11,7 @@
 #include "device/cuda/cupti.hpp"
 #include "device/cuda/gate.hpp"
 #include "device/failure.hpp"
+#include "device/instrument.hpp"
 
 namespace gpuhost::device {
 namespace {
@@ -28,6 +29,7 @@ struct Inbox {
   std::atomic<std::uint64_t> lent = 0, returned = 0;  // buffers
   std::vector<Operation> operations;
   std::map<std::uint64_t, std::uint64_t> allocations;
+  std::int64_t held_bytes = 0, peak_bytes = 0;  // of the device's, since the watch began
 } inbox;
 
 // Within a major version, later forms of each record only append to the ones read here.
@@ -51,12 +53,22 @@ Operation read_kernel(const CUpti_Activity* activity) {
 void read_allocation(const CUpti_Activity* activity) {
   const auto& record = *reinterpret_cast<const CUpti_ActivityMemory3*>(activity);
   const std::uint64_t address = record.address;
-  if (record.memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION) {
+  const bool allocates =
+      record.memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION;
+  if (allocates) {
     inbox.allocations[address] = record.bytes;
   } else {
     inbox.allocations.erase(address);
   }
+  if (record.memoryKind != CUPTI_ACTIVITY_MEMORY_KIND_DEVICE &&
+      record.memoryKind != CUPTI_ACTIVITY_MEMORY_KIND_MANAGED) {
+    return;
+  }
+  inbox.held_bytes += (allocates ? 1 : -1) * static_cast<std::int64_t>(record.bytes);
+  inbox.peak_bytes = std::max(inbox.peak_bytes, inbox.held_bytes);
 }
+
+std::uint64_t CUPTIAPI timestamp_ns() { return static_cast<std::uint64_t>(now_ns()); }
 
 void CUPTIAPI lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
   const std::lock_guard lock(inbox.mutex);
@@ -92,6 +104,7 @@ void CUPTIAPI take_buffer(CUcontext, std::uint32_t, std::uint8_t* buffer, std::s
 struct Trace::Api {
   Library library = open_cupti();
   GPUHOST_IMPORT(cuptiActivityRegisterCallbacks);
+  GPUHOST_IMPORT(cuptiActivityRegisterTimestampCallback);
   GPUHOST_IMPORT(cuptiActivitySetAttribute);
   GPUHOST_IMPORT(cuptiActivityEnable);
   GPUHOST_IMPORT(cuptiActivityDisable);
@@ -108,32 +121,43 @@ Trace::Trace(const Context& context) : api_(std::make_unique<Api>()) {
   std::uint8_t off = 0;
   std::size_t size = sizeof off;
   api_->cuptiActivitySetAttribute(per_thread_buffers, &size, &off);
+  // PyTorch's profiler leaves CUPTI counting in the processor's cycles. It sets its own clock and
+  // callbacks again whenever it starts.
+  require_cupti(api_->library, api_->cuptiActivityRegisterTimestampCallback(timestamp_ns));
   inbox.next_record = api_->cuptiActivityGetNextRecord;
   require_cupti(api_->library, api_->cuptiActivityRegisterCallbacks(lend_buffer, take_buffer));
+  // CUPTI's first watch on memory adds to its lasting cost, which the meter is about to measure.
+  watch_memory(true);
+  watch_memory(false);
   record(true);
-  if (records_a_kernel(context)) return;
-  record(false);
-  throw Unavailable("it starts, but records no kernel's time");
+  try {
+    require_true_records(context);
+  } catch (const Unavailable&) {
+    record(false);
+    throw;
+  }
 }
 
 Trace::~Trace() = default;
 
 // Under WSL2, or beside another tool, each call can succeed with no records, or with empty ones.
-bool Trace::records_a_kernel(const Context& context) {
+void Trace::require_true_records(const Context& context) {
   const Gate mark(context, 0);
   context.launch(context.empty, context.stream, 1, 1);
   context.mark_end();
   context.mark_close();
   context.wait();
+  std::vector<TracedLaunch> launches;
   try {
     const std::vector<Operation> operations = take_operations();
-    if (operations.empty()) return false;
-    utility_stream_ = std::ranges::max(operations, {}, &Operation::call).stream;
-    const std::vector<TracedLaunch> launches = group_launches(operations, utility_stream_);
-    return launches.size() == 1 && launches[0].operations.size() == 1;
+    if (!operations.empty())
+      utility_stream_ = std::ranges::max(operations, {}, &Operation::call).stream;
+    launches = group_launches(operations, utility_stream_);
   } catch (const CaseFailure&) {
-    return false;
+    launches.clear();
   }
+  if (launches.size() != 1 || launches[0].operations.size() != 1)
+    throw Unavailable("it starts, but records no kernel's time");
 }
 
 void Trace::record(bool on) {
@@ -175,15 +199,31 @@ std::vector<TracedLaunch> Trace::collect() {
 }
 
 std::int64_t Trace::allocated_bytes() {
-  if (!watching_memory_) {
-    require_cupti(api_->library, api_->cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMORY2));
-    watching_memory_ = true;
-  }
+  watch_memory(true);
+  counts_leaks_ = true;
   flush();
   const std::lock_guard lock(inbox.mutex);
   std::uint64_t total = 0;
   for (const auto& [address, bytes] : inbox.allocations) total += bytes;
   return static_cast<std::int64_t>(total);
+}
+
+void Trace::watch_memory(bool on) {
+  if (on != watching_memory_ && !counts_leaks_) {
+    const auto set = on ? api_->cuptiActivityEnable : api_->cuptiActivityDisable;
+    require_cupti(api_->library, set(CUPTI_ACTIVITY_KIND_MEMORY2));
+    watching_memory_ = on;
+  }
+  if (!on) return;
+  flush();
+  const std::lock_guard lock(inbox.mutex);
+  inbox.held_bytes = inbox.peak_bytes = 0;
+}
+
+std::uint64_t Trace::peak_bytes() {
+  flush();
+  const std::lock_guard lock(inbox.mutex);
+  return static_cast<std::uint64_t>(inbox.peak_bytes);
 }
 
 }  // namespace gpuhost::device

@@ -1,10 +1,11 @@
-// The trace timer.
+// The trace timer. Where tracing would slow a launch, it takes the samples by events.
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <utility>
 
 #include "device/coverage.hpp"
+#include "device/cuda/events.hpp"
 #include "device/cuda/gpu_stopwatch.hpp"
 #include "device/failure.hpp"
 
@@ -14,28 +15,47 @@ namespace {
 class TraceStopwatch : public GpuStopwatch {
  public:
   TraceStopwatch(const Context& context, Trace& trace, Turnovers& turnovers,
-                 const TimerFloor& floor)
-      : GpuStopwatch(Timer::trace, context, &trace, floor), turnovers_(turnovers) {}
+                 const TimerFloor& floor, const EventOverheads& overheads)
+      : GpuStopwatch(Timer::trace, context, &trace, floor),
+        turnovers_(turnovers),
+        events_cost_ns_(std::max(0.0, overheads.around_kernel_ns - floor.median_ns)) {}
+
+  bool needs_untraced_samples() const override {
+    return slowed_by_trace_ && gated_ && timer_ != Timer::wall;
+  }
+
+  void set_traced(bool traced) override {
+    trace_->record(traced);
+    events_.reset();
+    if (!traced) events_.emplace(context_);
+  }
 
   // Work that is not in the stream's order would run beside the turnover. And after a turnover that
   // resets the persisting lines, a launch of two kernels reads over 1 µs too long.
   bool suits_series(std::optional<Cache> cache) const override {
-    return gated_ && in_one_stream_ && !trace_->driver_calls().may_be_untraced() &&
+    return !events_ && gated_ && in_one_stream_ && !trace_->driver_calls().may_be_untraced() &&
            (one_kernel_ || cache.value_or(Cache::warm) == Cache::warm);
   }
 
-  void begin() override { shut_gate(); }
+  void begin() override {
+    shut_gate(!leaves_gate_open_);
+    if (events_) events_->start();
+  }
 
   void end() override {
     enqueues_.push_back(now_ns() - shut_at_ns_);
-    SeenLaunch launch{.gated = gated_};
-    context_.mark_end();
+    SeenLaunch launch{.gated = gated_, .left_open = leaves_gate_open_};
+    events_ ? events_->stop() : context_.mark_end();
     pass_gate();
     const double stream_end = now_ns();
     context_.wait();
     launch.outlasted_ns = now_ns() - stream_end;
     launch.wall_ns = std::round(stream_end - shut_at_ns_ + launch.outlasted_ns);
-    launches_.push_back(std::move(launch));
+    if (events_) {
+      samples_.push_back(std::max(0.0, events_->elapsed_ns() - events_cost_ns_));
+    } else {
+      launches_.push_back(std::move(launch));
+    }
   }
 
   // The turnover's digest stands for the mark of the stream's end.
@@ -54,6 +74,7 @@ class TraceStopwatch : public GpuStopwatch {
   // The closing mark follows the digest, so that work which a thread of the plugin's enqueues late
   // is in the sample whenever it is in the results.
   bool close() override {
+    if (events_) return !spoiled_;
     context_.mark_close();
     // Only behind a gate does a short kernel show that its stream is not ordered with the plugin's,
     // and that must be known before a series begins.
@@ -91,19 +112,25 @@ class TraceStopwatch : public GpuStopwatch {
     std::iota(order.begin(), order.end(), 0);
     std::ranges::sort(order, {}, [this](std::size_t i) { return samples_[i]; });
     activity_ = activity_of(launches_[order[order.size() / 2]].traced);
+    // A kernel that runs beside the waiting gate takes 0.6 µs longer.
+    leaves_gate_open_ = !in_one_stream_ && launches_.back().traced.is_lone_and_elsewhere() &&
+                        !trace_->driver_calls().may_be_untraced();
   }
 
   Turnovers& turnovers_;
   std::vector<SeenLaunch> launches_;
-  bool is_first_sample_ = true;
+  double events_cost_ns_;
+  std::optional<EventPair> events_;  // while it does not trace
+  bool is_first_sample_ = true, leaves_gate_open_ = false;
   std::size_t traced_ = 0;  // how many have their part of the trace
 };
 
 }  // namespace
 
 std::unique_ptr<Stopwatch> make_trace_stopwatch(const Context& context, Trace& trace,
-                                                Turnovers& turnovers, const TimerFloor& floor) {
-  return std::make_unique<TraceStopwatch>(context, trace, turnovers, floor);
+                                                Turnovers& turnovers, const TimerFloor& floor,
+                                                const EventOverheads& overheads) {
+  return std::make_unique<TraceStopwatch>(context, trace, turnovers, floor, overheads);
 }
 
 }  // namespace gpuhost::device

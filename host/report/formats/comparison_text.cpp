@@ -41,6 +41,25 @@ std::string show_interval(const analysis::Ratio& ratio) {
                                          : show_ratio(ratio.low) + "-" + show_ratio(ratio.high);
 }
 
+// What has changed for a caller, beyond the device's time.
+std::vector<Text> callers_changes(const analysis::ComparedCase& compared) {
+  using analysis::Shift;
+  std::vector<Text> lines;
+  if (const auto& ratio = compared.call_ratio;
+      ratio && (ratio->shift == Shift::slower || ratio->shift == Shift::faster)) {
+    lines.push_back({fmt::format("each call took {}, and takes {} (ratio {}, interval {})",
+                                 show_duration(compared.before->call_ns),
+                                 show_duration(compared.after->call_ns),
+                                 show_ratio(ratio->estimate), show_interval(*ratio))});
+  }
+  if (compared.holds_more_memory) {
+    lines.push_back({fmt::format("a launch held {} of memory, and holds {}",
+                                 show_bytes(compared.before->peak_bytes.value_or(0)),
+                                 show_bytes(compared.after->peak_bytes.value_or(0)))});
+  }
+  return lines;
+}
+
 Table table_of(Cases cases) {
   using Case = const analysis::ComparedCase&;
   Table table;
@@ -60,6 +79,7 @@ Table table_of(Cases cases) {
   add({"verdict", Role::figure, false}, verdict_cell);
   for (std::size_t i = 0; i < cases.size(); ++i) {
     constexpr std::size_t longest_remark = 300;
+    table.rows[i].remarks = callers_changes(cases[i]);
     const analysis::Verdict verdict = cases[i].verdict;
     if (verdict != analysis::Verdict::broken && verdict != analysis::Verdict::unexpected) continue;
     std::string remark = name_of(cases[i].after->record->status);
@@ -76,7 +96,7 @@ Table table_of(Cases cases) {
 }
 
 std::string show_threshold(const analysis::Comparison& comparison) {
-  return fmt::format("{:g}%", 100 * comparison.threshold);
+  return fmt::format("{:g}%", 100 * comparison.thresholds.time);
 }
 
 Text headline(const analysis::Comparison& comparison) {
@@ -110,6 +130,11 @@ std::vector<std::string> method_notes(const analysis::Comparison& comparison) {
       "The ratio is new time over old, and the threshold is {}. The intervals hold together with "
       "{:g}% confidence.",
       show_threshold(comparison), 100 * analysis::joint_confidence)};
+  if (std::ranges::any_of(comparison.cases, [](const auto& one) { return !!one.call_ratio; })) {
+    notes.push_back(fmt::format(
+        "The threshold is {:g}% for the time of each call, and {:g}% for a launch's memory.",
+        100 * comparison.thresholds.call, 100 * comparison.thresholds.memory));
+  }
   const auto plain = [](const analysis::ComparedCase& one) {
     return (one.verdict == analysis::Verdict::slower || one.verdict == analysis::Verdict::faster) &&
            one.ratio->low <= 1 && one.ratio->high >= 1;

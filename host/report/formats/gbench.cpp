@@ -50,6 +50,12 @@ void add_time(Json& json, const CaseRecord& record, double nanoseconds) {
   }
 }
 
+// As user counters.
+void add_callers_cost(Json& json, double call_ns, std::optional<std::uint64_t> peak_bytes) {
+  if (call_ns > 0) json["call_ns"] = json_number(call_ns);
+  if (peak_bytes) json["peak_bytes"] = *peak_bytes;
+}
+
 void add_benchmarks(Json& benchmarks, const Row& row, const std::string& name, std::size_t family) {
   const auto add = [&](const std::string& suffix, const char* run_type) -> Json& {
     benchmarks.push_back({{"name", name + suffix},
@@ -67,6 +73,7 @@ void add_benchmarks(Json& benchmarks, const Row& row, const std::string& name, s
     iteration["repetition_index"] = repetition++;
     iteration["iterations"] = std::max<std::size_t>(record->time->samples_ns.size(), 1);
     add_time(iteration, *record, record->time->median_ns);
+    add_callers_cost(iteration, record->time->call_ns, record->peak_bytes);
   }
   if (repetition < 2) return;
   Json& aggregate = add("_median", "aggregate");
@@ -74,6 +81,7 @@ void add_benchmarks(Json& benchmarks, const Row& row, const std::string& name, s
   aggregate["aggregate_unit"] = "time";
   aggregate["iterations"] = repetition;
   add_time(aggregate, *row.record, row.time->median_ns);
+  add_callers_cost(aggregate, row.call_ns, row.peak_bytes);
 }
 
 }  // namespace

@@ -19,6 +19,7 @@ Json case_json(const Results& results, const Listed& listed) {
   for (const auto& [name, rate] : rates_of(results, listed)) {
     if (rate) json[std::string(name)] = json_number(*rate);
   }
+  if (listed.call_speed_up) json["call_speed_up"] = json_number(*listed.call_speed_up);
   return json;
 }
 

@@ -43,7 +43,12 @@ std::string outcome(const Row& row) {
 
 std::vector<std::string> detail_lines(const Row& row) {
   std::vector<std::string> lines = caveats(row);
-  if (row.time) lines.insert(lines.begin(), "median " + show_duration(row.time->median_ns));
+  if (row.time) {
+    std::string figures = "median " + show_duration(row.time->median_ns);
+    if (row.call_ns > 0) figures += ", per call " + show_duration(row.call_ns);
+    if (row.peak_bytes) figures += ", memory " + show_bytes(*row.peak_bytes);
+    lines.insert(lines.begin(), figures);
+  }
   if (row.as_expected && failed(*row.record)) lines.push_back("as expected, " + outcome(row));
   for (const auto& [finding, record] : row.findings)
     lines.push_back(finding->code + ": " + finding->text);

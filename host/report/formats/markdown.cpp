@@ -6,6 +6,7 @@
 #include "report/formats/escape.hpp"
 #include "report/formats/formats.hpp"
 #include "report/model/contents.hpp"
+#include "report/model/kernels.hpp"
 
 namespace gpuhost::report {
 namespace {
@@ -66,7 +67,9 @@ std::string markdown_report(const Results& results) {
   std::string out = markdown_section(heading_section(results), "#");
   out += marked(verdict(results, benches)) + "\n\n";
   for (const BenchRows& bench : benches) {
-    out += markdown_section(bench_section(results, bench, table_rows(results, bench)), "##");
+    const std::vector<Row> rows = table_rows(results, bench);
+    out += markdown_section(bench_section(results, bench, rows), "##");
+    for (const Section& section : kernel_sections(rows)) out += markdown_section(section, "###");
   }
   for (const Section& section : summary_sections(results, benches)) {
     out += markdown_section(section, "##");

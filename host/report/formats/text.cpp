@@ -7,13 +7,18 @@
 #include "core/strings.hpp"
 #include "report/formats/terminal.hpp"
 #include "report/model/contents.hpp"
+#include "report/model/kernels.hpp"
 
 namespace gpuhost::report {
 namespace {
 
 std::string bench_text(const Results& results, const BenchRows& bench, TextStyle style) {
   if (bench.rows.empty()) return "";
-  return '\n' + terminal_section(bench_section(results, bench, table_rows(results, bench)), style);
+  const std::vector<Row> rows = table_rows(results, bench);
+  std::string out = '\n' + terminal_section(bench_section(results, bench, rows), style);
+  for (const Section& section : kernel_sections(rows))
+    out += '\n' + terminal_section(section, style);
+  return out;
 }
 
 std::string summary_text(const Results& results, const std::vector<BenchRows>& benches,

@@ -14,22 +14,23 @@
 #include "report/html/histogram.hpp"
 #include "report/model/columns.hpp"
 #include "report/model/contents.hpp"
+#include "report/model/kernels.hpp"
+#include "report/model/labels.hpp"
 #include "report/model/search_section.hpp"
 
 namespace gpuhost::report {
 namespace {
 
-std::string describe(const KernelRecord& kernel) {
-  const auto shape = [](const std::array<std::int64_t, 3>& size) {
-    std::string text = std::to_string(size[0]);
-    if (size[1] > 1 || size[2] > 1) text += fmt::format("×{}", size[1]);
-    if (size[2] > 1) text += fmt::format("×{}", size[2]);
-    return text;
-  };
+std::string show_time_spent(double busy_ns, const Activity& activity) {
+  if (activity.operations < 2) return show_duration(busy_ns);
+  return show_duration(busy_ns) + ", " + show_percent(share_of(busy_ns, activity));
+}
+
+std::string describe(const KernelRecord& kernel, const Activity& activity) {
   return fmt::format("{}grid {}, block {}, {} registers, {} shared; {}",
                      kernel.count > 1 ? fmt::format("{} times, ", kernel.count) : "",
-                     shape(kernel.grid), shape(kernel.block), kernel.registers,
-                     show_bytes(kernel.shared_bytes), show_duration(kernel.busy_ns));
+                     show_extents(kernel.grid), show_extents(kernel.block), kernel.registers,
+                     show_bytes(kernel.shared_bytes), show_time_spent(kernel.busy_ns, activity));
 }
 
 // What a row shows when it is opened.
@@ -40,9 +41,12 @@ std::vector<Item> details(const Row& row) {
     items.push_back({title, {{finding->text}, {finding->remedy, Tone::faint}}});
   }
   if (row.record->activity && row.time) {
-    for (const KernelRecord& kernel : row.record->activity->kernels) {
-      const Text title{kernel.name};
-      items.push_back({title, {{describe(kernel), Tone::faint}}});
+    const Activity& activity = *row.record->activity;
+    for (const KernelRecord& kernel : activity.kernels)
+      items.push_back({{label_of(kernel)}, {{describe(kernel, activity), Tone::faint}}});
+    if (activity.copies_ns > 0) {
+      items.push_back(
+          {{"copies and memsets"}, {{show_time_spent(activity.copies_ns, activity), Tone::faint}}});
     }
   }
   return items;

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "analysis/contrast.hpp"
 #include "analysis/findings/findings.hpp"
 #include "analysis/identity.hpp"
 #include "analysis/rates.hpp"
@@ -21,17 +22,6 @@ Text status_cell(const Row& row) {
   if (!row.as_expected) return {status + " (unexpected)", Tone::bad};
   if (failed(*row.record)) return {status + " (expected)", Tone::warning};
   return {status, Tone::good};
-}
-
-std::string stand_in_timer(const CaseRecord& record) {
-  if (record.timer == Timer::stream) {
-    return "timed from its stream's start to its end, since the trace misses some of the launch";
-  }
-  if (record.timer == Timer::wall) {
-    return "timed by the host's clock, since the trace misses work on another stream";
-  }
-  return fmt::format("timed by {}, since the {} timer could not be used", name_of(record.timer),
-                     name_of(record.timer_asked));
 }
 
 std::string ungated(analysis::Ungated cause) {
@@ -101,6 +91,17 @@ void add_status_column(Section& section, const std::vector<Row>& rows, bool mark
   section.table.add({"status", Role::figure, false}, std::move(cells));
 }
 
+std::optional<Text> why_behind_baseline(const Row& row) {
+  constexpr double far_behind = 1 / 1.5;
+  if (!row.time || row.time->baseline == nullptr || row.time->speed_up > far_behind) return {};
+  const CaseRecord& baseline = *row.time->baseline;
+  if (row.record->counters.empty() || baseline.counters.empty()) return {};
+  const std::vector<std::string> phrases = analysis::contrast(*row.record, baseline);
+  return Text{fmt::format("against {}: {}", baseline.variant,
+                          phrases.empty() ? "no counter differs much" : join(phrases, "; ")),
+              Tone::faint};
+}
+
 std::vector<Text> remarks(const Results& results, const Row& row) {
   constexpr std::size_t most_output_lines = 10;
   std::vector<Text> lines = complaints(row);
@@ -111,6 +112,7 @@ std::vector<Text> remarks(const Results& results, const Row& row) {
     }
     lines.push_back({"on " + first_few({places.begin(), places.end()}, 4), Tone::faint});
   }
+  if (const auto contrast = why_behind_baseline(row)) lines.push_back(*contrast);
   if (!failed(*row.record)) return lines;
   std::vector<std::string> output = split(row.record->output, '\n');
   std::erase(output, "");
@@ -167,6 +169,19 @@ void mention_skipped(Section& section, const BenchRows& bench) {
 
 }  // namespace
 
+std::string stand_in_timer(const CaseRecord& record) {
+  if (record.timer == Timer::stream) {
+    return "timed from its stream's start to its end, since the trace misses some of the launch";
+  }
+  if (record.timer == Timer::wall) {
+    return record.activity
+               ? "timed by the host's clock, since the trace misses work on another stream"
+               : "timed by the host's clock, its own work included, since there is no trace";
+  }
+  return fmt::format("timed by {}, since the {} timer could not be used", name_of(record.timer),
+                     name_of(record.timer_asked));
+}
+
 std::vector<Text> complaints(const analysis::CaseSummary& row) {
   const Tone tone = row.as_expected ? Tone::warning : Tone::bad;
   std::vector<Text> lines;
@@ -201,6 +216,12 @@ std::vector<std::string> caveats(const Row& row) {
     add_once(sentences, how_checked(*record));
     if (record->own_reference)
       add_once(sentences, "it is the reference, so it was compared only with itself");
+  }
+  if (row.time && row.model != nullptr && row.time->flop_peak_share > 1 + steady_clock &&
+      row.time->flop_peak_share <= analysis::flop_headroom(*row.record, *row.model)) {
+    sentences.push_back(
+        fmt::format("the peak is the usual one for {}, which this card's tensor cores can double",
+                    row.record->flop_type));
   }
   if (row.time && row.time->baseline != nullptr)
     sentences.push_back(unlike_baseline(*row.record, *row.time->baseline));

@@ -8,6 +8,7 @@
 
 #include "analysis/group_by.hpp"
 #include "analysis/identity.hpp"
+#include "analysis/rates.hpp"
 #include "core/strings.hpp"
 #include "core/units.hpp"
 #include "report/model/labels.hpp"
@@ -95,12 +96,25 @@ std::string show_spread(const Row& row) {
                      show_percent(time.high_ns / time.median_ns - 1));
 }
 
-bool host_time_matters(const Row& row) {
+// Also where the host's few microseconds halve a speed-up.
+bool calls_matter(const Row& row) {
+  if (!row.time) return false;
+  const Figures& time = *row.time;
+  return analysis::host_sets_pace(time.median_ns, row.call_ns) ||
+         (row.call_ns > 2 * time.median_ns && time.call_speed_up &&
+          time.speed_up.value_or(0) > 2 * *time.call_speed_up);
+}
+
+// A file may have no time for each call, and then this is all that it says of the host.
+bool enqueue_matters(const Row& row) {
   const auto host_bound = [](const ShownFinding& shown) {
     return shown.finding->code == "host_bound";
   };
-  return row.time && (!row.record->time->gated || std::ranges::any_of(row.findings, host_bound));
+  return row.time && row.call_ns == 0 &&
+         (!row.record->time->gated || std::ranges::any_of(row.findings, host_bound));
 }
+
+std::string show_speed_up(double ratio) { return show_number(ratio) + "×"; }
 
 std::string show_item_rate(const Row& row) {
   const CaseRecord& record = *row.record;
@@ -242,7 +256,18 @@ void add_figure_columns(Table& table, const Rows& rows) {
     add_figure("peak", &Figures::flop_peak_share, show_percent);
   }
   add({"items/s"}, show_item_rate);
-  add_figure("speed-up", &Figures::speed_up, [](double ratio) { return show_number(ratio) + "×"; });
+  add_figure("speed-up", &Figures::speed_up, show_speed_up);
+  const bool lessons = std::ranges::any_of(rows, &Row::lessons);
+  if (lessons || std::ranges::any_of(rows, calls_matter)) {
+    add(
+        {"per call"},
+        [](const Row& row) { return row.call_ns > 0 ? show_duration(row.call_ns) : ""; },
+        Tone::strong);
+    add_figure("speed-up per call", &Figures::call_speed_up, show_speed_up);
+  }
+  if (std::ranges::any_of(rows, [](const Row& row) { return row.peak_bytes.value_or(0) > 0; }))
+    add({"memory"},
+        [](const Row& row) { return row.peak_bytes ? show_bytes(*row.peak_bytes) : ""; });
   add({"energy"}, [](const Row& row) {
     return row.record->energy ? show_joules(row.record->energy->joules) : "";
   });
@@ -255,8 +280,7 @@ void add_figure_columns(Table& table, const Rows& rows) {
         return row.record->tolerance_used ? show_percent(*row.record->tolerance_used) : "";
       },
       Tone::faint);
-  const bool lessons = std::ranges::any_of(rows, &Row::lessons);
-  if (lessons || std::ranges::any_of(rows, host_time_matters))
+  if (lessons || std::ranges::any_of(rows, enqueue_matters))
     add_enqueue({"enqueue"}, &Timing::enqueue_ns);
   if (lessons) add_enqueue({"1st enq.", Role::spare}, &Timing::first_enqueue_ns);
   add_metric_columns(table, rows, &Outcome::metrics);

@@ -34,6 +34,9 @@ Text verdict(const Results& results, const std::vector<BenchRows>& benches);
 // Why a row failed or missed its bounds.
 std::vector<Text> complaints(const analysis::CaseSummary& row);
 
+// Of a record that was not timed by the timer that was asked for.
+std::string stand_in_timer(const CaseRecord& record);
+
 // What qualifies a row's time, a sentence each.
 std::vector<std::string> caveats(const Row& row);
 

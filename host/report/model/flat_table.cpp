@@ -62,33 +62,46 @@ NamedCells fixed_cells(const Results& results, const Listed& listed) {
 
 struct OptionalColumn {
   const char* title;
-  FlatCell (*cell)(const CaseRecord&);
+  FlatCell (*cell)(const Listed&);
 };
 
 // Each is there only if some case has a value for it.
 constexpr OptionalColumn optional_columns[] = {
-    {"tolerance_used", [](const CaseRecord& one) { return known(one.tolerance_used.value_or(0)); }},
+    {"tolerance_used",
+     [](const Listed& one) { return known(one.record->tolerance_used.value_or(0)); }},
     {"same_bits",
-     [](const CaseRecord& one) { return given(one.same_bits.has_value(), one.same_bits == true); }},
-    {"load",
-     [](const CaseRecord& one) {
-       return given(one.load.has_value(), name_of(one.load.value_or(Load::burst)));
+     [](const Listed& one) {
+       return given(one.record->same_bits.has_value(), one.record->same_bits == true);
      }},
-    {"joules", [](const CaseRecord& one) { return known(one.energy.value_or(Energy{}).joules); }},
-    {"watts", [](const CaseRecord& one) { return known(one.energy.value_or(Energy{}).watts); }},
+    {"load",
+     [](const Listed& one) {
+       return given(one.record->load.has_value(), name_of(one.record->load.value_or(Load::burst)));
+     }},
+    {"joules",
+     [](const Listed& one) { return known(one.record->energy.value_or(Energy{}).joules); }},
+    {"watts", [](const Listed& one) { return known(one.record->energy.value_or(Energy{}).watts); }},
     {"stage",
-     [](const CaseRecord& one) {
-       return one.candidate ? FlatCell(name_of(one.candidate->stage)) : FlatCell();
+     [](const Listed& one) {
+       const auto& candidate = one.record->candidate;
+       return candidate ? FlatCell(name_of(candidate->stage)) : FlatCell();
      }},
     {"cause",
-     [](const CaseRecord& one) { return one.cause ? FlatCell(name_of(*one.cause)) : FlatCell(); }}};
+     [](const Listed& one) {
+       return one.record->cause ? FlatCell(name_of(*one.record->cause)) : FlatCell();
+     }},
+    {"call_ns",
+     [](const Listed& one) { return known(one.time != nullptr ? one.time->call_ns : 0); }},
+    {"call_speed_up", [](const Listed& one) { return known(one.call_speed_up.value_or(0)); }},
+    {"peak_bytes", [](const Listed& one) {
+       return one.record->peak_bytes ? FlatCell(*one.record->peak_bytes) : FlatCell();
+     }}};
 
 // The columns that depend on the results.
 struct OwnColumns {
   std::vector<std::string> params, tunables, metrics, counters;
   std::vector<OptionalColumn> optional;
 
-  explicit OwnColumns(const Results& results) {
+  OwnColumns(const Results& results, const std::vector<Listed>& list) {
     for (const CaseRecord& record : results.cases) {
       for (const Param& param : record.params) add_once(params, param.name);
       for (const Param& param : record.defaults) add_once(params, param.name);
@@ -97,8 +110,8 @@ struct OwnColumns {
       for (const Metric& counter : record.counters) add_once(counters, counter.name);
     }
     for (const OptionalColumn& column : optional_columns) {
-      const auto has_value = [&](const CaseRecord& one) { return column.cell(one).index() != 0; };
-      if (std::ranges::any_of(results.cases, has_value)) optional.push_back(column);
+      const auto has_value = [&](const Listed& one) { return column.cell(one).index() != 0; };
+      if (std::ranges::any_of(list, has_value)) optional.push_back(column);
     }
   }
 
@@ -110,7 +123,8 @@ struct OwnColumns {
     for (const OptionalColumn& column : optional) titles.emplace_back(column.title);
   }
 
-  void add_cells(const CaseRecord& record, FlatRow& row) const {
+  void add_cells(const Listed& listed, FlatRow& row) const {
+    const CaseRecord& record = *listed.record;
     for (const std::string& name : params) {
       const Value* value = value_of(record, name);
       row.push_back(value != nullptr ? *value : FlatCell());
@@ -127,7 +141,7 @@ struct OwnColumns {
     };
     add(metrics, record.metrics);
     add(counters, record.counters);
-    for (const OptionalColumn& column : optional) row.push_back(column.cell(record));
+    for (const OptionalColumn& column : optional) row.push_back(column.cell(listed));
   }
 };
 
@@ -136,7 +150,8 @@ struct OwnColumns {
 void visit_flat_table(const Results& results,
                       const std::function<void(const std::vector<std::string>&)>& take_titles,
                       const std::function<void(const FlatRow&)>& take_row) {
-  const OwnColumns own(results);
+  const std::vector<Listed> list = list_records(results);
+  const OwnColumns own(results, list);
   const CaseRecord blank;
   std::vector<std::string> titles;
   for (const auto& [title, cell] : fixed_cells(results, {&blank, nullptr, {}}))
@@ -146,10 +161,10 @@ void visit_flat_table(const Results& results,
   take_titles(titles);
 
   FlatRow row;
-  for (const Listed& listed : list_records(results)) {
+  for (const Listed& listed : list) {
     row.clear();
     for (auto& [title, cell] : fixed_cells(results, listed)) row.push_back(std::move(cell));
-    own.add_cells(*listed.record, row);
+    own.add_cells(listed, row);
     if (!results.complete) row.emplace_back(Value(true));
     take_row(row);
   }

@@ -15,6 +15,7 @@ std::vector<Listed> list_records(const Results& results) {
         if (!row.time || !record->time) continue;
         listed.time = &*record->time;
         listed.speed_up = row.time->speed_up;
+        listed.call_speed_up = row.time->call_speed_up;
       }
     }
   }

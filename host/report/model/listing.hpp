@@ -12,8 +12,8 @@ namespace gpuhost::report {
 
 struct Listed {
   const CaseRecord* record = nullptr;
-  const Timing* time = nullptr;    // null also if another repeat of the case failed
-  std::optional<double> speed_up;  // over all its repeats
+  const Timing* time = nullptr;                   // null also if another repeat of the case failed
+  std::optional<double> speed_up, call_speed_up;  // over all its repeats
 };
 
 // In the order of the file.

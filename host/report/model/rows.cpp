@@ -66,6 +66,7 @@ void add_findings(Row& row, const Display& display) {
 Row row_of(const Results& results, analysis::CaseSummary summary, const Display& display) {
   Row row{std::move(summary)};
   row.lessons = display.lessons;
+  row.lists_kernels = display.kernels;
   add_findings(row, display);
   row.run = &results.runs.at(row.record->run);
   row.model = device_of(results, *row.record);
@@ -75,7 +76,7 @@ Row row_of(const Results& results, analysis::CaseSummary summary, const Display&
 
 // The rows have one status, and all have a time or none has.
 Row fold_devices(std::vector<const Row*> rows) {
-  std::vector<double> medians, speed_ups;
+  std::vector<double> medians, speed_ups, calls, call_speed_ups;
   if (rows.front()->time) {
     std::ranges::sort(rows, {}, [](const Row* row) { return row->time->median_ns; });
   }
@@ -89,9 +90,14 @@ Row fold_devices(std::vector<const Row*> rows) {
     if (!row->time) continue;
     medians.push_back(row->time->median_ns);
     if (row->time->speed_up) speed_ups.push_back(*row->time->speed_up);
+    if (row->call_ns > 0) calls.push_back(row->call_ns);
+    if (row->time->call_speed_up) call_speed_ups.push_back(*row->time->call_speed_up);
+    folded.peak_bytes = std::max(folded.peak_bytes, row->peak_bytes);
   }
   if (folded.time) folded.time = figures_of(folded, medians);
   if (!speed_ups.empty()) folded.time->speed_up = median(speed_ups);
+  if (!call_speed_ups.empty()) folded.time->call_speed_up = median(call_speed_ups);
+  folded.call_ns = median(calls);
   return folded;
 }
 
@@ -114,6 +120,7 @@ BenchRows fold_bench(const Results& results, const Records& records) {
 
   Display display = folded.bench.display.value_or(Display{});
   display.lessons = display.lessons || results.display.lessons;
+  display.kernels = display.kernels || results.display.kernels;
   std::ranges::copy(results.display.muted, std::back_inserter(display.muted));
 
   std::vector<Records> points = group_by(records, analysis::point_of);

@@ -16,7 +16,7 @@ struct Figures {
   double low_ns = 0;
   double high_ns = 0;
   std::size_t medians = 1;  // that it is the median of
-  std::optional<double> gbps, gflops, peak_share, flop_peak_share, speed_up;
+  std::optional<double> gbps, gflops, peak_share, flop_peak_share, speed_up, call_speed_up;
   const CaseRecord* baseline = nullptr;  // of the speed-up
 };
 
@@ -32,7 +32,7 @@ struct Row : analysis::CaseSummary {
   std::size_t devices = 1;
   std::optional<Figures> time;         // absent if any record failed
   std::vector<ShownFinding> findings;  // the first of each code that is to be shown
-  bool lessons = false;
+  bool lessons = false, lists_kernels = false;
 };
 
 struct BenchRows {

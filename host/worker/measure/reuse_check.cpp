@@ -20,18 +20,19 @@ class ReuseCheck {
         plugin_(launcher.plugin),
         sampler_(sampler),
         sampled_(sampled.time),
-        timer_(sampled.timer) {}
+        timer_(sampled.timer),
+        median_ns_(std::max(sampled.time.median_ns, sampled.time.traced_ns)) {}
 
   // Other samples, if those on the usual draws cannot stand.
   std::optional<Measurement> try_unseen_draws(const Sampling& limits) {
     const double ratio = !sampled_.gated ? 2 : on_cpu() ? 1.5 : 1.2;
     const bool batched = timer_ == Timer::graph || limits.load == Load::sustained;
-    double seen = batched ? repeated_launch_ns() : sampled_.median_ns;
+    double seen = batched ? repeated_launch_ns() : median_ns_;
     double unseen = INFINITY;
     for (int attempt = 0; attempt < tries; ++attempt) {
       launcher_.make_ahead(launcher_.draws.next_unseen(NextDraw::unseen));
       if (attempt > 0 || plugin_.draws_its_own())
-        seen = batched ? repeated_launch_ns() : std::max(sampled_.median_ns, usual_launch_ns());
+        seen = batched ? repeated_launch_ns() : std::max(median_ns_, usual_launch_ns());
       launcher_.draws.choose(NextDraw::unseen);
       const Timing launch = next_launch();
       if (!is_slower(launch.median_ns, seen, ratio) && !worked_on_host(launch)) return {};
@@ -66,13 +67,13 @@ class ReuseCheck {
       usual_launch_ns();
       launcher_.draws.choose(NextDraw::altered);
       const double unseen = next_launch().median_ns;
-      if (!is_slower(unseen, sampled_.median_ns, ratio)) return {};
+      if (!is_slower(unseen, median_ns_, ratio)) return {};
       seen = repeated_launch_ns();
       if (!is_slower(unseen, seen, ratio)) return {};
     }
     launcher_.draws.choose(NextDraw::altered);
     std::optional<Measurement> again = sample_again(limits, seen, ratio);
-    return again->time.reuse ? again : std::nullopt;
+    return again && again->time.reuse ? again : std::nullopt;
   } catch (const device::CaseFailure& failure) {
     if (failure.status() == Status::crashed) throw;
     return {};
@@ -86,7 +87,7 @@ class ReuseCheck {
       const Timing first = first_launch();
       reuse.unseen_ns = std::min(reuse.unseen_ns, first.median_ns);
       const bool timed_alike = first.gated == sampled_.gated && timer_ != Timer::graph;
-      reuse.seen_ns = timed_alike ? sampled_.median_ns : repeated_launch_ns();
+      reuse.seen_ns = timed_alike ? median_ns_ : repeated_launch_ns();
       if (!is_slower(reuse.unseen_ns, reuse.seen_ns, ratio)) return {};
     }
     return reuse;
@@ -118,13 +119,18 @@ class ReuseCheck {
     return failure.status();
   }
 
-  // A processor's branch predictor remembers inputs too, so this is no proof of a fault.
-  Measurement sample_again(const Sampling& limits, double seen_ns, double ratio) {
+  // A processor's branch predictor remembers inputs too, so this is no proof of a fault. A
+  // neighbour on the device may have come since the samples, or may strike only some launches. So
+  // on a GPU the quickest of the new samples must be slower than a repeated launch is now.
+  std::optional<Measurement> sample_again(const Sampling& limits, double seen_ns, double ratio) {
     PrecisionRule rule(limits);
     Measurement again = sampler_.sample(rule, true);
-    if (is_slower(again.time.median_ns, seen_ns, ratio))
-      again.time.reuse = {.unseen_ns = again.time.median_ns, .seen_ns = seen_ns, .resampled = true};
-    return again;
+    again.on_unseen_draws = true;
+    if (!on_cpu()) seen_ns = std::max(seen_ns, repeated_launch_ns());
+    const Timing& time = again.time;
+    if (is_slower(on_cpu() ? time.median_ns : std::ranges::min(time.samples_ns), seen_ns, ratio))
+      again.time.reuse = {.unseen_ns = time.median_ns, .seen_ns = seen_ns, .resampled = true};
+    return time.reuse || on_cpu() || worked_on_host(time) ? std::optional(again) : std::nullopt;
   }
 
   bool is_slower(double unseen_ns, double seen_ns, double ratio) const {
@@ -176,6 +182,7 @@ class ReuseCheck {
   Sampler& sampler_;
   const Timing& sampled_;
   const Timer& timer_;
+  double median_ns_;  // with the tracer in it, as it is in each launch here
 };
 
 }  // namespace

@@ -11,7 +11,9 @@ struct Measurement : device::Reading {
   Checked checked = Checked::every_launch;
   std::optional<Conditions> conditions;
   std::optional<Energy> energy;
-  double elapsed_ns = 0;  // on the samples, checks included
+  std::optional<std::uint64_t> peak_bytes;
+  bool on_unseen_draws = false;  // since the launch is slower on those
+  double elapsed_ns = 0;         // on the samples, checks included
 };
 
 // Sets the samples, their median and its interval.

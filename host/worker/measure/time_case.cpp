@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "device/coverage.hpp"
+#include "worker/measure/call_time.hpp"
 #include "worker/measure/reuse_check.hpp"
 #include "worker/measure/sustained_load.hpp"
 
@@ -56,6 +58,43 @@ Measurement sample_burst(Launcher& launcher, Sampler& sampler, const Sampling& l
   return sampler.sample(in_full, true);
 }
 
+// For a launch that tracing slows. Events see only its stream, so a few launches before and after
+// the samples are traced. Nothing if those leave the stream, or a sample is quicker than the
+// tracer's absence explains: it may have missed some work.
+std::optional<Measurement> sample_untraced(Launcher& launcher, Sampler& sampler,
+                                           device::Stopwatch& stopwatch, const Sampling& limits) {
+  CountRule a_few(3, limits.budget_ns / 20);
+  if (!stopwatch.needs_untraced_samples()) return std::nullopt;
+  const Measurement traced = sampler.sample(a_few, false);
+  if (!stopwatch.needs_untraced_samples() || !traced.activity) return std::nullopt;
+
+  stopwatch.set_traced(false);
+  Measurement burst = sample_burst(launcher, sampler, limits);
+  stopwatch.set_traced(true);
+
+  const Measurement after = sampler.sample(a_few, false);
+  const double least_ns = device::least_untraced_ns(
+      std::min(std::ranges::min(traced.time.samples_ns), std::ranges::min(after.time.samples_ns)),
+      traced.activity->operations);
+  if (!stopwatch.needs_untraced_samples() || std::ranges::min(burst.time.samples_ns) < least_ns)
+    return std::nullopt;
+  burst.time.traced_ns = std::min(traced.time.median_ns, after.time.median_ns);
+  return burst;
+}
+
+// A launch that is slower on inputs that it has not seen would gain from a loop on the same ones.
+void add_call_cost(Measurement& measurement, const CallCost& cost) {
+  Timing& time = measurement.time;
+  measurement.peak_bytes = cost.peak_bytes;
+  time.call_ns = cost.call_ns;
+  time.call_launches = cost.launches;
+  time.call_checked = cost.checked;
+  if (!measurement.on_unseen_draws) return;
+  time.call_ns = std::max(time.median_ns, time.enqueue_ns);
+  time.call_launches = std::ssize(time.samples_ns);
+  time.call_checked = Checked::every_launch;
+}
+
 // A search's trial: one untimed launch, a few samples, and no watch on the clock.
 Measurement screen(Launcher& launcher, Sampler& sampler) {
   const protocol::Request& request = launcher.plugin.plan.request;
@@ -97,11 +136,14 @@ Measurement time_case(Launcher& launcher, device::Stopwatch& stopwatch) {
   if (sustained) limits.budget_ns = std::min(limits.budget_ns, Sampling{}.budget_ns);
 
   sampler.rehearse(true);
-  Measurement burst = sample_burst(launcher, sampler, limits);
+  std::optional<Measurement> untraced = sample_untraced(launcher, sampler, stopwatch, limits);
+  Measurement burst = untraced ? *std::move(untraced) : sample_burst(launcher, sampler, limits);
   std::optional<device::SustainedLoad> load;
   if (sustained) load = sustain_load(launcher, burst.time, plan.request.sampling.budget_ns);
   launcher.conclude();
   burst = check_reuse(launcher, sampler, limits, std::move(burst));
+  if (const auto calls = measure_calls(launcher, burst, stopwatch.stays_in_stream()))
+    add_call_cost(burst, *calls);
   return load ? under_load(std::move(burst), *load) : burst;
 }
 

@@ -101,7 +101,7 @@ void PluginCase::set_up() {
 }
 
 void PluginCase::tear_down() {
-  services.stop_keeping_metrics();
+  services.keep_metrics(false);
   if (!std::exchange(set_up_, false) || variant_.teardown == nullptr) return;
   progress.enter(Phase::teardown);
   variant_.teardown(services.host(), state_);
@@ -135,6 +135,21 @@ void PluginCase::draw(const Draw& draw) {
 }
 
 void PluginCase::launch() { call(Phase::launch, variant_.launch); }
+
+CallReport PluginCase::launch_in_a_row(std::int64_t calls, bool watched) {
+  progress.enter(Phase::launch);
+  CallReport report;
+  gpuhost_status status = GPUHOST_OK;
+  if (const InterpretersLoop loop = services.loop()) {
+    status = loop(calls, watched, &report);
+  } else {
+    const double start = device::now_ns();
+    while (calls-- > 0 && status == GPUHOST_OK) status = variant_.launch(services.host(), state_);
+    report.host_ns = device::now_ns() - start;
+  }
+  settle(status);
+  return report;
+}
 
 void PluginCase::collect() {
   if (collects()) call(Phase::collect, variant_.collect);

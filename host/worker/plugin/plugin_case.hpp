@@ -25,6 +25,7 @@ class PluginCase {
   void reset();
   void draw(const Draw& draw);
   void launch();
+  CallReport launch_in_a_row(std::int64_t calls, bool watched);
   void collect();
   void observe();
   // Returns the failure if the results are wrong. `wants` is GPUHOST_WANTS_*, and the sink is for
@@ -47,6 +48,7 @@ class PluginCase {
   bool repeats_values() const { return repeats_values_; }
 
   const std::chrono::system_clock::time_point began;  // to be set against the times of files
+  const double began_ns = device::now_ns();
   const CasePlan& plan;
   device::Device& device;
   CaseProgress progress;

@@ -293,6 +293,7 @@ struct HostFunctions {
   }
 
   static Remarks& remarks(const gpuhost_host* host) { return of(host).remarks_; }
+  static InterpretersLoop& loop(const gpuhost_host* host) { return of(host).loop_; }
 
   static std::shared_ptr<void> pages(const gpuhost_host* host, const gpuhost_buffer* handle) {
     return serve<std::shared_ptr<void>>(
@@ -305,6 +306,8 @@ std::shared_ptr<void> pages_of(const gpuhost_host* host, const gpuhost_buffer* b
 }
 
 Remarks& remarks_of(const gpuhost_host* host) { return HostFunctions::remarks(host); }
+
+InterpretersLoop& loop_of(const gpuhost_host* host) { return HostFunctions::loop(host); }
 
 Services::Services(device::ThreadPool& pool, const CasePlan& plan, CaseProgress& progress,
                    CaseMemory& memory, Buffers& buffers, BufferReader& reader,

@@ -10,6 +10,7 @@
 
 #include "device/failure.hpp"
 #include "worker/buffers/buffer_reader.hpp"
+#include "worker/plugin/calls.hpp"
 #include "worker/plugin/case_params.hpp"
 #include "worker/plugin/case_progress.hpp"
 #include "worker/plugin/plugin_metrics.hpp"
@@ -25,6 +26,7 @@ struct Remarks {
   std::string fell_back, other_layout;
 };
 Remarks& remarks_of(const gpuhost_host* host);
+InterpretersLoop& loop_of(const gpuhost_host* host);
 
 // Is given the values, in host memory, that a result should have had.
 using ExpectedSink =
@@ -51,14 +53,15 @@ class Services {
   // For the calls to verify that follow: `wants` is GPUHOST_WANTS_*, and the sink is for the
   // second.
   void want(std::uint32_t wants, ExpectedSink sink = {});
-  // For good. Nor are those kept that verify reports of anything but a launch's own results.
-  void stop_keeping_metrics() { keeps_metrics_ = false; }
+  // Those that verify reports of anything but a launch's own results are never kept.
+  void keep_metrics(bool keeps) { keeps_metrics_ = keeps; }
 
   const gpuhost_work& work() const { return work_; }
   std::optional<double> tolerance_used() const { return tolerance_used_; }
   const std::vector<Software>& software() const { return software_; }
   const std::set<std::string>& files_read() const { return files_read_; }
   const Remarks& remarks() const { return remarks_; }
+  InterpretersLoop loop() const { return loop_; }
   std::vector<std::string> unread_params() const { return params_.unread(); }
   std::vector<Metric> metrics(double median_ns) const { return metrics_.medians(median_ns); }
 
@@ -82,6 +85,7 @@ class Services {
   std::vector<Software> software_;
   std::set<std::string> files_read_;
   Remarks remarks_;
+  InterpretersLoop loop_ = nullptr;
   bool keeps_metrics_ = true;
   std::optional<double> tolerance_used_;
   ExpectedSink expected_sink_;

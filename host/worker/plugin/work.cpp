@@ -5,7 +5,7 @@
 namespace gpuhost::worker {
 namespace {
 
-// The type of the largest input, if tensor cores take it; and otherwise 0.
+// The type of the largest input, if it is a float or tensor cores take it; and otherwise 0.
 std::uint32_t likely_operands(const Buffers& buffers) {
   const Buffer* largest = nullptr;
   for (const Buffer& buffer : buffers.all()) {
@@ -14,7 +14,7 @@ std::uint32_t likely_operands(const Buffers& buffers) {
   }
   if (largest == nullptr) return 0;
   const ElementType& type = largest->type;
-  return (type.is_float && type.bytes < 4) || type.code == GPUHOST_I8 ? type.code : 0;
+  return type.is_float || type.code == GPUHOST_I8 ? type.code : 0;
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <glob.h>
 
+#include <climits>
 #include <cstdlib>
 #include <sstream>
 #include <string>
@@ -31,19 +32,37 @@ inline std::vector<std::string> cuda_prefixes() {
   return prefixes;
 }
 
-// The copies of `file` under `prefix`, in the layouts of NVIDIA's installer, conda and pip.
-inline std::vector<std::string> cuda_libraries_in(const std::string& prefix,
-                                                  const std::string& file) {
+// The files under `folder` that match `pattern`.
+inline std::vector<std::string> files_in(const std::string& folder, const std::string& pattern) {
   std::string quoted;
-  for (const char c : prefix) quoted += c == '/' ? std::string(1, c) : std::string{'\\', c};
-  const std::string pattern =
-      quoted +
-      "/{lib64,lib,extras/CUPTI/lib64,targets/*/lib,lib/python3*/*-packages/nvidia/*/lib}/";
+  for (const char c : folder) quoted += c == '/' ? std::string(1, c) : std::string{'\\', c};
   glob_t found{};
-  glob((pattern + file).c_str(), GLOB_BRACE, nullptr, &found);
+  glob((quoted + '/' + pattern).c_str(), GLOB_BRACE, nullptr, &found);
   std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   globfree(&found);
   return paths;
+}
+
+// The copies of `file` under `prefix`, in the layouts of NVIDIA's installer, conda and pip.
+inline std::vector<std::string> cuda_libraries_in(const std::string& prefix,
+                                                  const std::string& file) {
+  return files_in(
+      prefix,
+      "{lib64,lib,extras/CUPTI/lib64,targets/*/lib,lib/python3*/*-packages/nvidia/*/lib}/" + file);
+}
+
+// CUPTI and NVRTC open a library beside them by its name alone, and pip's copies do not tell the
+// loader where that is. It finds one that is open already.
+inline void open_siblings(void* library, const std::string& file) {
+  const bool is_cupti = file.rfind("libcupti.", 0) == 0;
+  char folder[PATH_MAX] = "";
+  if (!is_cupti && file.rfind("libnvrtc.", 0) != 0) return;
+  if (dlinfo(library, RTLD_DI_ORIGIN, folder) != 0) return;
+  const std::string major = file.substr(file.rfind('.'));
+  for (const std::string& path :
+       files_in(folder, is_cupti ? "libnvperf_host.so" : "libnvrtc-builtins.so" + major + ".*")) {
+    dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  }
 }
 
 }  // namespace detail
@@ -54,7 +73,11 @@ inline std::vector<std::string> cuda_libraries_in(const std::string& prefix,
 inline void* open_cuda_library(const std::string& file, std::string& error) {
   const auto open = [&](const std::string& path) {
     void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-    if (library == nullptr) error = dlerror();
+    if (library == nullptr) {
+      error = dlerror();
+    } else {
+      detail::open_siblings(library, file);
+    }
     return library;
   };
   if (void* library = open(file)) return library;

@@ -5,13 +5,14 @@ import importlib
 import random
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from typing import Any
 
 from .._errors import Refused
 from .cupy import CuPy
 from .jax import Jax
 from .layout import Layout, NotPlain
-from .library import Library, Place, Roundings
+from .library import Library, Place, Roundings, Usage
 from .numpy import NumPy
 from .torch import Torch
 
@@ -24,6 +25,11 @@ def library_of(value: object) -> Library | None:
         if name in sys.modules and issubclass(type(value), kind(sys.modules[name]).array_types()):
             return kind(sys.modules[name])
     return None
+
+
+def is_profiled() -> bool:
+    """Whether a library's profiler is recording, and so is using CUPTI."""
+    return any(library_named(name).is_profiling() for name in KINDS if name in sys.modules)
 
 
 def library_named(name: str) -> Library:
@@ -81,33 +87,48 @@ class Libraries:
             library.seed(number, self.place)
 
     @contextlib.contextmanager
+    def _in_each(self, context: Callable[[Library], AbstractContextManager[Any]]) -> Iterator[None]:
+        with contextlib.ExitStack() as stack:
+            for library in self:
+                stack.enter_context(context(library))
+            yield
+
+    @contextlib.contextmanager
     def generators_restored(self) -> Iterator[None]:
-        with contextlib.ExitStack() as stack:
-            stack.callback(random.setstate, random.getstate())
-            for library in self:
-                stack.enter_context(library.generators_restored(self.place))
-            yield
+        state = random.getstate()
+        try:
+            with self._in_each(lambda library: library.generators_restored(self.place)):
+                yield
+        finally:
+            random.setstate(state)
 
     @contextlib.contextmanager
-    def for_reference(self, precise: bool) -> Iterator[None]:
+    def watching(self) -> Iterator[Usage]:
+        """A library that the variant has imported for itself counts too."""
+        usage = Usage()
         with contextlib.ExitStack() as stack:
-            for library in self:
-                stack.enter_context(library.for_reference(precise))
-            yield
+            for name in filter(sys.modules.__contains__, KINDS):
+                library = self._entered.get(name) or library_named(name)
+                stack.enter_context(library.watching(self.place, usage))
+            yield usage
 
-    @contextlib.contextmanager
-    def computing(self, in_double: bool, in_tf32: bool, watch: Roundings | None) -> Iterator[None]:
-        with contextlib.ExitStack() as stack:
-            for library in self if in_double or in_tf32 or watch else ():
-                stack.enter_context(library.computing(in_double, in_tf32, watch))
-            yield
+    def unburdened(self) -> AbstractContextManager[None]:
+        return self._in_each(lambda library: library.unburdened())
 
-    @contextlib.contextmanager
-    def untied(self, seed: int, results: Callable[[Library], list[Any]]) -> Iterator[None]:
-        with contextlib.ExitStack() as stack:
-            for library in self:
-                stack.enter_context(library.untied(seed, results))
-            yield
+    def for_reference(self, precise: bool) -> AbstractContextManager[None]:
+        return self._in_each(lambda library: library.for_reference(precise))
+
+    def computing(
+        self, in_double: bool, in_tf32: bool, watch: Roundings | None
+    ) -> AbstractContextManager[None]:
+        if not (in_double or in_tf32 or watch):
+            return contextlib.nullcontext()
+        return self._in_each(lambda library: library.computing(in_double, in_tf32, watch))
+
+    def untied(
+        self, seed: int, results: Callable[[Library], list[Any]]
+    ) -> AbstractContextManager[None]:
+        return self._in_each(lambda library: library.untied(seed, results))
 
     def release_cache(self) -> None:
         for library in self:

@@ -5,7 +5,7 @@ from typing import Any
 from .._errors import Refused
 from .dlpack import Exported
 from .layout import Layout, NotPlain
-from .library import Library, Place
+from .library import Library, Place, Usage
 from .numpy import element_strides, type_of
 
 
@@ -45,6 +45,31 @@ class CuPy(Library):
             if place.stream:
                 stack.enter_context(cuda.ExternalStream(place.stream, place.gpu))
             yield
+
+    @contextlib.contextmanager
+    def watching(self, place: Place, usage: Usage) -> Iterator[None]:
+        held = peak = 0
+
+        def count(sign: int) -> Any:
+            def hook(_hook: object, device_id: int, mem_size: int, mem_ptr: int, **_: int) -> None:
+                nonlocal held, peak
+                if device_id == place.gpu and mem_ptr:
+                    held += sign * mem_size
+                    peak = max(peak, held)
+
+            return hook
+
+        def pooled(_hook: object, mem_size: int, **_: int) -> None:
+            usage.pooled_bytes += mem_size
+
+        hooks = {
+            "malloc_postprocess": count(1),
+            "free_postprocess": count(-1),
+            "alloc_postprocess": pooled,
+        }
+        with type("Watch", (self.module.cuda.MemoryHook,), hooks)():
+            yield
+        usage.peak_bytes += peak
 
     def seed(self, number: int, place: Place) -> None:
         if self.module.is_available():

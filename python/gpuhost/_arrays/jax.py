@@ -47,6 +47,10 @@ class Jax(Library):
     def settings(self) -> Iterator[tuple[str, object]]:
         yield from self.module.config.values.items()
 
+    def is_profiling(self) -> bool:
+        state = getattr(self.module._src.profiler, "_profile_state", None)
+        return getattr(state, "profile_session", None) is not None
+
     def convert(self, array: Any, dtype: Any) -> Any:
         return self.module.numpy.array(array, dtype)
 

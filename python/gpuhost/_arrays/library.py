@@ -44,6 +44,15 @@ class Roundings:
         return max(self.types, default=TF32 if self.tf32 else 0)
 
 
+@dataclass
+class Usage:
+    """What the libraries' allocators did during one call."""
+
+    peak_bytes: int = 0  # the most that they had handed out at once, beyond what they began with
+    pooled_bytes: int = 0  # that they took from the driver
+    is_known: bool = True
+
+
 class Library(abc.ABC):
     def __init__(self, module: Any) -> None:
         self.module = module
@@ -86,6 +95,9 @@ class Library(abc.ABC):
         """Those that outlast a case, by name."""
         yield from ()
 
+    def is_profiling(self) -> bool:
+        return False
+
     def import_own_needs(self) -> None:
         """What each case would otherwise import for itself."""
         return None
@@ -113,6 +125,16 @@ class Library(abc.ABC):
 
     @contextlib.contextmanager
     def working_at(self, place: Place) -> Iterator[None]:
+        yield
+
+    @contextlib.contextmanager
+    def watching(self, place: Place, usage: Usage) -> Iterator[None]:
+        """Around one call of a variant. It adds to `usage`, and learns what unburdened() needs."""
+        yield
+
+    @contextlib.contextmanager
+    def unburdened(self) -> Iterator[None]:
+        """Without what working_at() adds to the host's time, as far as the variant allows."""
         yield
 
     @contextlib.contextmanager

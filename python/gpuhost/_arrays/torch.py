@@ -9,10 +9,12 @@ from typing import Any
 from .._problem import Skip
 from .dlpack import Exported
 from .layout import ALIGNMENT, Layout, NotPlain, element_type
-from .library import Library, Place, Roundings
+from .library import Library, Place, Roundings, Usage
 
 
 class Torch(Library):
+    _default_device: Any = None  # a DefaultDevice, while the case has one
+
     def array_types(self) -> tuple[type, ...]:
         return (self.module.Tensor,)
 
@@ -88,8 +90,12 @@ class Torch(Library):
 
         return settings()
 
+    def is_profiling(self) -> bool:
+        return bool(self.module.autograd.profiler._is_profiler_enabled)
+
     def import_own_needs(self) -> None:
         importlib.import_module(".torch_arithmetic", __package__)
+        importlib.import_module(".torch_device", __package__)
         importlib.import_module(".torch_settings", __package__)
 
     @contextlib.contextmanager
@@ -99,6 +105,7 @@ class Torch(Library):
 
     @contextlib.contextmanager
     def working_at(self, place: Place) -> Iterator[None]:
+        from .torch_device import DefaultDevice
         from .torch_settings import Float32
 
         cuda = self.module.cuda
@@ -110,7 +117,35 @@ class Torch(Library):
                 if place.stream:
                     stack.enter_context(cuda.stream(cuda.ExternalStream(place.stream, place.gpu)))
                 if place.is_default:
-                    stack.enter_context(self.module.device(place.device))
+                    self._default_device = stack.enter_context(DefaultDevice(place.device))
+            yield
+
+    @contextlib.contextmanager
+    def watching(self, place: Place, usage: Usage) -> Iterator[None]:
+        with self._default_device.watching() if self._default_device else contextlib.nullcontext():
+            before = self._allocator_counts(place, usage, reset=True)
+            yield
+        after = self._allocator_counts(place, usage, reset=False)
+        usage.peak_bytes += after[0] - before[0]
+        usage.pooled_bytes += after[1] - before[1]
+
+    def _allocator_counts(self, place: Place, usage: Usage, reset: bool) -> tuple[int, int]:
+        """The peaks of what it has handed out, and of what it has reserved."""
+        cuda = self.module.cuda
+        if not cuda.is_initialized():
+            return 0, 0
+        try:
+            if reset:
+                cuda.reset_peak_memory_stats(place.gpu)
+            counts = cuda.memory_stats_as_nested_dict(place.gpu)
+        except RuntimeError:  # an allocator that the user has plugged in keeps none
+            usage.is_known = False
+            return 0, 0
+        return counts["allocated_bytes"]["all"]["peak"], counts["reserved_bytes"]["all"]["peak"]
+
+    @contextlib.contextmanager
+    def unburdened(self) -> Iterator[None]:
+        with self._default_device.lifted() if self._default_device else contextlib.nullcontext():
             yield
 
     @contextlib.contextmanager

@@ -74,7 +74,8 @@ TEST_CASE("TF32 passes where it is declared, and a tolerance can be set") {
                     {product("bf16", "against", "k = 64")}},
                    briefly());
   CHECK(ran.cases[0].text("/flop_type") == "tf32");
-  CHECK_FALSE(ran.cases[5].has("/flop_type"));
+  CHECK(ran.cases[5].text("/flop_type") == "f32");
+  CHECK(ran.cases[5].has("/flop_type_assumed"));
   CHECK(ran.cases[9].text("/flop_type") == "bf16");
 }
 

@@ -1,0 +1,90 @@
+"""PyTorch's default device in a plugin. It is a mode, which adds microseconds to each operation."""
+
+import contextlib
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import torch
+from torch.overrides import TorchFunctionMode, _get_current_function_mode, _pop_mode_temporarily
+from torch.utils._device import _device_constructors
+
+
+@contextlib.contextmanager
+def replaced(owner: object, name: str, value: object) -> Iterator[None]:
+    original = getattr(owner, name)
+    setattr(owner, name, value)
+    try:
+        yield
+    finally:
+        setattr(owner, name, original)
+
+
+def has_compiled() -> bool:
+    return bool(getattr(sys.modules.get("torch._dynamo.convert_frame"), "FRAME_COUNTER", 0))
+
+
+class Reliance(TorchFunctionMode):  # type: ignore[misc]
+    """Notes whether any tensor is made with no device named."""
+
+    found = False
+
+    def __torch_function__(
+        self, function: Callable[..., Any], types: object, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        kwargs = kwargs or {}
+        self.found |= function in _device_constructors() and kwargs.get("device") is None
+        return function(*args, **kwargs)
+
+
+@contextlib.contextmanager
+def inductor_unburdened() -> Iterator[None]:
+    """Its code names every device, so it has no use for the mode."""
+    graph = getattr(sys.modules.get("torch._inductor.output_code"), "CompiledFxGraph", None)
+    if graph is None:
+        yield
+        return
+    call = graph.__call__
+
+    def without_modes(*arguments: Any) -> Any:
+        with torch._C.DisableTorchFunction():
+            return call(*arguments)
+
+    with replaced(graph, "__call__", without_modes):
+        yield
+
+
+class DefaultDevice:
+    def __init__(self, device: str) -> None:
+        self._device = torch.device(device)
+        self._is_needed = True
+
+    def __enter__(self) -> "DefaultDevice":
+        self._device.__enter__()
+        self._mode = _get_current_function_mode()
+        return self
+
+    def __exit__(self, *details: Any) -> None:
+        self._device.__exit__(*details)
+
+    @contextlib.contextmanager
+    def watching(self) -> Iterator[None]:
+        """Finds out whether a call needs it. Dynamo would compile again if a mode came or went."""
+        if has_compiled():
+            yield
+            return
+        reliance, ask = Reliance(), torch.get_default_device
+
+        def asked() -> Any:
+            reliance.found = True
+            return ask()
+
+        with reliance, replaced(torch, "get_default_device", asked):
+            yield
+        self._is_needed = reliance.found
+
+    def lifted(self) -> contextlib.AbstractContextManager[Any]:
+        if self._is_needed or _get_current_function_mode() is not self._mode:
+            return inductor_unburdened()
+        lifted: contextlib.AbstractContextManager[Any] = _pop_mode_temporarily()
+        return lifted
