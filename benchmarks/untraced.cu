@@ -49,7 +49,7 @@ struct Timer {
     cudaMalloc(&done, sizeof *done);
     cudaMalloc(&flushed, flush_bytes);
     cudaMemset(flushed, 0, flush_bytes);
-    for (int i = 0; i < 2000; ++i) flush();  // which brings the clock up
+    for (int i = 0; i < 1000; ++i) flush();  // which brings the clock up
   }
 
   void flush() const {
@@ -61,7 +61,7 @@ struct Timer {
   template <class Launch>
   double held_ns(bool cold, const Launch& launch) const {
     launch();
-    return median_of(101, [&] {
+    return median_of(21, [&] {
       if (cold) flush();
       *static_cast<volatile int*>(open) = 0;
       hold<<<1, 1, 0, stream>>>(open);
@@ -77,7 +77,7 @@ struct Timer {
   }
 
   double loop_ns(const Chain& chain, int calls) const {
-    return median_of(7, [&] {
+    return median_of(3, [&] {
       const auto began = std::chrono::steady_clock::now();
       for (int call = 0; call < calls; ++call) chain.launch(stream);
       cudaDeviceSynchronize();
@@ -102,7 +102,7 @@ int main(int count, char** arguments) {
       const Chain chain(kernels, as_graph, timer.done);
       const auto launch = [&] { chain.launch(timer.stream); };
       std::printf("%d %d %.0f %.0f %.0f\n", kernels, as_graph ? 1 : 0, timer.held_ns(true, launch),
-                  timer.held_ns(false, launch), timer.loop_ns(chain, 10 + 2000 / kernels));
+                  timer.held_ns(false, launch), timer.loop_ns(chain, 5 + 2000 / kernels));
     }
   }
   return cudaGetLastError() == cudaSuccess ? 0 : 1;

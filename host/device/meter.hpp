@@ -41,6 +41,7 @@ struct CallRound {
 struct CallRoundReading {
   std::optional<double> device_ns;  // of all its calls, if the gate held them
   double tail_ns = 0;               // from the last call's return until the device was idle
+  double wall_ns = 0;               // from the first call until then
   // The most that it had allocated at once, beyond what it found; if that was watched, and is
   // known.
   std::optional<std::uint64_t> peak_bytes;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/hash.hpp"
+#include "core/statistics.hpp"
 #include "core/units.hpp"
 #include "worker/checks/verifier.hpp"
 
@@ -38,9 +39,14 @@ CallReport Launcher::launch_in_a_row(device::Instrument& instrument, std::int64_
   };
 
   instrument.begin();
-  CallReport report = enqueue_all();
-  while (instrument.wants_another()) report.host_ns += enqueue_all().host_ns;
+  CallReport report;
+  std::vector<double> steps_ns;
+  do {
+    report = enqueue_all();
+    steps_ns.push_back(report.host_ns);
+  } while (instrument.wants_another());
   instrument.end();
+  report.host_ns = median(std::move(steps_ns));
   const std::int64_t checked_apart = checked_launches_;
   const Launched launched = take_results(instrument);
   checked_launches_ = checked_apart;

@@ -26,8 +26,8 @@ class Launcher {
   // One launch under an instrument; or with `in_series`, one that another is sure to follow.
   Launched launch(device::Instrument& instrument, bool in_series = false);
   Launched launch_untimed();
-  // The same path, but with so many `calls` wherever that has one. Only the last
-  // is checked. The report's time is that of them all.
+  // The same path, with so many `calls` at each step that the instrument wants. Only the last is
+  // checked. The report is that of a typical step.
   CallReport launch_in_a_row(device::Instrument& instrument, std::int64_t calls, bool watched);
   // The first step of launch(), for a caller that must tell its failures apart.
   void prepare();

@@ -211,8 +211,7 @@ class Case:
 
     def loop(self, calls: int, watched: bool, report: abi.CallReport) -> None:
         """Launches as a caller's loop would, and keeps the last one's results."""
-        call = self._call
-        arguments, self._returned = self._inputs.arguments, None
+        call, arguments, self._returned = self._call, self._inputs.arguments, None
         with self._libraries.watching() if watched else self._libraries.unburdened() as usage:
             start = time.perf_counter_ns()
             for _ in range(calls - 1):

@@ -151,7 +151,7 @@ TEST_CASE("a chain that leaves its stream is traced throughout, whenever it does
   for (const std::string& how : {at("chain_leaves", 1), at("chain_leaves", 4),
                                  at("chain_leaves", 7), at("chain_strays", 7)}) {
     CAPTURE(how);
-    const CaseLine line = simulate(how, "cache = 'warm'");
+    const CaseLine line = simulate(how, "cache = 'warm'\nmin_samples = 200");
     CHECK(line.median_ns() >= 22'000);
     CHECK_FALSE(line.has("/time/traced_ns"));
   }
@@ -174,6 +174,16 @@ TEST_CASE("a wrong result among the calls in a row takes the time away") {
   CHECK(contains(first.message, "on launch 204"));
   CHECK_FALSE(first.has("/time"));
   CHECK(simulate(at("wrong_from", 205)).status == "wrong");
+}
+
+TEST_CASE("a neighbour that strikes most launches on unseen inputs is not taken for a memory") {
+  const CaseLine struck = simulate(at("slow_when_unseen", 5), "max_samples = 20");
+  check_all_samples(struck, 6000);
+  CHECK_FALSE(struck.has("/time/reuse"));
+  const CaseLine remembers = simulate(at("slow_when_unseen", 1000), "max_samples = 20");
+  check_all_samples(remembers, 294'000);
+  CHECK(remembers.has_finding("answer_reused"));
+  CHECK(remembers.number("/time/call_ns") >= 294'000);
 }
 
 TEST_CASE("a refused subscription leaves the trace, and costs the count of memory") {

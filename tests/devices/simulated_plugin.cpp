@@ -1,6 +1,7 @@
 // y = 2x on the simulated GPU, in a kernel of 2 µs that misbehaves on request.
 #include <chrono>
 #include <gpuhost/plugin.hpp>
+#include <set>
 #include <thread>
 
 #include "simulated_gpu.h"
@@ -26,6 +27,11 @@ class Twice {
     if (how_ == "waits_once" && is_due) cuStreamSynchronize(stream);
     const bool rarely_slow = how_ == "rarely_slow" && calls_ % 100 == at_;
     if (how_ == "sleeps") std::this_thread::sleep_for(std::chrono::microseconds(200));
+    // But for one such launch in every `at`.
+    if (how_ == "slow_when_unseen" && seen_.insert(x_.data()[0]).second && seen_.size() > 2 &&
+        static_cast<std::int64_t>(seen_.size() - 2) % at_ != 0) {
+      return enqueue(stream, 290'000);
+    }
     if (how_.rfind("chain", 0) == 0) return launch_chain(stream);
     enqueue(stream, rarely_slow ? 2'000'000 : slow ? 100'000 : 2000);
     if (how_ == "two_kernels") enqueue(stream, 2000);
@@ -68,6 +74,7 @@ class Twice {
   gpuhost::Output<float> y_;
   std::string how_;
   std::int64_t at_, calls_ = 0, runs_ = 0;
+  std::set<float> seen_;
   CUfunction kernel_ = nullptr;
   CUstream other_stream_ = nullptr;
 };
@@ -78,7 +85,7 @@ GPUHOST_PLUGIN("simulated", "y = 2x") {
   plugin.choice("how",
                 {"plain", "race", "wrong_from", "idle", "overruns", "rounds_otherwise", "fails",
                  "waits", "waits_once", "slow_from", "rarely_slow", "two_kernels", "other_stream",
-                 "sleeps", "chain", "chain_leaves", "chain_strays"},
+                 "sleeps", "slow_when_unseen", "chain", "chain_leaves", "chain_strays"},
                 "what the launch does");
   plugin.integer("at", 0, "the launch on which it does that", 0, 1000);
   plugin.gpu("gpu", "in a kernel", gpuhost::make<Twice>());

@@ -229,3 +229,14 @@ TEST_CASE("a file that has neither figure is compared by its times") {
   CHECK(verdicts(bare, full) == "a same");
   CHECK(verdicts(full, bare) == "a same");
 }
+
+TEST_CASE("a chain's time is allowed what the gaps between its kernels vary by") {
+  const auto chain = [](double median_ns, double busy_ns) {
+    Results results = results_of({timed_case("a", median_ns)});
+    results.cases[0].activity = {.operations = 200, .span_ns = median_ns, .busy_ns = busy_ns};
+    return results;
+  };
+  CHECK(verdicts(chain(420e3, 220e3), chain(460e3, 220e3)) == "a inconclusive");
+  CHECK(verdicts(chain(420e3, 220e3), chain(640e3, 440e3)) == "a slower");
+  CHECK(verdicts(chain(420e3, 415e3), chain(460e3, 455e3)) == "a slower");
+}

@@ -91,18 +91,24 @@ void sort_by_importance(Comparison& comparison) {
 }  // namespace
 
 // The standard error of a median is from its 95% interval, or from rounding to the timer's tick,
-// which is uniform and so has a deviation of tick / sqrt(12) (JCGM 100:2008, F.2.2.1).
+// which is uniform and so has a deviation of tick / sqrt(12) (JCGM 100:2008, F.2.2.1). And on an
+// H100 the gap between kernels in a stream is steady in a process, but differs by a tenth from one
+// to the next, with or without gpuhost.
 Repeats timed_repeats(const Records& records) {
-  constexpr double errors_in_reach = 1.96;
+  constexpr double errors_in_reach = 1.96, spread_of_gaps = 0.12;
   Repeats repeats;
   std::vector<double> below, above;
   for (const CaseRecord* record : records) {
     if (!was_ok(record) || !record->time || !(record->time->median_ns > 0)) continue;
     const Timing& time = *record->time;
+    static const Activity none;
+    const Activity& activity = record->activity ? *record->activity : none;
+    const double gaps_ns = std::min(activity.span_ns, time.median_ns) - activity.busy_ns;
     const auto error = [&](double reach_ns) {
       const double within = std::max(0.0, std::min(reach_ns, time.ci95_ns[1] - time.ci95_ns[0]));
-      return std::max(std::log1p(within / time.median_ns) / errors_in_reach,
-                      time.tick_ns / std::sqrt(12.0) / time.median_ns);
+      return std::max({std::log1p(within / time.median_ns) / errors_in_reach,
+                       time.tick_ns / std::sqrt(12.0) / time.median_ns,
+                       spread_of_gaps * gaps_ns / time.median_ns});
     };
     repeats.medians_ns.push_back(time.median_ns);
     below.push_back(error(time.ci95_ns[0] > 0 ? time.median_ns - time.ci95_ns[0] : 0));

@@ -41,6 +41,7 @@ class GpuCallTimer : public CallTimer {
     if (watches_memory()) trace_->watch_memory(true);
     if (round_.patience_ns > 0) gate_.emplace(context_, round_.patience_ns);
     events_[0].start();
+    began_ns_ = now_ns();
   }
 
   bool wants_another() override {
@@ -58,7 +59,7 @@ class GpuCallTimer : public CallTimer {
     const double returned_ns = now_ns();
     if (gate_) gate_->release();
     context_.wait();
-    reading_ = {.tail_ns = now_ns() - returned_ns};
+    reading_ = {.tail_ns = now_ns() - returned_ns, .wall_ns = now_ns() - began_ns_};
     if (gate_ && gate_->held()) {
       reading_.device_ns = 0;
       for (int step = 0; step < round_.steps; ++step)
@@ -92,6 +93,7 @@ class GpuCallTimer : public CallTimer {
   CallRound round_;
   std::vector<EventPair> events_;  // for each step
   int step_ = 0;
+  double began_ns_ = 0;
   std::optional<Gate> gate_;
   CallRoundReading reading_;
 };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <map>
 #include <mutex>
 #include <utility>
@@ -11,7 +12,6 @@
 #include "device/cuda/cupti.hpp"
 #include "device/cuda/gate.hpp"
 #include "device/failure.hpp"
-#include "device/instrument.hpp"
 
 namespace gpuhost::device {
 namespace {
@@ -68,7 +68,10 @@ void read_allocation(const CUpti_Activity* activity) {
   inbox.peak_bytes = std::max(inbox.peak_bytes, inbox.held_bytes);
 }
 
-std::uint64_t CUPTIAPI timestamp_ns() { return static_cast<std::uint64_t>(now_ns()); }
+// The clock that CUPTI starts with, which a later user may count on.
+std::uint64_t CUPTIAPI timestamp_ns() {
+  return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+}
 
 void CUPTIAPI lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
   const std::lock_guard lock(inbox.mutex);

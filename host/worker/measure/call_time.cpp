@@ -13,6 +13,7 @@ struct Pace {
   double host_ns = INFINITY, device_ns = INFINITY;
 };
 
+// A round is calls that follow one another, and a check of the last.
 class CallRounds {
  public:
   CallRounds(Launcher& launcher, device::CallTimer& timer, const Measurement& sampled,
@@ -21,32 +22,33 @@ class CallRounds {
         timer_(timer),
         sampled_(sampled),
         in_stream_(stays_in_stream),
-        gated_(stays_in_stream && sampled.time.gated) {
-    bool can_restore = !launcher.plugin.resets();
+        gated_(stays_in_stream && sampled.time.gated),
+        may_repeat_(!launcher.plugin.resets()) {
     for (const Buffer& buffer : launcher.plugin.buffers.all()) {
       if (buffer.role != GPUHOST_IN_OUT) continue;
       restores_.push_back({.to = buffer.region(), .from = buffer.original.region.data});
-      can_restore = can_restore && !buffer.memory->on_host();
+      may_repeat_ = may_repeat_ && !buffer.memory->on_host();
     }
-    may_repeat_ = can_restore;
   }
 
-  // The first round is one call, whose memory is watched. That slows the host, so it stands alone
-  // only for a launch too long to make again, and which the device's time decides. Noise only ever
-  // adds time, so of the later rounds the quickest counts.
+  // The first round is one call, whose memory is watched. That slows the host, so its time stands
+  // only for a launch that is too long to make again, and to which that adds little. Noise
+  // only ever adds time, so of the later rounds the quickest counts.
   CallCost measure(double budget_ns) {
     constexpr int most_rounds = 3;
-    const double start = device::now_ns();
-    const auto left_ns = [&] { return budget_ns - (device::now_ns() - start); };
+    constexpr double watch_ns = 20e3;  // at most, for each operation
+    const double end_ns = device::now_ns() + budget_ns;
+    const auto left_ns = [&] { return end_ns - device::now_ns(); };
     Pace pace = watch_one();
-    const double one_ns = pace.host_ns + (gated_ ? pace.device_ns : 0);
-    const double upkeep_ns = std::max(0.0, budget_ns - left_ns() - one_ns);
-    if (one_ns < budget_ns / 2 || pace.host_ns > 1.2 * device_bound_ns(pace)) {
+    const double shortest_round_ns = budget_ns - left_ns();
+    const bool watch_matters = pace.host_ns > 1.2 * pace.device_ns &&
+                               pace.host_ns < 10 * watch_ns * static_cast<double>(operations());
+    if (shortest_round_ns < budget_ns / 2 || watch_matters) {
       pace = {};
-      for (int round = 0; round < most_rounds && (round == 0 || left_ns() > one_ns + upkeep_ns);
-           ++round) {
-        const Pace next = time_round((left_ns() / (most_rounds - round) - upkeep_ns) / call_ns_);
+      for (int rounds_left = most_rounds; rounds_left > 0; --rounds_left) {
+        const Pace next = time_round(1 + (left_ns() / rounds_left - shortest_round_ns) / step_ns_);
         pace = {std::min(pace.host_ns, next.host_ns), std::min(pace.device_ns, next.device_ns)};
+        if (left_ns() < shortest_round_ns) break;
       }
     }
     cost_.call_ns = std::round(std::max(pace.host_ns, pace.device_ns));
@@ -55,27 +57,28 @@ class CallRounds {
   }
 
  private:
+  struct Round {
+    CallReport report;
+    device::CallRoundReading reading;
+    Pace pace;
+  };
+
   // With no trace, as many as the host could have enqueued.
   std::int64_t operations() const {
     return sampled_.activity ? sampled_.activity->operations
                              : 1 + static_cast<std::int64_t>(sampled_.time.enqueue_ns / 2e3);
   }
 
-  // With no gate, a launch's time has the host's gaps in it.
-  double device_bound_ns(const Pace& pace) const {
-    return sampled_.time.gated || !sampled_.activity ? pace.device_ns : sampled_.activity->busy_ns;
-  }
-
+  // Work that is outside the stream's order could run into that of the next call.
   Pace watch_one() {
-    const auto [report, reading] = run({.watches_memory = true}, 1);
+    const auto [report, reading, pace] = run({.watches_memory = true}, 1);
     may_repeat_ = may_repeat_ && (in_stream_ || report.orders_itself != 0);
-    const bool interpreted = launcher_.plugin.is_interpreted();
-    if (report.peak_bytes >= 0 && (reading.peak_bytes || interpreted)) {
+    if (report.peak_bytes >= 0 && (reading.peak_bytes || launcher_.plugin.is_interpreted())) {
       const auto allocated = static_cast<std::int64_t>(reading.peak_bytes.value_or(0));
       cost_.peak_bytes =
           report.peak_bytes + std::max<std::int64_t>(0, allocated - report.pooled_bytes);
     }
-    return pace_of(report, reading, 1);
+    return pace;
   }
 
   // In-outs are restored between calls, since a launch may rely on what they hold.
@@ -84,53 +87,55 @@ class CallRounds {
     const std::int64_t queued = operations() + (restores_.empty() ? 0 : 2 + std::ssize(restores_));
     const double most = may_repeat_ ? most_queued / static_cast<double>(queued + 1) : 1;
     const int calls = static_cast<int>(std::max(1.0, std::min(calls_wanted, most)));
-    const auto [report, reading] =
-        restores_.empty() ? run({}, calls) : run({.steps = calls, .restores = restores_}, 1);
-    return pace_of(report, reading, calls);
+    if (restores_.empty()) return run({}, calls).pace;
+    return run({.steps = calls, .restores = restores_}, 1).pace;
   }
 
   // A gate that gives up has held the host too, so that round is made again without it.
-  std::pair<CallReport, device::CallRoundReading> run(device::CallRound round, int calls) try {
-    const int all = calls * round.steps;
-    if (all > 1) cost_.checked = Checked::round_end;
-    round.patience_ns = gated_ ? 20e6 + 4 * all * sampled_.time.enqueue_ns : 0;
-    timer_.plan(round);
-    const CallReport report = launcher_.launch_in_a_row(timer_, calls, round.watches_memory);
-    const device::CallRoundReading reading = timer_.read();
-    if (!gated_ || reading.device_ns) return {report, reading};
-    gated_ = false;
-    return run(round, calls);
+  Round run(device::CallRound plan, int calls_a_step) {
+    const int calls = calls_a_step * plan.steps;
+    if (calls > 1) cost_.checked = Checked::round_end;
+    while (true) {
+      plan.patience_ns = gated_ ? 20e6 + 4 * calls * sampled_.time.enqueue_ns : 0;
+      timer_.plan(plan);
+      Round round{launch(calls_a_step, calls, plan.watches_memory), timer_.read()};
+      step_ns_ = std::max(round.reading.wall_ns / calls, 1.0);
+      round.pace = pace_of(round.report.host_ns / calls_a_step, round.reading, calls);
+      if (!gated_ || round.reading.device_ns) return round;
+      gated_ = false;
+    }
+  }
+
+  CallReport launch(int calls_a_step, int calls, bool watched) try {
+    return launcher_.launch_in_a_row(timer_, calls_a_step, watched);
   } catch (const device::CaseFailure& failure) {
-    if (failure.status() != Status::wrong || calls * round.steps == 1) throw;
+    if (failure.status() != Status::wrong || calls == 1) throw;
     throw device::CaseFailure(
         Status::wrong, failure.what(),
         fmt::format("{}{}that was the last of {} calls with no wait between them", failure.extent(),
-                    failure.extent().empty() ? "" : "; ", calls * round.steps));
+                    failure.extent().empty() ? "" : "; ", calls));
   }
 
-  Pace pace_of(const CallReport& report, const device::CallRoundReading& reading, int calls) {
-    const double host_ns = report.host_ns / calls, wall_ns = host_ns + reading.tail_ns / calls;
-    call_ns_ = std::max(wall_ns, 1.0);
+  Pace pace_of(double host_ns, const device::CallRoundReading& reading, int calls) const {
     // At most a third of the host's time is the tracer's.
     const auto untraced = [&](double ns) {
       return std::max(ns - timer_.tracer_ns(operations()), ns * 2 / 3);
     };
     if (reading.device_ns) return {untraced(host_ns), *reading.device_ns / calls};
-    const double device_ns = std::min(wall_ns, sampled_.time.median_ns);
-    // A launch that waits for the device leaves it idle while the host works.
-    if (!sampled_.time.gated) {
-      const double busy_ns = sampled_.activity ? sampled_.activity->busy_ns : device_ns;
-      return {untraced(wall_ns), std::min(busy_ns, wall_ns)};
-    }
-    return {untraced(host_ns), device_ns};
+    const double until_idle_ns = host_ns + reading.tail_ns / calls;
+    if (sampled_.time.gated)
+      return {untraced(host_ns), std::min(until_idle_ns, sampled_.time.median_ns)};
+    // A launch that waits for the device takes the sum of the two.
+    const double busy_ns = sampled_.activity ? sampled_.activity->busy_ns : until_idle_ns;
+    return {untraced(until_idle_ns), std::min(until_idle_ns, busy_ns)};
   }
 
   Launcher& launcher_;
   device::CallTimer& timer_;
   const Measurement& sampled_;
-  bool in_stream_, gated_, may_repeat_ = false;
+  bool in_stream_, gated_, may_repeat_;
   std::vector<device::Write> restores_;
-  double call_ns_ = 1;  // that each call added to the last round
+  double step_ns_ = 1;  // what each call of the last round added to the wait
   CallCost cost_;
 };
 

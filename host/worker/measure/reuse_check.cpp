@@ -11,7 +11,10 @@ namespace gpuhost::worker {
 namespace {
 
 // Noise only ever adds time, so one quick launch clears a case, and it takes several to accuse it.
-constexpr int tries = 4;
+// Another process on the GPU can add a context switch, of 0.3 ms, to most launches.
+int tries_for(const Measurement& sampled) {
+  return sampled.conditions && sampled.conditions->other_processes > 0 ? 16 : 4;
+}
 
 class ReuseCheck {
  public:
@@ -21,7 +24,8 @@ class ReuseCheck {
         sampler_(sampler),
         sampled_(sampled.time),
         timer_(sampled.timer),
-        median_ns_(std::max(sampled.time.median_ns, sampled.time.traced_ns)) {}
+        median_ns_(std::max(sampled.time.median_ns, sampled.time.traced_ns)),
+        tries_(tries_for(sampled)) {}
 
   // Other samples, if those on the usual draws cannot stand.
   std::optional<Measurement> try_unseen_draws(const Sampling& limits) {
@@ -29,7 +33,7 @@ class ReuseCheck {
     const bool batched = timer_ == Timer::graph || limits.load == Load::sustained;
     double seen = batched ? repeated_launch_ns() : median_ns_;
     double unseen = INFINITY;
-    for (int attempt = 0; attempt < tries; ++attempt) {
+    for (int attempt = 0; attempt < tries_; ++attempt) {
       launcher_.make_ahead(launcher_.draws.next_unseen(NextDraw::unseen));
       if (attempt > 0 || plugin_.draws_its_own())
         seen = batched ? repeated_launch_ns() : std::max(median_ns_, usual_launch_ns());
@@ -62,7 +66,7 @@ class ReuseCheck {
   std::optional<Measurement> try_altered_values(const Sampling& limits) try {
     constexpr double ratio = 2;
     double seen = 0;
-    for (int attempt = 0; attempt < tries; ++attempt) {
+    for (int attempt = 0; attempt < tries_; ++attempt) {
       launcher_.make_ahead(launcher_.draws.next_unseen(NextDraw::altered));
       usual_launch_ns();
       launcher_.draws.choose(NextDraw::altered);
@@ -83,7 +87,7 @@ class ReuseCheck {
   std::optional<Reuse> try_first_launches() {
     constexpr double ratio = 2;
     Reuse reuse{.unseen_ns = INFINITY};
-    for (int attempt = 0; attempt < tries; ++attempt) {
+    for (int attempt = 0; attempt < tries_; ++attempt) {
       const Timing first = first_launch();
       reuse.unseen_ns = std::min(reuse.unseen_ns, first.median_ns);
       const bool timed_alike = first.gated == sampled_.gated && timer_ != Timer::graph;
@@ -158,7 +162,7 @@ class ReuseCheck {
   }
 
   double repeated_launch_ns() { return quickest_ns(NextDraw::same, 2); }
-  double usual_launch_ns() { return quickest_ns(NextDraw::other, tries); }
+  double usual_launch_ns() { return quickest_ns(NextDraw::other, 4); }
 
   // As the machine is now. These launches also wake a card, or caches, that a reference left idle.
   double quickest_ns(NextDraw draw, int launches) {
@@ -183,6 +187,7 @@ class ReuseCheck {
   const Timing& sampled_;
   const Timer& timer_;
   double median_ns_;  // with the tracer in it, as it is in each launch here
+  int tries_;
 };
 
 }  // namespace

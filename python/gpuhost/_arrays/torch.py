@@ -126,8 +126,12 @@ class Torch(Library):
             before = self._allocator_counts(place, usage, reset=True)
             yield
         after = self._allocator_counts(place, usage, reset=False)
+        if after == before:
+            return
         usage.peak_bytes += after[0] - before[0]
-        usage.pooled_bytes += after[1] - before[1]
+        # With the driver's own pool, the driver sees each allocation.
+        is_pooled = self.module.cuda.get_allocator_backend() == "native"
+        usage.pooled_bytes += after[1] - before[1] if is_pooled else after[0] - before[0]
 
     def _allocator_counts(self, place: Place, usage: Usage, reset: bool) -> tuple[int, int]:
         """The peaks of what it has handed out, and of what it has reserved."""
