@@ -101,7 +101,7 @@ Command compare_command() {
           "timed in both.",
       .options = {{"threshold", "PERCENT", "the least slowdown that counts; 2% by default"},
                   {"call-threshold", "PERCENT",
-                   "the same for the time of each call, host included; 25%"},
+                   "the same for the time of each call, host included; 50%"},
                   {"memory-threshold", "PERCENT",
                    "the same for the memory that a launch holds; 5%"},
                   {"format",

@@ -212,18 +212,24 @@ class Case:
     def loop(self, calls: int, watched: bool, report: abi.CallReport) -> None:
         """Launches as a caller's loop would, and keeps the last one's results."""
         call, arguments, self._returned = self._call, self._inputs.arguments, None
+        uses_jax = self._uses_jax
+        # The first few bring the interpreter back into the processor's caches.
+        timed = calls if uses_jax else calls - (calls + 1) // 4
         with self._libraries.watching() if watched else self._libraries.unburdened() as usage:
-            start = time.perf_counter_ns()
-            for _ in range(calls - 1):
+            for _ in range(calls - timed):
                 call(*arguments)
-            self._returned = call(*arguments)
-            if self._uses_jax:
-                sys.modules["jax"].block_until_ready(self._returned)
-            report.host_ns = time.perf_counter_ns() - start
+            clock, all_but_last = time.perf_counter_ns, iter(range(timed - 1))
+            start = clock()
+            for _ in all_but_last:
+                call(*arguments)
+            returned = call(*arguments)
+            if uses_jax:
+                sys.modules["jax"].block_until_ready(returned)
+            end = clock()
+        self._returned, report.host_ns = returned, (end - start) * calls / timed
         if usage is not None:
-            known = usage.is_known and not self._uses_jax
-            report.peak_bytes = usage.peak_bytes if known else -1
-            report.pooled_bytes, report.orders_itself = usage.pooled_bytes, self._uses_jax
+            report.peak_bytes = usage.peak_bytes if usage.is_known and not uses_jax else -1
+            report.pooled_bytes, report.orders_itself = usage.pooled_bytes, uses_jax
 
     def _returned_layout(self, buffer: Buffer, array: object) -> Layout:
         try:

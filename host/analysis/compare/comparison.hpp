@@ -42,7 +42,7 @@ struct ComparedCase : Pair {
 
 // The least changes that matter: 0.02 for 2%.
 struct Thresholds {
-  double time = 0.02, call = 0.25, memory = 0.05;
+  double time = 0.02, call = 0.5, memory = 0.05;
 };
 
 // It points into the Results that were compared.

@@ -31,7 +31,7 @@ struct Counters::Profiler {
   std::vector<std::uint8_t> configuration{};
   CUpti_Profiler_Host_Object* catalog = nullptr;
 
-  Library library = open_cupti();
+  Library library = open_cupti_for_counters();
   GPUHOST_IMPORT(cuptiProfilerInitialize);
   GPUHOST_IMPORT(cuptiDeviceGetChipName);
   GPUHOST_IMPORT(cuptiProfilerGetCounterAvailability);

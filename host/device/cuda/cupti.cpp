@@ -19,6 +19,12 @@ Library open_cupti() {
   return Library::find_in_toolkit(ours);
 }
 
+Library open_cupti_for_counters() {
+  Library library = open_cupti();
+  library.open_sibling("libnvperf_host.so");
+  return library;
+}
+
 void require_cupti(const Library& library, CUptiResult result) {
   if (result == CUPTI_SUCCESS) return;
   GPUHOST_IMPORT(cuptiGetResultString);

@@ -55,12 +55,12 @@ std::unique_ptr<Stopwatch> GpuMeter::stopwatch(Timer timer, Cache cache) {
         Status::skipped,
         "the graph timer replays launches back to back, so it needs cache = \"warm\"");
   }
+  if (trace() == nullptr && timer == Timer::trace) timer = Timer::events;
   if (!event_overheads_) {
     if (trace_) trace_->record(false);
     warm_up();
     event_overheads_ = measure_event_overheads(context_);
   }
-  if (trace() == nullptr && timer == Timer::trace) timer = Timer::events;
   if (!floors_.contains({timer, cache})) floors_[{timer, cache}] = time_empty_kernel(timer, cache);
   return make_stopwatch(timer, floors_[{timer, cache}]);
 }

@@ -23,6 +23,8 @@ Library Library::find_in_toolkit(const std::string& file) {
   return {handle, file};
 }
 
+void Library::open_sibling(const std::string& file) const { open_beside(handle_, file); }
+
 void* Library::symbol(const char* name) const {
   void* address = dlsym(handle_, name);
   if (address == nullptr) throw Unavailable(name_ + " is too old: it has no " + name);

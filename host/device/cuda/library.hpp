@@ -21,6 +21,8 @@ class Library {
   static Library open(const std::string& file);
   static Library find_in_toolkit(const std::string& file);
   void* symbol(const char* name) const;
+  // See gpuhost::open_beside.
+  void open_sibling(const std::string& file) const;
 
  private:
   Library(void* handle, std::string name) : handle_(handle), name_(std::move(name)) {}

@@ -51,21 +51,16 @@ inline std::vector<std::string> cuda_libraries_in(const std::string& prefix,
       "{lib64,lib,extras/CUPTI/lib64,targets/*/lib,lib/python3*/*-packages/nvidia/*/lib}/" + file);
 }
 
+}  // namespace detail
+
 // CUPTI and NVRTC open a library beside them by its name alone, and pip's copies do not tell the
 // loader where that is. It finds one that is open already.
-inline void open_siblings(void* library, const std::string& file) {
-  const bool is_cupti = file.rfind("libcupti.", 0) == 0;
+inline void open_beside(void* library, const std::string& pattern) {
   char folder[PATH_MAX] = "";
-  if (!is_cupti && file.rfind("libnvrtc.", 0) != 0) return;
   if (dlinfo(library, RTLD_DI_ORIGIN, folder) != 0) return;
-  const std::string major = file.substr(file.rfind('.'));
-  for (const std::string& path :
-       files_in(folder, is_cupti ? "libnvperf_host.so" : "libnvrtc-builtins.so" + major + ".*")) {
+  for (const std::string& path : detail::files_in(folder, pattern))
     dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
-  }
 }
-
-}  // namespace detail
 
 // A handle for dlsym to `file`, such as "libcublas.so.13"; or null, with the cause in `error`. It
 // is sought by the system's loader, and then under CUDA_HOME, the macro GPUHOST_TOOLKIT_ROOT,
@@ -75,8 +70,8 @@ inline void* open_cuda_library(const std::string& file, std::string& error) {
     void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
     if (library == nullptr) {
       error = dlerror();
-    } else {
-      detail::open_siblings(library, file);
+    } else if (file.rfind("libnvrtc.so.", 0) == 0) {
+      open_beside(library, "libnvrtc-builtins.so" + file.substr(file.rfind('.')) + ".*");
     }
     return library;
   };

@@ -9,6 +9,12 @@ import torch
 from torch.overrides import TorchFunctionMode, _get_current_function_mode, _pop_mode_temporarily
 from torch.utils._device import _device_constructors
 
+# Through which compiled code is called, the outer first. Older versions have only the inner.
+COMPILED_CALLABLES = (
+    ("torch._functorch._aot_autograd.runtime_wrappers", "SerializableCompiledFunction"),
+    ("torch._inductor.output_code", "CompiledFxGraph"),
+)
+
 
 @contextlib.contextmanager
 def replaced(owner: object, name: str, value: object) -> Iterator[None]:
@@ -38,17 +44,18 @@ class Reliance(TorchFunctionMode):  # type: ignore[misc]
 
 
 @contextlib.contextmanager
-def inductor_unburdened() -> Iterator[None]:
-    """Its code names every device, so it has no use for the mode."""
-    graph = getattr(sys.modules.get("torch._inductor.output_code"), "CompiledFxGraph", None)
+def compiled_code_unburdened() -> Iterator[None]:
+    """It names every device, so it has no use for the mode."""
+    found = (getattr(sys.modules.get(module), name, None) for module, name in COMPILED_CALLABLES)
+    graph = next(filter(None, found), None)
     if graph is None:
         yield
         return
     call = graph.__call__
 
-    def without_modes(*arguments: Any) -> Any:
+    def without_modes(*arguments: Any, **keywords: Any) -> Any:
         with torch._C.DisableTorchFunction():
-            return call(*arguments)
+            return call(*arguments, **keywords)
 
     with replaced(graph, "__call__", without_modes):
         yield
@@ -85,6 +92,6 @@ class DefaultDevice:
 
     def lifted(self) -> contextlib.AbstractContextManager[Any]:
         if self._is_needed or _get_current_function_mode() is not self._mode:
-            return inductor_unburdened()
+            return compiled_code_unburdened()
         lifted: contextlib.AbstractContextManager[Any] = _pop_mode_temporarily()
         return lifted
