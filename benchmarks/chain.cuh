@@ -36,7 +36,8 @@ class Chain {
       cudaGraphLaunch(graph_, stream);
       return;
     }
-    for (int i = 1; i <= kernels_; ++i) delay<<<1, 32, 0, stream>>>(i == kernels_ ? done_ : nullptr);
+    for (int i = 1; i <= kernels_; ++i)
+      delay<<<1, 32, 0, stream>>>(i == kernels_ ? done_ : nullptr);
   }
 
  private:

@@ -168,6 +168,12 @@ TEST_CASE("each call takes at least its time on the device, and its time on the 
   CHECK(simulate("how = 'other_stream'").text("/time/call_checked") == "every_launch");
 }
 
+TEST_CASE("a launch that keeps its last answer gains nothing from the calls in a row") {
+  const CaseLine line = simulate("how = 'keeps_last'", "min_samples = 2000");
+  CHECK(line.median_ns() == 104'000);
+  CHECK(line.number("/time/call_ns") > 60'000);
+}
+
 TEST_CASE("a wrong result among the calls in a row takes the time away") {
   const CaseLine first = simulate(at("wrong_from", 204));
   CHECK(first.status == "wrong");

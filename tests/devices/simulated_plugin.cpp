@@ -3,6 +3,7 @@
 #include <gpuhost/plugin.hpp>
 #include <set>
 #include <thread>
+#include <utility>
 
 #include "simulated_gpu.h"
 
@@ -27,6 +28,8 @@ class Twice {
     if (how_ == "waits_once" && is_due) cuStreamSynchronize(stream);
     const bool rarely_slow = how_ == "rarely_slow" && calls_ % 100 == at_;
     if (how_ == "sleeps") std::this_thread::sleep_for(std::chrono::microseconds(200));
+    if (how_ == "keeps_last" && std::exchange(last_, x_.data()[0]) != x_.data()[0])
+      return enqueue(stream, 100'000);
     // But for one such launch in every `at`.
     if (how_ == "slow_when_unseen" && seen_.insert(x_.data()[0]).second && seen_.size() > 2 &&
         static_cast<std::int64_t>(seen_.size() - 2) % at_ != 0) {
@@ -75,6 +78,7 @@ class Twice {
   std::string how_;
   std::int64_t at_, calls_ = 0, runs_ = 0;
   std::set<float> seen_;
+  float last_ = 0;
   CUfunction kernel_ = nullptr;
   CUstream other_stream_ = nullptr;
 };
@@ -82,11 +86,12 @@ class Twice {
 }  // namespace
 
 GPUHOST_PLUGIN("simulated", "y = 2x") {
-  plugin.choice("how",
-                {"plain", "race", "wrong_from", "idle", "overruns", "rounds_otherwise", "fails",
-                 "waits", "waits_once", "slow_from", "rarely_slow", "two_kernels", "other_stream",
-                 "sleeps", "slow_when_unseen", "chain", "chain_leaves", "chain_strays"},
-                "what the launch does");
+  plugin.choice(
+      "how",
+      {"plain", "race", "wrong_from", "idle", "overruns", "rounds_otherwise", "fails", "waits",
+       "waits_once", "slow_from", "rarely_slow", "two_kernels", "other_stream", "sleeps",
+       "keeps_last", "slow_when_unseen", "chain", "chain_leaves", "chain_strays"},
+      "what the launch does");
   plugin.integer("at", 0, "the launch on which it does that", 0, 1000);
   plugin.gpu("gpu", "in a kernel", gpuhost::make<Twice>());
 }

@@ -39,7 +39,8 @@ class CallRounds {
     constexpr double watch_ns = 20e3;  // at most, for each operation
     const double end_ns = device::now_ns() + budget_ns;
     const auto left_ns = [&] { return end_ns - device::now_ns(); };
-    Pace pace = watch_one();
+    const Pace first = watch_one();
+    Pace pace = first;
     const double shortest_round_ns = budget_ns - left_ns();
     const bool watch_matters = pace.host_ns > 1.2 * pace.device_ns &&
                                pace.host_ns < 10 * watch_ns * static_cast<double>(operations());
@@ -51,6 +52,7 @@ class CallRounds {
         if (left_ns() < shortest_round_ns) break;
       }
     }
+    if (gains_from_repeating(pace, first)) pace = first;
     cost_.call_ns = std::round(std::max(pace.host_ns, pace.device_ns));
     cost_.launches = launcher_.launches_in_a_row();
     return cost_;
@@ -67,6 +69,14 @@ class CallRounds {
   std::int64_t operations() const {
     return sampled_.activity ? sampled_.activity->operations
                              : 1 + static_cast<std::int64_t>(sampled_.time.enqueue_ns / 2e3);
+  }
+
+  // A round's calls share their inputs, so a launch that keeps its last answer works only once in
+  // each. The first round's call, and the samples, followed a launch on other inputs.
+  bool gains_from_repeating(Pace loop, Pace first) const {
+    const Timing& time = sampled_.time;
+    return loop.device_ns < 0.6 * std::min(first.device_ns, time.median_ns) - 1e3 ||
+           loop.host_ns < 0.25 * std::min(first.host_ns, time.enqueue_ns) - 25e3;
   }
 
   // Work that is outside the stream's order could run into that of the next call.
