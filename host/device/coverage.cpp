@@ -17,6 +17,18 @@ double handover_ns(const TracedLaunch& launch) {
 // The same where the host's own pace has a part.
 constexpr double host_handover_ns = 50e3;
 
+// The trace has each block do a little more. Small blocks hide that behind one another; in blocks
+// of 512 threads or more it was 0.01 to 0.04 ns a warp, on an H100 and an H200.
+constexpr double least_warp_ns = 0.01, most_warp_ns = 0.05;
+
+template <class Kernel>
+double warps_in_wide_blocks(const Kernel& kernel) {
+  constexpr std::int64_t wide = 256;
+  const std::int64_t threads = kernel.block[0] * kernel.block[1] * kernel.block[2];
+  const auto blocks = static_cast<double>(kernel.grid[0] * kernel.grid[1] * kernel.grid[2]);
+  return threads < wide ? 0 : blocks * static_cast<double>(threads) / 32;
+}
+
 bool misses_work_in_stream(const SeenLaunch& launch) {
   const TracedLaunch& traced = launch.traced;
   if (launch.left_open && traced.is_lone_and_elsewhere()) return false;
@@ -49,18 +61,24 @@ double sample_ns(const SeenLaunch& launch, Timer timer) {
                                           : launch.traced.span_ns();
 }
 
-// On an H100 the trace adds 0.15 to 0.25 µs to each operation after the first. Under five of them,
-// that is less than events are off by.
+// On an H100 the trace adds 0.15 to 0.25 µs to each operation after the first. Events are off by
+// about as much, so less than 1 µs is left in.
 bool is_slowed_by_trace(const TracedLaunch& launch) {
   constexpr double each_ns = 250, least_ns = 1000, least_share = 0.01;
-  const double added_ns = each_ns * (static_cast<double>(launch.operations.size()) - 1);
-  return added_ns >= std::max(least_ns, least_share * launch.busy_ns()) &&
+  double warps = 0;
+  for (const Operation& operation : launch.operations) warps += warps_in_wide_blocks(operation);
+  const double chain_ns = each_ns * (static_cast<double>(launch.operations.size()) - 1);
+  return chain_ns + least_warp_ns * warps >= least_ns &&
+         chain_ns + most_warp_ns * warps >= least_share * launch.busy_ns() &&
          launch.stayed_in_stream() && launch.overhang_ns() == 0;
 }
 
-double least_untraced_ns(double traced_ns, std::int64_t operations) {
+double least_untraced_ns(double traced_ns, const Activity& activity) {
   constexpr double most_each_ns = 400, noise = 0.1;
-  return (1 - noise) * traced_ns - most_each_ns * static_cast<double>(operations);
+  double added_ns = most_each_ns * static_cast<double>(activity.operations);
+  for (const KernelRecord& kernel : activity.kernels)
+    added_ns += most_warp_ns * warps_in_wide_blocks(kernel) * static_cast<double>(kernel.count);
+  return (1 - noise) * traced_ns - added_ns;
 }
 
 }  // namespace gpuhost::device

@@ -29,7 +29,7 @@ double sample_ns(const SeenLaunch& launch, Timer timer);
 // Whether tracing adds enough to the launch to matter, and events on its stream would hold it all.
 bool is_slowed_by_trace(const TracedLaunch& launch);
 
-// The least that a launch of so many operations can take untraced, if it took `traced_ns`.
-double least_untraced_ns(double traced_ns, std::int64_t operations);
+// The least that such a launch can take untraced, if it took `traced_ns`.
+double least_untraced_ns(double traced_ns, const Activity& activity);
 
 }  // namespace gpuhost::device

@@ -36,7 +36,8 @@ class Stopwatch : public Instrument {
   // Says that what it times is a graph of so many launches; or with none, one ordinary launch.
   virtual void set_batch(std::optional<int> /*launches*/) {}
 
-  // These two are of all the launches that it has read. Tracing slows one of many operations.
+  // These two are of all the launches that it has read. Tracing slows one of many operations or
+  // warps.
   virtual bool stays_in_stream() const { return true; }
   virtual bool needs_untraced_samples() const { return false; }
   // Untraced samples see only the plugin's stream. Call restart() next.

@@ -135,3 +135,28 @@ TEST_CASE("overlapping work is busy once, and kernels are named and listed longe
   CHECK(activity.kernels[0].busy_ns == 200);
   CHECK(activity.kernels[0].local_bytes == 16);
 }
+
+TEST_CASE("tracing matters to a chain of short kernels, and to one of very many wide blocks") {
+  const auto chain = [](std::uint64_t kernels, std::uint64_t each_ns) {
+    std::vector<Operation> operations;
+    for (std::uint64_t i = 0; i < kernels; ++i)
+      operations.push_back(ran(scale, 100 + i * each_ns, 100 + (i + 1) * each_ns));
+    return launch_of(operations, 100 + kernels * each_ns);
+  };
+  CHECK(is_slowed_by_trace(chain(5, 2000)));
+  CHECK_FALSE(is_slowed_by_trace(chain(4, 2000)));
+  CHECK_FALSE(is_slowed_by_trace(chain(5, 1'000'000)));
+  TracedLaunch late = chain(5, 2000);
+  late.operations.back().end += 5000;
+  CHECK_FALSE(is_slowed_by_trace(late));
+
+  const auto lone = [&](std::int64_t blocks, std::int64_t threads) {
+    TracedLaunch launch = chain(1, 200'000);
+    launch.operations[0].grid = {blocks, 1, 1};
+    launch.operations[0].block = {threads, 1, 1};
+    return is_slowed_by_trace(launch);
+  };
+  CHECK(lone(262'144, 512));
+  CHECK_FALSE(lone(262'144, 128));
+  CHECK_FALSE(lone(1056, 512));
+}

@@ -44,3 +44,14 @@ TEST_CASE("--kernels lists a launch's kernels, under names that tell them apart"
   check_says(check_trials("callers", {{"kernels = 5"}}, {.options = {"--kernels"}}).out,
              {"count_once", "idle<0>", "idle<1>", "share"});
 }
+
+TEST_CASE("a kernel of very many wide blocks reads as it does by events" * ALONE) {
+  const Ran ran = run_scenario(R"(
+    [[bench]]
+    plugin = "shared_fill"
+    variants = ["indexed"]
+    params = { stores = 10, grid_x = 512, grid_y = 512, block = 512 }
+    measure = { timer = ["trace", "events"] })");
+  REQUIRE(ran.cases.size() == 2);
+  CHECK(ran.cases[0].median_ns() == doctest::Approx(ran.cases[1].median_ns()).epsilon(0.05));
+}

@@ -75,7 +75,7 @@ std::optional<Measurement> sample_untraced(Launcher& launcher, Sampler& sampler,
   const Measurement after = sampler.sample(a_few, false);
   const double least_ns = device::least_untraced_ns(
       std::min(std::ranges::min(traced.time.samples_ns), std::ranges::min(after.time.samples_ns)),
-      traced.activity->operations);
+      *traced.activity);
   if (!stopwatch.needs_untraced_samples() || std::ranges::min(burst.time.samples_ns) < least_ns)
     return std::nullopt;
   burst.time.traced_ns = std::min(traced.time.median_ns, after.time.median_ns);
