@@ -139,6 +139,7 @@ TEST_CASE("overlapping work is busy once, and kernels are named and listed longe
 TEST_CASE("tracing matters to a chain of short kernels, and to one of very many wide blocks") {
   const auto chain = [](std::uint64_t kernels, std::uint64_t each_ns) {
     std::vector<Operation> operations;
+    operations.reserve(kernels);
     for (std::uint64_t i = 0; i < kernels; ++i)
       operations.push_back(ran(scale, 100 + i * each_ns, 100 + (i + 1) * each_ns));
     return launch_of(operations, 100 + kernels * each_ns);

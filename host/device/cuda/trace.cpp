@@ -133,34 +133,29 @@ Trace::Trace(const Context& context) : api_(std::make_unique<Api>()) {
   watch_memory(true);
   watch_memory(false);
   record(true);
-  try {
-    require_true_records(context);
-  } catch (const Unavailable&) {
-    record(false);
-    throw;
-  }
+  if (records_a_kernel(context)) return;
+  record(false);
+  throw Unavailable("it starts, but records no kernel's time");
 }
 
 Trace::~Trace() = default;
 
 // Under WSL2, or beside another tool, each call can succeed with no records, or with empty ones.
-void Trace::require_true_records(const Context& context) {
+bool Trace::records_a_kernel(const Context& context) {
   const Gate mark(context, 0);
   context.launch(context.empty, context.stream, 1, 1);
   context.mark_end();
   context.mark_close();
   context.wait();
-  std::vector<TracedLaunch> launches;
   try {
     const std::vector<Operation> operations = take_operations();
-    if (!operations.empty())
-      utility_stream_ = std::ranges::max(operations, {}, &Operation::call).stream;
-    launches = group_launches(operations, utility_stream_);
+    if (operations.empty()) return false;
+    utility_stream_ = std::ranges::max(operations, {}, &Operation::call).stream;
+    const std::vector<TracedLaunch> launches = group_launches(operations, utility_stream_);
+    return launches.size() == 1 && launches[0].operations.size() == 1;
   } catch (const CaseFailure&) {
-    launches.clear();
+    return false;
   }
-  if (launches.size() != 1 || launches[0].operations.size() != 1)
-    throw Unavailable("it starts, but records no kernel's time");
 }
 
 void Trace::record(bool on) {

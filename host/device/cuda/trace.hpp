@@ -36,7 +36,7 @@ class Trace {
   struct Api;
   void flush();
   std::vector<Operation> take_operations();
-  void require_true_records(const Context& context);
+  bool records_a_kernel(const Context& context);
 
   std::unique_ptr<Api> api_;
   DriverCalls driver_calls_;

@@ -41,6 +41,7 @@ class CallRounds {
     const auto left_ns = [&] { return end_ns - device::now_ns(); };
     const Pace first = watch_one();
     Pace pace = first;
+    launcher_.draws.choose(NextDraw::same);  // what that call showed may not hold for other inputs
     const double shortest_round_ns = budget_ns - left_ns();
     const bool watch_matters = pace.host_ns > 1.2 * pace.device_ns &&
                                pace.host_ns < 10 * watch_ns * static_cast<double>(operations());
@@ -71,8 +72,8 @@ class CallRounds {
                              : 1 + static_cast<std::int64_t>(sampled_.time.enqueue_ns / 2e3);
   }
 
-  // A round's calls share their inputs, so a launch that keeps its last answer works only once in
-  // each. The first round's call, and the samples, followed a launch on other inputs.
+  // The calls share their inputs, so a launch that keeps its last answer does no work in later
+  // rounds. The first round's call, and the samples, followed a launch on other inputs.
   bool gains_from_repeating(Pace loop, Pace first) const {
     const Timing& time = sampled_.time;
     return loop.device_ns < 0.6 * std::min(first.device_ns, time.median_ns) - 1e3 ||
