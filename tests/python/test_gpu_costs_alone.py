@@ -1,4 +1,4 @@
-"""What a Python variant costs its caller, beyond the device's time."""
+"""What a Python variant costs its caller. On a busy card a case may make only one call for that."""
 
 import time
 
