@@ -183,3 +183,19 @@ TEST_CASE("compare does not pass in silence") {
   CHECK(doubtful.out.starts_with("### 1 estimate past the threshold"));
   CHECK_FALSE(contains(doubtful.out, "No "));
 }
+
+TEST_CASE_FIXTURE(Files,
+                  "a time per call that is past its threshold is never called no regression") {
+  for (const auto& [name, call_ns] : {std::pair{"quick", 50e3}, {"doubtful", 90e3}}) {
+    std::vector<CaseRecord> cases{timed_case("a", 2000), timed_case("b", 40'000)};
+    cases[1].time->call_ns = call_ns;
+    cases[1].time->first_wall_ns = call_ns;
+    write(name, cases);
+  }
+  const Finished finished = compare({"quick", "doubtful"});
+  CHECK(finished.code == 0);
+  CHECK_FALSE(contains(finished.out, "No regression"));
+  CHECK(contains(finished.out, "1 estimate past the threshold"));
+  const std::string markdown = compare({"quick", "doubtful", "--format", "markdown"}).out;
+  CHECK(markdown.find("each call took 50.0 µs, and takes 90.0 µs") < markdown.find("<details>"));
+}

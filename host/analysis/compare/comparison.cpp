@@ -133,9 +133,13 @@ std::size_t Comparison::timed() const {
       std::ranges::count_if(cases, [](const ComparedCase& one) { return one.ratio.has_value(); }));
 }
 
+bool Comparison::calls_may_be_slower(const ComparedCase& compared) const {
+  return compared.call_ratio && compared.call_ratio->estimate > 1 + thresholds.call;
+}
+
 bool Comparison::may_be_slower(const ComparedCase& compared) const {
   return !is_regression(compared.verdict) && compared.ratio &&
-         compared.ratio->estimate > 1 + thresholds.time;
+         (compared.ratio->estimate > 1 + thresholds.time || calls_may_be_slower(compared));
 }
 
 Comparison compare(const Results& before, const Results& after, Thresholds thresholds) {

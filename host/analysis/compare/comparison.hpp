@@ -54,7 +54,9 @@ struct Comparison {
   std::size_t count(Verdict verdict) const;
   std::size_t regressions() const;
   std::size_t timed() const;  // in both files
-  // Whether its estimate is past the threshold, though it is no regression.
+  // Whether the estimate of its time per call is past that threshold, settled or not.
+  bool calls_may_be_slower(const ComparedCase& compared) const;
+  // Whether either estimate is past its threshold, though it is no regression.
   bool may_be_slower(const ComparedCase& compared) const;
 };
 

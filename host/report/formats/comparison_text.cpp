@@ -42,11 +42,11 @@ std::string show_interval(const analysis::Ratio& ratio) {
 }
 
 // What has changed for a caller, beyond the device's time.
-std::vector<Text> callers_changes(const analysis::ComparedCase& compared) {
-  using analysis::Shift;
+std::vector<Text> callers_changes(const analysis::Comparison& comparison,
+                                  const analysis::ComparedCase& compared) {
   std::vector<Text> lines;
-  if (const auto& ratio = compared.call_ratio;
-      ratio && (ratio->shift == Shift::slower || ratio->shift == Shift::faster)) {
+  if (const auto& ratio = compared.call_ratio; ratio && (comparison.calls_may_be_slower(compared) ||
+                                                         ratio->shift == analysis::Shift::faster)) {
     lines.push_back({fmt::format("each call took {}, and takes {} (ratio {}, interval {})",
                                  show_duration(compared.before->call_ns),
                                  show_duration(compared.after->call_ns),
@@ -60,7 +60,7 @@ std::vector<Text> callers_changes(const analysis::ComparedCase& compared) {
   return lines;
 }
 
-Table table_of(Cases cases) {
+Table table_of(const analysis::Comparison& comparison, Cases cases) {
   using Case = const analysis::ComparedCase&;
   Table table;
   const auto add = [&](Column column, auto cell) {
@@ -79,7 +79,7 @@ Table table_of(Cases cases) {
   add({"verdict", Role::figure, false}, verdict_cell);
   for (std::size_t i = 0; i < cases.size(); ++i) {
     constexpr std::size_t longest_remark = 300;
-    table.rows[i].remarks = callers_changes(cases[i]);
+    table.rows[i].remarks = callers_changes(comparison, cases[i]);
     const analysis::Verdict verdict = cases[i].verdict;
     if (verdict != analysis::Verdict::broken && verdict != analysis::Verdict::unexpected) continue;
     std::string remark = name_of(cases[i].after->record->status);
@@ -163,11 +163,12 @@ std::vector<std::string> method_notes(const analysis::Comparison& comparison) {
 }
 
 // GitHub takes a comment of at most 65,536 characters.
-std::string markdown_cases(const std::string& title, Cases cases) {
+std::string markdown_cases(const analysis::Comparison& comparison, const std::string& title,
+                           Cases cases) {
   constexpr std::size_t most_rows = 200, most_bytes = 28'000;
   for (std::size_t shown = std::min(cases.size(), most_rows);; shown /= 2) {
-    std::string out =
-        markdown_section({.title = title, .table = table_of(cases.first(shown))}, "####");
+    std::string out = markdown_section(
+        {.title = title, .table = table_of(comparison, cases.first(shown))}, "####");
     if (out.size() > most_bytes && shown > 1) continue;
     if (shown < cases.size()) out += fmt::format("And {} more.\n\n", cases.size() - shown);
     return out;
@@ -177,7 +178,7 @@ std::string markdown_cases(const std::string& title, Cases cases) {
 }  // namespace
 
 std::string comparison_text(const analysis::Comparison& comparison, TextStyle style) {
-  std::string out = terminal_table(table_of(comparison.cases), style);
+  std::string out = terminal_table(table_of(comparison, comparison.cases), style);
   if (!out.empty()) out += '\n';
   for (const std::string& note : method_notes(comparison)) {
     out += terminal_paragraph({note, Tone::faint}, 0, style);
@@ -190,15 +191,17 @@ std::string comparison_markdown(const analysis::Comparison& comparison) {
   for (const std::string& warning : comparison.warnings) {
     out += "> **Warning:** " + escape_markdown(warning) + "\n\n";
   }
-  const auto unchanged = std::ranges::find_if(comparison.cases, [&](const auto& one) {
-    return one.verdict >= analysis::Verdict::inconclusive && !comparison.may_be_slower(one);
-  });
-  const Cases changed(comparison.cases.begin(), unchanged), rest(unchanged, comparison.cases.end());
-  if (!changed.empty()) out += markdown_cases("Changes", changed);
+  std::vector<analysis::ComparedCase> changed, rest;
+  std::ranges::partition_copy(comparison.cases, std::back_inserter(changed),
+                              std::back_inserter(rest), [&](const auto& one) {
+                                return one.verdict < analysis::Verdict::inconclusive ||
+                                       comparison.may_be_slower(one);
+                              });
+  if (!changed.empty()) out += markdown_cases(comparison, "Changes", changed);
   if (!rest.empty()) {
     out += fmt::format("<details><summary>{}</summary>\n\n{}</details>\n\n",
                        counted(rest.size(), changed.empty() ? "case" : "other case"),
-                       markdown_cases("No change found", rest));
+                       markdown_cases(comparison, "No change found", rest));
   }
   for (const std::string& note : method_notes(comparison)) out += escape_markdown(note) + "\n\n";
   out.pop_back();
