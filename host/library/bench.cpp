@@ -43,12 +43,11 @@ protocol::Reply run_here(worker::Session& session, const gpuhost_plugin* descrip
 
 // What a caller should know beside the time, a line each.
 std::vector<std::string> notes_on(const CaseRecord& record, const Timing& time) {
-  std::vector<std::string> notes;
-  if (record.timer != record.timer_asked && record.timer != Timer::clock)
-    notes.push_back(report::stand_in_timer(record));
-  if (analysis::host_sets_pace(time.median_ns, time.call_ns)) {
-    notes.push_back(fmt::format("{} per call in a loop, where the host is the limit",
-                                show_duration(time.call_ns)));
+  std::vector<std::string> notes = report::timer_caveats(record);
+  const bool host_limits = analysis::host_sets_pace(time.median_ns, time.call_ns);
+  if (host_limits || !time.gated) {
+    notes.push_back(fmt::format("{} per call in a loop{}", show_duration(time.call_ns),
+                                host_limits ? ", where the host is the limit" : ""));
   }
   if (record.peak_bytes.value_or(0) > 0)
     notes.push_back(

@@ -81,3 +81,13 @@ TEST_CASE("FLOPs of an assumed type get their share of its peak, if they are wit
   record.flops *= 10;
   CHECK(line_with(text_report(results, {}), "1.00 ms").ends_with("40000"));
 }
+
+TEST_CASE("an ungated row has its time per call, though that is under its median") {
+  Results results = one_host();
+  Timing& time = *add_case(results, "waits", 170'000).time;
+  time.call_ns = 125'000;
+  CHECK_FALSE(contains(text_report(results, {}), "125 µs"));
+  time.gated = false;
+  for (const char* part : {"per call", "125 µs", "ungated"})
+    CHECK_MESSAGE(contains(text_report(results, {}), part), part);
+}

@@ -24,6 +24,19 @@ Text status_cell(const Row& row) {
   return {status, Tone::good};
 }
 
+std::string stand_in_timer(const CaseRecord& record) {
+  if (record.timer == Timer::stream) {
+    return "timed from its stream's start to its end, since the trace misses some of the launch";
+  }
+  if (record.timer == Timer::wall) {
+    return record.activity
+               ? "timed by the host's clock, since the trace misses work on another stream"
+               : "timed by the host's clock, its own work included, since there is no trace";
+  }
+  return fmt::format("timed by {}, since the {} timer could not be used", name_of(record.timer),
+                     name_of(record.timer_asked));
+}
+
 std::string ungated(analysis::Ungated cause) {
   constexpr const char* causes[] = {"the launch waits for the device", "the launch queue is full",
                                     "the launch is too slow to be queued ahead",
@@ -169,17 +182,13 @@ void mention_skipped(Section& section, const BenchRows& bench) {
 
 }  // namespace
 
-std::string stand_in_timer(const CaseRecord& record) {
-  if (record.timer == Timer::stream) {
-    return "timed from its stream's start to its end, since the trace misses some of the launch";
-  }
-  if (record.timer == Timer::wall) {
-    return record.activity
-               ? "timed by the host's clock, since the trace misses work on another stream"
-               : "timed by the host's clock, its own work included, since there is no trace";
-  }
-  return fmt::format("timed by {}, since the {} timer could not be used", name_of(record.timer),
-                     name_of(record.timer_asked));
+std::vector<std::string> timer_caveats(const CaseRecord& record) {
+  std::vector<std::string> sentences;
+  if (!record.time || record.timer == Timer::clock) return sentences;
+  if (record.timer != record.timer_asked && !is_sustained(record))
+    sentences.push_back(stand_in_timer(record));
+  if (const auto cause = analysis::why_ungated(record)) sentences.push_back(ungated(*cause));
+  return sentences;
 }
 
 std::vector<Text> complaints(const analysis::CaseSummary& row) {
@@ -208,11 +217,7 @@ std::vector<std::string> caveats(const Row& row) {
   std::vector<std::string> sentences;
   for (const CaseRecord* record : row.repeats) {
     if (row.record->status != Status::ok || record->status != Status::ok) continue;
-    if (record->time && record->timer != Timer::clock) {
-      if (record->timer != record->timer_asked && !is_sustained(*record))
-        add_once(sentences, stand_in_timer(*record));
-      if (const auto cause = analysis::why_ungated(*record)) add_once(sentences, ungated(*cause));
-    }
+    for (const std::string& caveat : timer_caveats(*record)) add_once(sentences, caveat);
     add_once(sentences, how_checked(*record));
     if (record->own_reference)
       add_once(sentences, "it is the reference, so it was compared only with itself");

@@ -96,11 +96,12 @@ std::string show_spread(const Row& row) {
                      show_percent(time.high_ns / time.median_ns - 1));
 }
 
-// Also where the host's few microseconds halve a speed-up.
+// Also where the host's few microseconds halve a speed-up; and with no gate, where the median has
+// the host's gaps in it, and the tracer widens them.
 bool calls_matter(const Row& row) {
   if (!row.time) return false;
   const Figures& time = *row.time;
-  return analysis::host_sets_pace(time.median_ns, row.call_ns) ||
+  return !row.record->time->gated || analysis::host_sets_pace(time.median_ns, row.call_ns) ||
          (row.call_ns > 2 * time.median_ns && time.call_speed_up &&
           time.speed_up.value_or(0) > 2 * *time.call_speed_up);
 }

@@ -34,8 +34,8 @@ Text verdict(const Results& results, const std::vector<BenchRows>& benches);
 // Why a row failed or missed its bounds.
 std::vector<Text> complaints(const analysis::CaseSummary& row);
 
-// Of a record that was not timed by the timer that was asked for.
-std::string stand_in_timer(const CaseRecord& record);
+// Whether another timer stood in, and whether the gate could not hold the launch: a sentence each.
+std::vector<std::string> timer_caveats(const CaseRecord& record);
 
 // What qualifies a row's time, a sentence each.
 std::vector<std::string> caveats(const Row& row);
