@@ -192,6 +192,15 @@ TEST_CASE("a neighbour that strikes most launches on unseen inputs is not taken 
   CHECK(remembers.number("/time/call_ns") >= 294'000);
 }
 
+TEST_CASE("work that cuLaunchHostFunc_v2 enqueues is timed by the stream") {
+  for (const int id : {831, 832}) {
+    const CaseLine line = simulate(at("untraced_call", id));
+    check_all_samples(line, 50'000);
+    CHECK(line.text("/timer") == "stream");
+  }
+  CHECK(contains(simulate(at("untraced_call", 830)).message, "enqueued nothing"));
+}
+
 TEST_CASE("a refused subscription leaves the trace, and costs the count of memory") {
   const CaseLine line = simulate("", "", "profiler");
   check_all_samples(line, 6000);

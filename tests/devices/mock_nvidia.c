@@ -242,7 +242,14 @@ int nvmlInit_v2(void) {
   return 0;
 }
 
-int cuptiSubscribe(void) {
+/* The subscriber's, for simulated_gpu.cpp. */
+void (*mock_callback)(void);
+void* mock_callback_data;
+
+int cuptiSubscribe(void* handle, void (*callback)(void), void* data) {
+  (void)handle;
+  mock_callback = callback;
+  mock_callback_data = data;
   if (is("slow_start") && !nvml_started) abort();
   return is("profiler") ? cupti_multiple_subscribers : 0;
 }

@@ -6,12 +6,14 @@
 #include "simulated_gpu.h"
 
 #include <cupti_activity.h>
+#include <cupti_callbacks.h>
 
 #include <cstdlib>
 #include <cstring>
 #include <deque>
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -21,6 +23,9 @@
 using namespace gpuhost::device;
 
 int simulated_turnovers = 0;
+
+extern "C" CUpti_CallbackFunc mock_callback;
+extern "C" void* mock_callback_data;
 
 struct CUfunc_st {
   std::string name;
@@ -62,6 +67,7 @@ struct Gpu {
   std::uint32_t calls = 0;
   bool is_cold = false, is_tracing = false;
   CUgraph capture = nullptr;
+  std::set<CUpti_CallbackId> watched_calls;
   std::vector<CUpti_ActivityKernel9> records;
   CUpti_BuffersCallbackRequestFunc lend_buffer = nullptr;
   CUpti_BuffersCallbackCompleteFunc take_buffer = nullptr;
@@ -238,6 +244,27 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned, unsigned
     };
   }
   return enqueue(stream, std::move(step));
+}
+
+void simulated_untraced_call(unsigned id, CUstream stream, SimulatedWork work) {
+  enqueue(stream, {[work] {
+            work.run(work.argument);
+            return work.ns;
+          }});
+  CUpti_CallbackData details{};
+  details.callbackSite = CUPTI_API_EXIT;
+  if (gpu.watched_calls.contains(id))
+    mock_callback(mock_callback_data, CUPTI_CB_DOMAIN_DRIVER_API, id, &details);
+}
+
+CUptiResult cuptiEnableCallback(std::uint32_t enable, CUpti_SubscriberHandle, CUpti_CallbackDomain,
+                                CUpti_CallbackId id) {
+  if (enable != 0) {
+    gpu.watched_calls.insert(id);
+  } else {
+    gpu.watched_calls.erase(id);
+  }
+  return CUPTI_SUCCESS;
 }
 
 CUresult cuStreamCreate(CUstream* stream, unsigned flags) {

@@ -16,6 +16,9 @@ typedef struct {
 
 enum { simulated_cold_ns = 4000 };
 
+/* Enqueues work of which CUPTI keeps no record, by the driver's call with this id in CUPTI. */
+void simulated_untraced_call(unsigned id, CUstream stream, SimulatedWork work);
+
 /* How many it has made. */
 extern int simulated_turnovers;
 

@@ -35,6 +35,7 @@ class Twice {
         static_cast<std::int64_t>(seen_.size() - 2) % at_ != 0) {
       return enqueue(stream, 290'000);
     }
+    if (how_ == "untraced_call") return simulated_untraced_call(at_, stream, work_of(50'000));
     if (how_.rfind("chain", 0) == 0) return launch_chain(stream);
     enqueue(stream, rarely_slow ? 2'000'000 : slow ? 100'000 : 2000);
     if (how_ == "two_kernels") enqueue(stream, 2000);
@@ -57,8 +58,12 @@ class Twice {
       enqueue(moves && i >= 10 - moved ? other_stream_ : stream, 2000, 200);
   }
 
+  SimulatedWork work_of(unsigned long long ns, unsigned long long traced_ns = 0) {
+    return {[](void* self) { static_cast<Twice*>(self)->run(); }, this, ns, traced_ns};
+  }
+
   void enqueue(CUstream stream, unsigned long long ns, unsigned long long traced_ns = 0) {
-    SimulatedWork work{[](void* self) { static_cast<Twice*>(self)->run(); }, this, ns, traced_ns};
+    SimulatedWork work = work_of(ns, traced_ns);
     void* parameters[] = {&work};
     cuLaunchKernel(kernel_, 1, 1, 1, 1, 1, 1, 0, stream, parameters, nullptr);
   }
@@ -86,12 +91,28 @@ class Twice {
 }  // namespace
 
 GPUHOST_PLUGIN("simulated", "y = 2x") {
-  plugin.choice(
-      "how",
-      {"plain", "race", "wrong_from", "idle", "overruns", "rounds_otherwise", "fails", "waits",
-       "waits_once", "slow_from", "rarely_slow", "two_kernels", "other_stream", "sleeps",
-       "keeps_last", "slow_when_unseen", "chain", "chain_leaves", "chain_strays"},
-      "what the launch does");
+  plugin.choice("how",
+                {"plain",
+                 "race",
+                 "wrong_from",
+                 "idle",
+                 "overruns",
+                 "rounds_otherwise",
+                 "fails",
+                 "waits",
+                 "waits_once",
+                 "slow_from",
+                 "rarely_slow",
+                 "two_kernels",
+                 "other_stream",
+                 "sleeps",
+                 "untraced_call",
+                 "keeps_last",
+                 "slow_when_unseen",
+                 "chain",
+                 "chain_leaves",
+                 "chain_strays"},
+                "what the launch does");
   plugin.integer("at", 0, "the launch on which it does that", 0, 1000);
   plugin.gpu("gpu", "in a kernel", gpuhost::make<Twice>());
 }
