@@ -9,6 +9,7 @@
 #include "core/regex.hpp"
 #include "core/strings.hpp"
 #include "report/formats/formats.hpp"
+#include "runner/run_file.hpp"
 
 namespace gpuhost::cli {
 namespace {
@@ -78,11 +79,7 @@ void protect_inputs(const std::string& path, const Results& results) {
   // A source may include the header that its own tuning exports.
   if (start_of(path).empty() || holds_winners_header(path)) return;
   const auto protect = [&](const std::vector<FileRecord>& files) {
-    for (const FileRecord& file : files) {
-      std::error_code absent;
-      if (fs::equivalent(path, file.path, absent))
-        refuse_to_replace(path, "one of the run's own inputs");
-    }
+    if (runner::is_among(path, files)) refuse_to_replace(path, "one of the run's own inputs");
   };
   for (const RunRecord& run : results.runs) {
     protect(run.scenarios);

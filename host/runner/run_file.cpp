@@ -47,18 +47,15 @@ RunFile create_unnamed(const RunRecord& run) {
   }
 }
 
-void refuse_inputs(const std::string& path, const RunRecord& run) {
-  for (const std::vector<FileRecord>* files : {&run.scenarios, &run.plugins}) {
-    for (const FileRecord& file : *files) {
-      std::error_code ignored;
-      if (fs::is_regular_file(path, ignored) && fs::equivalent(path, file.path, ignored)) {
-        throw InputError(fmt::format("--out {}: that is one of the run's own inputs", path));
-      }
-    }
-  }
-}
-
 }  // namespace
+
+bool is_among(const std::string& path, const std::vector<FileRecord>& files) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored) &&
+         std::ranges::any_of(files, [&](const FileRecord& file) {
+           return fs::equivalent(path, file.path, ignored);
+         });
+}
 
 std::string results_path(const std::string& pattern, Shard shard) {
   const std::map<std::string, std::string> values = {{"{shard}", std::to_string(shard.index)},
@@ -109,7 +106,8 @@ RunFile open_run_file(const RunFileOptions& options, const RunRecord& run,
                       const scenario::Plan& plan, WatchedFiles& files) {
   if (!options.path) return create_unnamed(run);
   const std::string path = results_path(*options.path, run.shard);
-  refuse_inputs(path, run);
+  if (is_among(path, run.scenarios) || is_among(path, run.plugins))
+    throw InputError(fmt::format("--out {}: that is one of the run's own inputs", path));
   if (!options.resume) return {path, results::ResultsWriter::create(path, options.overwrite)};
 
   RunFile file{path, results::ResultsWriter::resume(path)};

@@ -30,6 +30,9 @@ struct RunFile {
   results::ResultsWriter writer;
 };
 
+// Whether `path` is one of them, by any name.
+bool is_among(const std::string& path, const std::vector<FileRecord>& files);
+
 // With its placeholders filled in.
 std::string results_path(const std::string& pattern, Shard shard);
 
