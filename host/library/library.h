@@ -27,20 +27,22 @@ GPUHOST_EXPORT void gpuhost_set_changed(void);
 /* From any thread. */
 GPUHOST_EXPORT void gpuhost_set_compiling(int compiling);
 
-/* Runs one case in the caller's process. It takes a request, and returns its record, as JSON.
- * If the process `is_profiled`, CUPTI is left to the profiler. */
-GPUHOST_EXPORT const char* gpuhost_bench(const gpuhost_plugin* plugin, const char* request,
+/* Runs cases in the caller's process. It is asked for one `request`, of each of some
+ * `functions`, and returns their records and their table, all as JSON. If the process
+ * `is_profiled`, CUPTI is left to the profiler. */
+GPUHOST_EXPORT const char* gpuhost_bench(const gpuhost_plugin* plugin, const char* asked,
                                          int is_profiled);
 
-/* Sets these two fields of the case's record. */
+/* Sets these fields of the case's record. A negative count is none. */
 GPUHOST_EXPORT void gpuhost_remark(const gpuhost_host* host, const char* fell_back,
-                                   const char* other_layout);
+                                   const char* other_layout, int64_t saved_bytes);
 
-/* Gives the case a worker::InterpretersLoop. */
-GPUHOST_EXPORT void gpuhost_set_loop(const gpuhost_host* host, void* loop);
+/* Gives the case its worker::InterpreterHooks. */
+GPUHOST_EXPORT void gpuhost_set_hooks(const gpuhost_host* host, const void* hooks);
 
-/* Where an interpreter's draws all have the same values, its `draw` is also asked for altered ones:
- * flags >> 8 is then the number of the alteration. */
+/* Where an interpreter's draws all have the same values, its `draw` is also asked for altered ones.
+ * The upper 16 bits of its flags then number the alteration. The 8 below them are 0 to alter all
+ * the drawn inputs, or else count from 1 to the only one. */
 
 /* A results file as JSON: its columns, rows and warnings; or an error. */
 GPUHOST_EXPORT const char* gpuhost_read(const char* path);

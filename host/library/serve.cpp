@@ -72,12 +72,15 @@ void gpuhost_forked(int child) {
 
 void gpuhost_set_changed() { attached->session().interpreter_changed = true; }
 
-void gpuhost_remark(const gpuhost_host* host, const char* fell_back, const char* other_layout) {
-  gpuhost::worker::remarks_of(host) = {fell_back, other_layout};
+void gpuhost_remark(const gpuhost_host* host, const char* fell_back, const char* other_layout,
+                    int64_t saved_bytes) {
+  gpuhost::worker::remarks_of(host) = {
+      fell_back, other_layout,
+      saved_bytes < 0 ? std::nullopt : std::optional<std::uint64_t>(saved_bytes)};
 }
 
-void gpuhost_set_loop(const gpuhost_host* host, void* loop) {
-  gpuhost::worker::loop_of(host) = reinterpret_cast<gpuhost::worker::InterpretersLoop>(loop);
+void gpuhost_set_hooks(const gpuhost_host* host, const void* hooks) {
+  gpuhost::worker::hooks_of(host) = *static_cast<const gpuhost::worker::InterpreterHooks*>(hooks);
 }
 
 void gpuhost_set_compiling(int compiling) {

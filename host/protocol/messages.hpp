@@ -20,13 +20,14 @@ enum class Task {
   screen,         // a few timed and checked launches, for a search
   compile,        // for a `target` device, on a worker of the CPU's
   once,           // a single checked launch, for a profiler or a debugger
+  verify,         // the checks of `time`, on a few launches
   sanitize,       // a few launches in exact allocations, with no poison
   verifier_test,  // a few checked launches, and then a test of verify itself
 };
 
 constexpr auto enum_names(Task) {
   return std::to_array<std::string_view>({"list_devices", "describe", "renew", "open", "time",
-                                          "screen", "compile", "once", "sanitize",
+                                          "screen", "compile", "once", "verify", "sanitize",
                                           "verifier_test"});
 }
 

@@ -18,6 +18,7 @@ enum class Phase {
   setup,
   reset,
   draw,
+  forward_pass,
   launch,
   collect,
   verify,

@@ -178,6 +178,7 @@ constexpr auto fields_of(const Outcome&) {
                     Field{"flop_type", &Outcome::flop_type, nonzero},
                     Field{"flop_type_assumed", &Outcome::flop_type_assumed, nonzero},
                     Field{"peak_bytes", &Outcome::peak_bytes, nonzero},
+                    Field{"saved_bytes", &Outcome::saved_bytes, nonzero},
                     Field{"footprint_bytes", &Outcome::footprint_bytes, nonzero},
                     Field{"host_memory", &Outcome::host_memory, nonzero},
                     Field{"unread", &Outcome::unread, nonzero},

@@ -154,8 +154,9 @@ struct Outcome {
   std::uint64_t items = 0;
   std::string flop_type;           // the type of one of flop_peaks, or empty
   bool flop_type_assumed = false;  // from plain floats, which tensor cores may take all the same
-  std::optional<std::uint64_t> peak_bytes;  // the most that a launch holds beyond what it found
-  std::uint64_t footprint_bytes = 0;        // of the lent buffers in the device's memory
+  std::optional<std::uint64_t> peak_bytes;   // the most that a launch holds beyond what it found
+  std::optional<std::uint64_t> saved_bytes;  // by the forward pass, for a launch that is backward
+  std::uint64_t footprint_bytes = 0;         // of the lent buffers in the device's memory
   bool host_memory = false;  // some buffer is pinned or pageable: the memory's peak does not apply
   std::vector<std::string> unread;  // parameters that the variant never asked for
   std::vector<Metric> metrics;

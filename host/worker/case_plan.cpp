@@ -19,6 +19,10 @@ CasePlan plan_case(const protocol::Request& request, const plugins::PluginInfo& 
       plan.profiled = true;
       plan.request.sampling.inputs = Inputs::fixed;
       break;
+    case protocol::Task::verify:
+      untimed(10);
+      plan.seeks_stale_answers = true;
+      break;
     case protocol::Task::sanitize:
       untimed(2);  // more than one, since a kernel may be right only the first time
       plan.sanitized = true;

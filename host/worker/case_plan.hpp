@@ -20,8 +20,9 @@ struct CasePlan {
   bool profiled = false;  // they are marked for an outside profiler
   // A sanitizer watches: buffers have no slack, and nothing is poisoned or done to the cache.
   bool sanitized = false;
-  bool keeps_spares = false;  // the buffers' storage, for the next configuration of a search
-  bool is_reference = false;  // it is launched once for another variant, and never verified
+  bool seeks_stale_answers = false;  // after untimed launches, as a timed case always does
+  bool keeps_spares = false;         // the buffers' storage, for the next configuration of a search
+  bool is_reference = false;         // it is launched once for another variant, and never verified
   bool tries_zeros = false, tests_problem = false, tests_verifier = false, reads_counters = false;
 };
 

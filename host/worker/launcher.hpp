@@ -39,6 +39,9 @@ class Launcher {
   // Makes the checks that are left until after the last launch.
   void conclude();
 
+  // Drops the references of the present draw, unless its values will come again.
+  void forget_passing_references();
+
   // Between series: whether the launches that follow find the cache as the case asks.
   void prepare_cache(bool wanted) { prepares_cache_ = wanted && !plugin.plan.sanitized; }
   // From now on, launch() replays a graph of so many launches; or again, it does not.
@@ -73,7 +76,7 @@ class Launcher {
   device::CacheState cache_;
   std::unique_ptr<device::Graph> graph_;
   int graph_launches_ = 0;
-  bool prepares_cache_, is_prepared_ = false, verify_writes_ = false;
+  bool has_more_variants_, prepares_cache_, is_prepared_ = false, verify_writes_ = false;
   std::int64_t checked_launches_ = 0, launches_in_a_row_ = 0;
   std::optional<bool> same_bits_;
 };

@@ -74,6 +74,7 @@ Outcome build_outcome(const Launcher& launcher, const StageResults& stages,
   outcome.trivial_answers = stages.problem.trivial_answers;
   outcome.fell_back = plugin.services.remarks().fell_back;
   outcome.other_layout = plugin.services.remarks().other_layout;
+  outcome.saved_bytes = plugin.services.remarks().saved_bytes;
   outcome.counters = stages.counters;
   return outcome;
 }

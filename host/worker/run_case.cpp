@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "worker/audits/stale_answers.hpp"
 #include "worker/audits/verifier_test.hpp"
 #include "worker/measure/time_case.hpp"
 #include "worker/outcome.hpp"
@@ -21,6 +22,7 @@ void launch_untimed(Launcher& launcher) {
   for (int i = 0; i < plan.untimed_launches; ++i)
     range ? launcher.launch(*range) : launcher.launch_untimed();
   launcher.conclude();
+  if (plan.seeks_stale_answers && launcher.plugin.repeats_values()) refuse_stale_answers(launcher);
 }
 
 // With CUDA, a plugin's statics cannot be told from the runtime's and nvcc's, which always change.
@@ -69,7 +71,8 @@ StageResults run_stages(Session& session, Launcher& launcher, std::optional<Proc
 CaseFault locate(const device::CaseFailure& failure, const CaseProgress& progress) {
   CaseFault fault{failure.status(), failure.what(), failure.cause()};
   if (fault.status == Status::wrong) {
-    fault.message += fmt::format(", on launch {}{}{}", progress.launches(),
+    const bool is_before = progress.phase() == protocol::Phase::forward_pass;
+    fault.message += fmt::format(", on launch {}{}{}", progress.launches() + (is_before ? 1 : 0),
                                  failure.extent().empty() ? "" : "; ", failure.extent());
   } else if (fault.status != Status::skipped) {
     fault.message = progress.describe() + ": " + fault.message;
@@ -120,7 +123,7 @@ protocol::Reply run_planned(Session& session, const CasePlan& plan) {
   notice_faults(plugin, fault);
 
   reply.outcome = build_outcome(launcher, results, fault);
-  if (!launcher.draws.current().is_usual()) plugin.references.forget();
+  launcher.forget_passing_references();
   if (plan.keeps_spares) plugin.buffers.keep_as_spares();
   reply.left_state = (found && !found->restore()) || session.interpreter_changed;
   return reply;

@@ -23,6 +23,7 @@ struct Session {
   ReferenceCache references{};
   std::list<Spare> spares{};  // of the last configuration that a search screened
   std::map<std::uint64_t, std::uint64_t> unseen_draws{};  // how many each case has had, by its hash
+  bool has_more_variants = false;  // to follow on the same values, which may share more references
   // The plugin runs in an interpreter, whose libraries keep threads and processes for good.
   bool interpreted = false;
   bool interpreter_changed = false;  // by its own account, in a way that a later case would inherit

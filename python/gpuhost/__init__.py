@@ -1,6 +1,7 @@
 """Times GPU kernels, and checks every launch that it times. docs/python.md is the manual."""
 
-from ._bench import Kernel, Result, bench
+from ._bench import bench, verify
+from ._bench_result import Kernel, Result, Table
 from ._plugin import Plugin
 from ._problem import Parameter, Skip, Tolerance, Work, constant
 from ._read import read
@@ -11,9 +12,11 @@ __all__ = [
     "Plugin",
     "Result",
     "Skip",
+    "Table",
     "Tolerance",
     "Work",
     "bench",
     "constant",
     "read",
+    "verify",
 ]

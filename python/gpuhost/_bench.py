@@ -1,171 +1,105 @@
-"""One function, checked and timed in the caller's process."""
+"""bench and verify: functions that are checked, and timed, in the caller's process."""
 
-import contextlib
-import json
-import signal
-import threading
-import warnings
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, overload
 
-from . import _abi as abi
-from ._arrays import Libraries, is_profiled, layout_of, library_of
-from ._arrays.layout import NotPlain
-from ._arrays.library import Place
-from ._descriptor import Descriptor
-from ._draws import flatten_arguments, is_array, opened
-from ._options import checked_function, checked_names, checked_tolerance
-from ._problem import Constant, Function, Problem, Tolerances, Variant
+from ._bench_result import Result, Table, result_of
+from ._errors import from_outside
+from ._in_process import Call, run
+from ._problem import Function, Tolerances
 
-one_at_a_time = threading.Lock()
+Passes = Literal["forward", "backward", "both"]
+Names = str | Iterable[str]
 
 
-@dataclass(frozen=True)
-class Kernel:
-    """One kernel of a launch, with all the times that it runs in one shape."""
-
-    name: str
-    count: int
-    time_ns: float
-    share: float
+@overload
+def bench(function: Function, *arguments: Any, **options: Any) -> Result: ...
 
 
-@dataclass(frozen=True, repr=False)
-class Result:
-    """`record` has all that a case's line in a results file has of its outcome."""
-
-    status: str  # ok, unverified, wrong, error, crashed or skipped
-    message: str
-    median_ns: float | None  # only if it is ok or unverified
-    record: dict[str, Any]
-    _text: str = field(compare=False)
-    # These three are for a GPU.
-    call_ns: float | None = None  # for each call in a loop, the host included
-    peak_bytes: int | None = None  # the most that a call holds beyond what it found
-    kernels: tuple[Kernel, ...] = ()  # the longest first
-
-    def __repr__(self) -> str:
-        return self._text
-
-
-def method_of(record: dict[str, Any]) -> str:
-    if record["inputs"] == "fixed":
-        return "timed on copies of your values, with no search for a remembered answer"
-    if record["time"].get("reuse"):
-        return "timed on copies at a new address, or with altered floats, for each launch"
-    tried = "new addresses, and any floats altered,"
-    return f"timed on copies of your values; {tried} showed no kept answer"
-
-
-def result_of(reply: dict[str, Any], verified: bool, inputs: str) -> Result:
-    record = reply["record"]
-    status, message = record["status"], record["message"]
-    if "inputs" in record:
-        record["inputs"] = inputs
-    if status != "ok":
-        return Result(status, message, None, record, f"{status}: {message}")
-    detail = f"{record['launches']} launches checked"
-    if not verified:
-        status = record["status"] = "unverified"
-        detail = "no reference was given"
-        message = f"unverified: {detail}"
-    lines = [f"{status}: {reply['time']}; {detail}", "  " + method_of(record)]
-    lines += [f"  {note}" for note in reply["notes"]]
-    lines += [f"  ! {doubt}" for doubt in reply["doubts"]]
-    lines += reply["kernel_table"].splitlines()
-    return Result(
-        status,
-        message,
-        record["time"]["median_ns"],
-        record,
-        "\n".join(lines),
-        call_ns=record["time"].get("call_ns"),
-        peak_bytes=record.get("peak_bytes"),
-        kernels=tuple(Kernel(**one) for one in reply["kernels"]),
-    )
-
-
-def gpu_of(arguments: Sequence[object]) -> int | None:
-    leaves = [
-        one.value if isinstance(one, Constant) else one
-        for one in flatten_arguments([opened(one) for one in arguments])[1]
-    ]
-    arrays = [*filter(library_of, arguments), *filter(is_array, leaves)]
-    try:
-        gpus = {layout_of(one).gpu for one in arrays}
-    except NotPlain as what:
-        raise TypeError(f"an argument is {what}") from None
-    if not gpus:
-        raise TypeError("bench needs the function's arrays as arguments: bench(f, x, y)")
-    if len(gpus) > 1:
-        raise ValueError("the arrays are on different devices")
-    return gpus.pop()
-
-
-@contextlib.contextmanager
-def interruptible(descriptor: Descriptor) -> Iterator[None]:
-    on_main_thread = threading.current_thread() is threading.main_thread()
-    callers = signal.getsignal(signal.SIGINT)
-    if not on_main_thread or not callable(callers):
-        yield
-        return
-    signal.signal(signal.SIGINT, descriptor.interrupt)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, callers)
+@overload
+def bench(function: Mapping[str, Function], *arguments: Any, **options: Any) -> Table: ...
 
 
 def bench(
+    function: Function | Mapping[str, Function],
+    *arguments: Any,
+    reference: Function | None = None,
+    check: Function | None = None,
+    passes: Passes = "forward",
+    in_place: Names = (),
+    clobbers: Names = (),
+    tolerance: Tolerances = None,
+    cache: Literal["cold", "warm", "dirty"] = "cold",
+    inputs: Literal["fresh", "fixed"] = "fresh",
+    **keywords: Any,
+) -> Result | Table:
+    """Times `function(*arguments, **keywords)` on the arrays' device, and checks each launch by
+    `reference`. Given functions by name, it returns their results by name, which print as a table.
+
+    `check(*results, *arguments)` may assert what is right in the reference's place. All are given
+    copies of the arrays. Unless the inputs are fixed, a few launches then get them at other
+    addresses, or with other floats, to find a function that remembers its answer.
+    """
+    if cache not in ("cold", "warm", "dirty"):
+        raise ValueError('cache is "cold", "warm" or "dirty"')
+    functions = function if isinstance(function, Mapping) else {"function": function}
+    if not functions or not all(isinstance(name, str) and name for name in functions):
+        raise TypeError('bench takes a function, or several by name: bench({"fused": f}, x)')
+    call = Call(
+        caller="bench",
+        functions=functions,
+        arguments=arguments,
+        keywords=keywords,
+        reference=reference,
+        check=check,
+        passes=passes,
+        in_place=in_place,
+        clobbers=clobbers,
+        tolerance=tolerance,
+        inputs=inputs,
+    )
+    reply = run(call, {"cache": cache})
+    results = [result_of(one, call.is_verified, inputs) for one in reply["cases"]]
+    if not isinstance(function, Mapping):
+        return results[0]
+    return Table(
+        dict(zip(functions, results, strict=True)), reply["text"].strip("\n"), reply["html"]
+    )
+
+
+def verify(
     function: Function,
     *arguments: Any,
     reference: Function | None = None,
     check: Function | None = None,
-    in_place: str | Iterable[str] = (),
-    clobbers: str | Iterable[str] = (),
+    passes: Passes = "forward",
+    in_place: Names = (),
+    clobbers: Names = (),
     tolerance: Tolerances = None,
-    cache: Literal["cold", "warm", "dirty"] = "cold",
     inputs: Literal["fresh", "fixed"] = "fresh",
-) -> Result:
-    """Times `function(*arguments)` on the arrays' device, checking each launch by `reference`.
-
-    `check(*results, *arguments)` may assert what is right in its place. All three functions are
-    given copies of the arrays. Unless the inputs are fixed, a few launches then get them at other
-    addresses, or with other floats, to find a function that remembers its answer.
-    """
-    if not callable(function) or not (reference is None or callable(reference)):
-        raise TypeError("bench takes the function and its reference themselves, not their results")
-    if cache not in ("cold", "warm", "dirty") or inputs not in ("fresh", "fixed"):
-        raise ValueError('cache is "cold", "warm" or "dirty", and inputs is "fresh" or "fixed"')
-    gpu = gpu_of(arguments)
-    variant = Variant(
-        "function",
-        function,
-        gpu is not None,
-        in_place=checked_names(in_place, "in_place"),
-        clobbers=checked_names(clobbers, "clobbers"),
-        tolerance=checked_tolerance(tolerance),
+    **keywords: Any,
+) -> None:
+    """Makes bench's checks, with no timing. Raises AssertionError unless the function is right."""
+    __tracebackhide__ = True  # from pytest
+    call = Call(
+        caller="verify",
+        functions={"function": function},
+        arguments=arguments,
+        keywords=keywords,
+        reference=reference,
+        check=check,
+        passes=passes,
+        in_place=in_place,
+        clobbers=clobbers,
+        tolerance=tolerance,
+        inputs=inputs,
     )
-    problem = Problem("bench", variants=[variant], reference=reference, in_callers_process=True)
-    problem.check = None if check is None else checked_function(check, "check")
-    problem.inputs = lambda: arguments
-    descriptor = Descriptor(problem)
-    device = "cpu" if gpu is None else str(gpu)
-    request = {"device": device, "variant": variant.name, "cache": cache}
-    text = json.dumps({**request, "sampling": {"inputs": inputs}}).encode()
-    library = abi.library(abi.DEVICE_CPU if gpu is None else abi.DEVICE_CUDA)
-
-    with one_at_a_time, contextlib.closing(Libraries(Place(gpu))) as callers:
-        callers.enter()  # so that their current device comes back
-        with callers.generators_restored(), interruptible(descriptor):
-            reply = json.loads(
-                library.gpuhost_bench(descriptor.plugin, text, gpu is not None and is_profiled())
-            )
-    if descriptor.interrupted:
-        raise KeyboardInterrupt
-    if "error" in reply:
-        raise RuntimeError(reply["error"])
-    for warning in reply["warnings"]:
-        warnings.warn(warning, stacklevel=2)
-    return result_of(reply, verified=reference is not None or check is not None, inputs=inputs)
+    if not call.is_verified:
+        raise TypeError("verify needs a reference or a check: verify(f, x, reference=g)")
+    errors: list[BaseException] = []
+    record = run(call, {"task": "verify"}, errors.append)["cases"][0]["record"]
+    if record["status"] == "ok":
+        return
+    verdict = {"skipped": "not verified"}.get(record["status"], record["status"])
+    cause = from_outside(errors[-1]) if errors and record["status"] != "wrong" else None
+    raise AssertionError(f"{verdict}: {record['message']}") from cause

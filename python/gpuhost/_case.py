@@ -4,14 +4,13 @@ import contextlib
 import functools
 import sys
 import time
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
 from . import _abi as abi
 from ._arrays import Libraries, layout_of, library_named, library_of, versions
 from ._arrays.jax import Jax
-from ._arrays.layout import Layout, NotPlain
 from ._arrays.library import Library
 from ._check import Check, wanted_by_check
 from ._compilers import Fallbacks
@@ -19,7 +18,9 @@ from ._draws import Draw, Draws, is_array, seed_for
 from ._errors import Refused, Wrong
 from ._host import Buffer, Host
 from ._inputs import Inputs
+from ._outputs import Outputs
 from ._problem import (
+    PASSES_PARAMETER,
     Deferred,
     Function,
     Parameter,
@@ -32,14 +33,23 @@ from ._problem import (
 )
 from ._reference import Reference, Survey
 from ._results import Results
-from ._returned import Poisoner, layout_remark
 from ._trees import unpack
 from ._weights import Weights
 
-# By the values of the parameters. The cases of one process share them.
-Surveys = dict[str, Survey]
+if TYPE_CHECKING:
+    from ._training.derivative import Derivative
+    from ._training.passes import Passes
+
 # Entered before all else in a case, and left after it.
 Around = Callable[[Host], contextlib.AbstractContextManager[Any]]
+
+
+@dataclass
+class Shared:
+    """What the cases of one process have learnt of their reference."""
+
+    surveys: dict[str, Survey] = field(default_factory=dict)  # by the values of the parameters
+    derivative: "Derivative | None" = None  # only in bench, whose cases have the same modules
 
 
 class Case:
@@ -47,18 +57,21 @@ class Case:
         self.host, self._problem, self._variant = host, problem, variant
         is_default = not (problem.graded or problem.in_callers_process)
         self._libraries = Libraries(replace(host.place, is_default=is_default))
+        self._has_passes = problem.parameters.get("passes") is PASSES_PARAMETER
+        self.passes = host.value("passes", PASSES_PARAMETER) if self._has_passes else "forward"
         self._reference: Reference | None = None
         self._results: Results | None = None
+        self._derivative: Derivative | None = None
         # One of these judges a launch, unless bench was given neither.
         self._survey: Survey | None = None
         self._check: Check | None = None
-        self._outputs: list[Buffer] = []
-        self._tolerances: dict[Buffer, Tolerance | None] = {}  # the outputs, and then the in-outs
+        self._outputs: Outputs | None = None
+        self._training: Passes | None = None
+        self._tolerances: dict[Buffer, Tolerance | None] = {}  # the results, and then the gradients
         self._draw = Draw()
         self._launched = False
         self._returned: Any = None
-        self._poisoner = Poisoner(host)
-        self._other_layout = ""
+        self._saved_bytes: int | None = None
         self._endings = contextlib.ExitStack()
 
     def _params(self, function: Function, positional: int = 0) -> dict[str, Value]:
@@ -76,69 +89,113 @@ class Case:
         for name, version in versions():
             self.host.uses(name, version)
 
-    def set_up(self, surveys: Surveys, around: Around) -> None:
+    def _remark(self, fallbacks: Fallbacks) -> None:
+        other_layout = self._outputs.other_layout if self._outputs else ""
+        self.host.remark(fallbacks.first, other_layout, self._saved_bytes)
+
+    def set_up(self, shared: Shared, around: Around) -> None:
         problem, variant = self._problem, self._variant
         self._endings.enter_context(around(self.host))
-        fallbacks = self._endings.enter_context(Fallbacks())
-        self._endings.callback(lambda: self.host.remark(fallbacks.first, self._other_layout))
+        self._endings.callback(self._remark, self._endings.enter_context(Fallbacks()))
         self._endings.callback(self._libraries.close)
         self._chosen = library_named(variant.library) if variant.library else None
+        if self._has_passes:
+            from ._training.autograd import recording
+
+            self._endings.enter_context(recording())
         self._libraries.enter()
         self._note_versions()
         params = self._params(problem.inputs)
         self._draws = Draws(problem, params, self._libraries, self.host.seed)
-        count = self._draws.count
-        shared = problem.reference, problem.check, self._draws.constants
+        in_common = problem.reference, problem.check, self._draws.constants
         own = variant.function if problem.in_callers_process else None
-        self._weights = Weights(shared, own, self.host.place)
+        self._weights = Weights(in_common, own, self.host.place)
         self._endings.callback(self._weights.restore)
         if problem.reference is not None:
-            self._survey_reference(self._built(problem.reference), params, surveys)
+            self._set_up_reference(self._built(problem.reference), params, shared)
             self._weights.allow_changes_so_far()
+        self._set_up_variant(self._built(variant.function))
+        if problem.work is not None:
+            self.host.declare(problem.work(**self._params(problem.work)))
 
-        function = self._built(variant.function)
-        self._inputs = Inputs(
-            self.host, self._draws, variant, positional_names(function)[:count], self._chosen
-        )
+    def _differentiate(
+        self,
+        function: Function,
+        params: Mapping[str, Value],
+        whose: str,
+        known: "Derivative | None",
+    ) -> "Derivative":
+        from ._training.derivative import derivative_of
+
+        if self._variant.takes_out or self._variant.library not in (None, "torch"):
+            raise Refused(
+                "a backward pass needs a variant that takes and returns PyTorch's tensors"
+            )
+        with self._libraries.for_reference(precise=False):
+            self._derivative = known or derivative_of(function, params, self._draws, whose)
+        self._derivative.add_gradients_to(self._draws)
+        self._results = self._derivative.results
+        return self._derivative
+
+    def _set_up_reference(self, function: Function, params: object, shared: Shared) -> None:
+        own_params = self._params(function, self._draws.count)
+        parts = function, own_params, self._draws, self._libraries
+        if self.passes == "forward":
+            self._reference = Reference(*parts)
+        else:
+            from ._training.derivative import DifferentiatedReference
+
+            found = self._differentiate(function, own_params, "the reference's", shared.derivative)
+            shared.derivative = found if self._problem.in_callers_process else None
+            self._reference = DifferentiatedReference(*parts, found)
+        if self._problem.check is not None:
+            self._references_results = self._reference.results()
+        else:
+            point = repr((params, own_params, self.passes == "forward"))
+            if point not in shared.surveys:
+                shared.surveys[point] = self._reference.survey()
+                self._libraries.release_cache()
+            self._survey = shared.surveys[point]
+            self._references_results = self._survey.results
+        self._results = self._results or self._references_results
+
+    def _signatures(self, function: Function) -> list[list[str]]:
+        """bench's functions all go by the same names, since they share its options."""
+        problem = self._problem
+        peers = [one.function for one in problem.variants] if problem.in_callers_process else []
+        functions = *peers, function, problem.reference
+        return [positional_names(one)[: self._draws.count] for one in functions if callable(one)]
+
+    def _set_up_variant(self, function: Function) -> None:
+        problem, variant, count = self._problem, self._variant, self._draws.count
         keywords: dict[str, Any] = self._params(function, count)
         for name, values in variant.tune.items():
             keywords[name] = values[self.host.value(name, Parameter(next(iter(values))))]
         self._call = functools.partial(function, **keywords)
+        if self.passes != "forward" and self._derivative is None:
+            self._differentiate(function, keywords, "its", None)
+        signatures = self._signatures(function)
+        self._inputs = Inputs(self.host, self._draws, variant, signatures, self._chosen)
         if problem.check is not None:
             self._results = self._results or self._results_of_a_call()
             names = wanted_by_check(problem.check, problem.parameters)
             given = {name: self.host.value(name, problem.parameters[name]) for name in names}
             self._check = Check(problem.check, given, self._results, self._draws, self._libraries)
         if self._results is not None:
-            self._lend_outputs(self._results)
-        self._returns = bool(self._outputs)
+            self._lend_outputs(function, self._results)
+        self._returns = bool(self._outputs and self._outputs.returned)
         given_as = [self._chosen] if self._chosen else self._draws.libraries
         self._uses_jax = any(isinstance(one, Jax) for one in given_as)
-        if variant.takes_out and (self._outputs or names_wanted(function, count, ["out"])):
+        if variant.takes_out and (self._returns or names_wanted(function, count, ["out"])):
             self._call = functools.partial(self._call, out=self._given_outputs(function))
             self._returns = False
-        if problem.work is not None:
-            self.host.declare(problem.work(**self._params(problem.work)))
-
-    def _survey_reference(self, function: Function, params: object, surveys: Surveys) -> None:
-        own_params = self._params(function, self._draws.count)
-        self._reference = Reference(function, own_params, self._draws, self._libraries)
-        if self._problem.check is not None:
-            self._results = self._reference.results()
-            return
-        point = repr((params, own_params))
-        if point not in surveys:
-            surveys[point] = self._reference.survey()
-            self._libraries.release_cache()
-        self._survey = surveys[point]
-        self._results = self._survey.results
 
     def _results_of_a_call(self) -> Results:
         """With no reference, only the variant can show what outputs to lend."""
         if self._variant.takes_out and names_wanted(self._call, self._draws.count, ["out"]):
             raise Refused("it takes out, whose shape only a reference can give")
-        self._inputs.store(Draw())
-        returned = self._call(*self._inputs.arguments)
+        self._inputs.store_first()
+        returned = self._inputs.bind(self._call)()
         if in_outs := self._inputs.in_outs:
             lent = {buffer.layout.address for buffer in in_outs}
             made = [] if returned is None else unpack(returned)
@@ -147,7 +204,7 @@ class Case:
                 *(self.host.view(one, self._view_library()) for one in in_outs),
             ]
         results = Results(returned, "its")
-        self._inputs.store_constants()  # a change to them must show in a checked launch
+        self._inputs.store_first()  # a change to the constants must show in a checked launch
         return results
 
     def _view_library(self) -> Library:
@@ -159,70 +216,80 @@ class Case:
     def _given_outputs(self, function: Function) -> Any:
         if not names_wanted(function, self._draws.count, ["out"]):
             raise Refused("out is among its inputs, so name it in in_place, or call it otherwise")
-        if self._results is None or not self._outputs:
+        if self._outputs is None or not self._outputs.returned:
             raise Refused("it takes out, which needs a result")
-        views = [self.host.view(buffer, self._view_library()) for buffer in self._outputs]
-        given = tuple(views) if self._inputs.in_outs else self._results.build(views)
-        if not isinstance(given, list | tuple):
-            return given
-        return given[0] if len(given) == 1 else tuple(given) if type(given) is list else given
+        return self._outputs.as_argument(self._view_library())
 
-    def _lend_outputs(self, results: Results) -> None:
-        in_outs = self._inputs.in_outs
-        count = len(results.layouts) - len(in_outs)
-        if count < 0 or not all(
-            buffer.like.is_like(one)
-            for buffer, one in zip(in_outs, results.layouts[count:], strict=True)
-        ):
-            raise Refused(
-                f"it works in place on {', '.join(str(one.like) for one in in_outs)}, so the "
-                "reference's results must end with the same, and they are "
-                + ", ".join(map(str, results.layouts))
+    def _require_shapes(self) -> None:
+        assert self._reference is not None
+        self._reference.require_shapes(self._draw, self._references_results)
+
+    def _lend_outputs(self, function: Function, results: Results) -> None:
+        inputs = self._inputs
+        self._outputs = outputs = Outputs(
+            self.host,
+            results,
+            inputs,
+            is_sparse=self._check is not None,  # it is for that to say which elements are written
+            require_shapes=self._require_shapes if self._reference else None,
+        )
+        if (derivative := self._derivative) is not None:
+            from ._training.passes import Passes
+
+            outputs.lend_gradients(derivative.names(inputs.trainable_names), derivative.layouts)
+            self._training = Passes(
+                function, self._call, inputs, outputs, derivative, self._endings
             )
-        # It is for a check to say which elements must be written.
-        flags = abi.BUFFER_SPARSE if self._check else 0
-        for name, layout in zip(
-            results.names(count, self._inputs.names), results.layouts, strict=False
-        ):
-            self._outputs.append(self.host.lend(name, abi.OUTPUT, layout, flags))
-        buffers = self._outputs + in_outs
+        buffers = outputs.results + outputs.gradients
         own, common = (
             results.tolerances(one.tolerance, [buffer.name for buffer in buffers])
             for one in (self._variant, self._problem)
         )
         self._tolerances = {one: own[i] or common[i] for i, one in enumerate(buffers)}
 
-    def tear_down(self) -> None:
+    def tear_down(self, is_urgent: bool) -> None:
         self._returned = None
+        if self._training and self.passes == "backward" and self._launched and not is_urgent:
+            with contextlib.suppress(Exception):  # as the case itself will have failed
+                self._saved_bytes = self._training.saved_bytes()
         self._endings.close()
+        vars(self).clear()  # its arrays are freed now, and not when cycles are next collected
 
     def draw(self, number: int, flags: int) -> None:
-        draw = Draw(number, signed=bool(flags & abi.DRAW_SIGNED), alteration=flags >> 8)
+        draw = Draw(number, bool(flags & abi.DRAW_SIGNED), flags >> 16, flags >> 8 & 0xFF)
         if draw.signed and self._reference is not None:
             self._reference.require_defined(draw)
         self._inputs.store(draw)
         self._draw = draw
+        if self._training is None:
+            self._launch = self._inputs.bind(self._call)
+        else:
+            self._launch = self._training.both if self.passes == "both" else self._training.backward
+
+    def forward_pass(self) -> None:
+        assert self._training is not None
+        self._training.forward()
 
     def launch(self) -> None:
         self._launched = True
-        self._returned = self._call(*self._inputs.arguments)
+        self._returned = self._launch()
         if "jax" in sys.modules:
             sys.modules["jax"].block_until_ready(self._returned)
 
     def loop(self, calls: int, watched: bool, report: abi.CallReport) -> None:
         """Launches as a caller's loop would, and keeps the last one's results."""
-        call, arguments, self._returned = self._call, self._inputs.arguments, None
+        call, self._returned = self._launch, None
         uses_jax = self._uses_jax
         # The first few bring the interpreter back into the processor's caches.
         timed = calls if uses_jax else calls - (calls + 1) // 4
         with self._libraries.watching() if watched else self._libraries.unburdened() as usage:
             for _ in range(calls - timed):
-                call(*arguments)
+                call()
             clock, all_but_last = time.perf_counter_ns, iter(range(timed - 1))
             start = clock()
             for _ in all_but_last:
-                call(*arguments)
-            returned = call(*arguments)
+                call()
+            returned = call()
             if uses_jax:
                 sys.modules["jax"].block_until_ready(returned)
             end = clock()
@@ -231,39 +298,21 @@ class Case:
             report.peak_bytes = usage.peak_bytes if usage.is_known and not uses_jax else -1
             report.pooled_bytes, report.orders_itself = usage.pooled_bytes, uses_jax
 
-    def _returned_layout(self, buffer: Buffer, array: object) -> Layout:
-        try:
-            layout = layout_of(array)
-        except NotPlain as what:
-            raise Wrong(f"{buffer.name} is {what}") from None
-        if not layout.is_like(buffer.like):
-            if self._reference is None or self._results is None:
-                raise Wrong(f"{buffer.name} is {layout}, and was {buffer.like} at first")
-            self._reference.require_shapes(self._draw, self._results)
-            raise Wrong(f"{buffer.name} is {layout}, and the reference gives {buffer.like}")
-        if layout.gpu != self.host.place.gpu:
-            where = "the CPU" if layout.gpu is None else f"GPU {layout.gpu}"
-            raise Wrong(f"{buffer.name} is on {where}, and the case on {self.host.place.device}")
-        return layout
-
-    def _store_returned(self, results: Results) -> None:
-        arrays = results.arrays_in(self._returned, len(self._outputs))
-        layouts = list(map(self._returned_layout, self._outputs, arrays))
+    def _store_returned(self, outputs: Outputs) -> None:
+        arrays = outputs.store(self._returned)
         if "jax" in sys.modules and isinstance(library_of(arrays[0]), Jax):
             self._uses_jax = True
-        for buffer, layout, first in zip(self._outputs, layouts, results.layouts, strict=False):
-            if layout.strides != first.strides and not self._inputs.lends_overlap_to(layout):
-                self._other_layout = layout_remark(buffer.name, layout, first) or self._other_layout
-            self.host.store(buffer.handle, layout)
-        self._poisoner.hold(self._outputs, arrays, layouts)
 
     def collect(self) -> None:
         try:
-            if self._results is not None and self._returns:
-                self._store_returned(self._results)
+            if self._outputs is not None and self._returns:
+                self._store_returned(self._outputs)
         finally:
             self._returned = None
-        self._poisoner.poison()
+        if self._outputs is not None:
+            if self._training is not None:
+                self._outputs.store_gradients(self._training.take_gradients())
+            self._outputs.poison()
 
     def verify(self) -> None:
         self._note_versions()

@@ -7,10 +7,12 @@ from typing import Any
 from ._arrays import Libraries
 from ._arrays.values import copied
 from ._draws import Draw, Draws
-from ._errors import Wrong, describe_assertion
+from ._errors import Refused, Wrong, describe_assertion
 from ._problem import Function, Parameter, Value, names_wanted, positional_names
 from ._results import Results
 from ._trees import unpack
+
+GRADIENTS = ("gradients", "result_gradients")  # what a check of a backward pass may name
 
 
 def wanted_by_check(function: Function, declared: Mapping[str, Parameter]) -> list[str]:
@@ -29,24 +31,39 @@ class Check:
     ) -> None:
         self._function, self._params, self._results = function, params, results
         self._draws, self._libraries = draws, libraries
-        arrays = [name for name in positional_names(function) if name not in params]
+        self._named = names_wanted(
+            function, 1, {*draws.keywords, *(GRADIENTS if draws.gradients else ())}
+        )
+        if draws.gradients and "gradients" not in self._named:
+            raise Refused(
+                "its check takes no gradients, so it cannot judge a backward pass; give it an "
+                'argument named gradients, or set passes to "forward"'
+            )
+        others = {*params, *self._named}
+        arrays = [name for name in positional_names(function) if name not in others]
         self._takes_one_result = len(arrays) == 1 + draws.count
 
     def _call(self, arrays: Sequence[Any], inputs: Sequence[Any]) -> None:
-        returned = self._results.build([copied(one) for one in arrays])
+        arrays, inputs = list(map(copied, arrays)), list(map(copied, inputs))
+        count = len(self._results.layouts)
+        returned = self._results.build(arrays[:count])
         results = unpack(returned)
         if self._takes_one_result and len(results) > 1:
             results = [returned]
-        arguments = self._draws.arguments([copied(one) for one in inputs])
+        arguments, offered = self._draws.split(inputs)
+        if self._draws.gradients:
+            incoming = tuple(inputs[index] for index in self._draws.gradients)
+            offered.update(gradients=tuple(arrays[count:]), result_gradients=incoming)
+        named = {name: offered[name] for name in self._named}
         try:
-            verdict = self._function(*results, *arguments, **self._params)
+            verdict = self._function(*results, *arguments, **named, **self._params)
         except AssertionError as error:
             raise Wrong(describe_assertion(error)) from None
         if verdict is not None and not verdict:
             raise Wrong("the check returned false")
 
     def judge(self, arrays: Sequence[Any], draw: Draw) -> None:
-        """Raises Wrong."""
+        """`arrays` are the results, and then any gradients. Raises Wrong."""
         self._call(arrays, self._draws.get(draw))
 
     def judge_damaged(self, arrays: Sequence[Any], draw: Draw) -> None:

@@ -4,6 +4,7 @@ import logging
 import sys
 import time
 import traceback
+from types import FrameType
 from typing import NoReturn
 
 from . import _abi as abi
@@ -17,6 +18,7 @@ COMPILERS = (
     "triton.runtime.build",
     "triton.testing",  # its autotuner
     "torch._dynamo.convert_frame",
+    "torch._inductor.compile_fx",  # by itself, for a backward pass
     "torch._inductor.runtime.benchmarking",
     "torch.utils.cpp_extension",
     "cupy.cuda.compiler",
@@ -25,9 +27,16 @@ COMPILERS = (
 )
 
 
+def is_in(frame: FrameType, modules: str | tuple[str, ...]) -> bool:
+    frames = traceback.walk_stack(frame)
+    return any(str(one.f_globals.get("__name__")).startswith(modules) for one, _ in frames)
+
+
 def is_compiling(thread: int) -> bool:
-    frames = traceback.walk_stack(sys._current_frames()[thread])
-    return any(str(frame.f_globals.get("__name__")).startswith(COMPILERS) for frame, _ in frames)
+    """On a GPU, a backward pass runs on a thread of autograd's."""
+    frames = sys._current_frames()
+    working = frames.values() if is_in(frames[thread], "torch.autograd") else [frames[thread]]
+    return any(is_in(one, COMPILERS) for one in working)
 
 
 def watch_compiling(thread: int) -> NoReturn:

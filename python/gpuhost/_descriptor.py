@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from . import _abi as abi
-from ._case import Around, Case, Surveys
+from ._case import Around, Case, Shared
 from ._errors import HostFailed, Wrong, describe, print_traceback
 from ._host import Host
 from ._problem import Parameter, Problem, Skip, Variant
@@ -76,14 +76,16 @@ class Descriptor:
         problem: Problem,
         sources: Sequence[str] = (),
         around_case: Around = contextlib.nullcontext,
+        on_error: Callable[[BaseException], None] = print_traceback,
     ) -> None:
-        self._problem, self._around_case = problem, around_case
-        self._surveys: Surveys = {}
+        self._problem, self._around_case, self._on_error = problem, around_case, on_error
+        self._shared = Shared()
         self._case: Case | None = None
         self._interrupted = self._in_callback = False
         self._loop = abi.Loop(
             lambda calls, watched, report: self._guard(Case.loop, calls, watched, report[0])
         )
+        self._forward_pass = abi.ForwardPass(lambda: self._guard(Case.forward_pass))
         params = [describe_param(*item) for item in problem.parameters.items()]
         variants = [self._describe(variant) for variant in problem.variants]
         self.plugin = abi.Plugin(
@@ -130,14 +132,14 @@ class Descriptor:
             return host.fail(abi.WRONG if isinstance(error, Wrong) else abi.SKIP, str(error))
         if isinstance(error, KeyboardInterrupt):
             self._interrupted = self._problem.in_callers_process
-        if not self._problem.in_callers_process:
-            print_traceback(error)
+        self._on_error(error)
         return host.fail(status_for(error), describe(error))
 
     def _set_up(self, host: int, variant: Variant) -> int:
-        self._case = Case(Host(host), self._problem, variant)
-        abi.library().gpuhost_set_loop(host, self._loop)
-        status = self._guard(Case.set_up, self._surveys, self._around_case)
+        self._case = case = Case(Host(host), self._problem, variant)
+        forward_pass = self._forward_pass if case.passes == "backward" else abi.ForwardPass()
+        abi.library().gpuhost_set_hooks(host, abi.Hooks(self._loop, forward_pass))
+        status = self._guard(Case.set_up, self._shared, self._around_case)
         if status != abi.OK:
             self._tear_down()
         return status
@@ -145,7 +147,7 @@ class Descriptor:
     def _tear_down(self) -> None:
         case, self._case = self._case, None
         if case is not None:
-            case.tear_down()
+            case.tear_down(is_urgent=self._interrupted)
 
     def _describe(self, variant: Variant) -> abi.Variant:
         guard = self._guard

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import math
 import random
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ from ._arrays import Libraries, layout_of, library_of
 from ._arrays.layout import Layout, NotPlain
 from ._arrays.values import altered, corners, misalignment, with_signs
 from ._errors import Refused
-from ._problem import Constant, Problem, Skip, Value, names_wanted
+from ._problem import Constant, Function, Problem, Skip, Value, names_wanted
 from ._trees import Tree, flatten, is_plain_container, unpack
 
 
@@ -18,6 +19,7 @@ class Draw(NamedTuple):
     number: int = 0
     signed: bool = False
     alteration: int = 0
+    altered_input: int = 0  # counted from 1 among the drawn ones, or 0 for all
 
 
 def seed_for(run_seed: int, purpose: object) -> int:
@@ -63,7 +65,8 @@ def changed(
 
 
 class Draws:
-    """A draw is the leaves of the arguments. Constants, and what is no array, keep their first."""
+    """A draw is the leaves of the arguments. Constants, and what is no array, keep their first.
+    For a backward pass, the gradients of the results come after them."""
 
     def __init__(
         self, problem: Problem, params: Mapping[str, Value], libraries: Libraries, seed: int
@@ -72,7 +75,8 @@ class Draws:
         self._libraries, self._seed = libraries, seed
         self._own_names = names_wanted(problem.inputs, 0, {"seed", "device", "draw"} - set(params))
         self._tree, given = self._call(0)
-        self.paths, self.count = self._tree.paths(), len(self._tree.branches)
+        self.paths, self.keywords = self._tree.paths(), problem.keywords
+        self.count = len(self._tree.branches) - len(problem.keywords)  # of positional arguments
         first = [one.value if isinstance(one, Constant) else one for one in given]
         self.libraries = [
             library_of(one) if len(path) == 1 or is_array(one) else None
@@ -85,21 +89,58 @@ class Draws:
             for i, one in enumerate(given)
             if isinstance(one, Constant) or i not in self.layouts
         }
+        self.settings = [one for i, one in self.constants.items() if i not in self.layouts]
+        self.trainable = [
+            i
+            for i, one in enumerate(self.libraries)
+            if problem.trains and one and one.requires_gradient(first[i])
+        ]
+        self.gradients: dict[int, str] = {}  # the names of the results' gradients
+        self._draw_gradients: Callable[[int], list[Any]] = lambda _: []
         self.bytes = sum(one.count * one.type.bytes for one in self.layouts.values())
         # Large ones are made again whenever they are needed.
         self._keeps = self.bytes <= libraries.place.memory_bytes / 16
         self._kept = {Draw(): first} if self._keeps else {}
         self._first_glance = None if self._keeps else self._glance(first)
 
-    def arguments(self, leaves: Iterable[Any]) -> list[Any]:
-        return list(self._tree.build(leaves))
+    @property
+    def is_tracked(self) -> bool:
+        """Whether a variant's call may be differentiated."""
+        return bool(self.trainable or self.gradients)
+
+    def add_gradients(self, names: Sequence[str], make: Callable[[int], list[Any]]) -> None:
+        """`make` takes a seed. If the arguments never change then nor do these, so that the host
+        still looks for a remembered answer."""
+        are_alike = self._problem.in_callers_process or (
+            self._glance(self.get(Draw(0))) == self._glance(self.get(Draw(1)))
+        )
+        self._draw_gradients = lambda number: make(
+            seed_for(self._seed, ("gradients", 0 if are_alike else number))
+        )
+        first = self._draw_gradients(0)
+        self._kept = {Draw(): self._kept[Draw()] + first} if Draw() in self._kept else {}
+        self.gradients = dict(enumerate(names, len(self.paths)))
+        for index, array in zip(self.gradients, first, strict=True):
+            self.libraries.append(library_of(array))
+            self.layouts[index], self.misalignments[index] = layout_of(array).detached(), 0
+            self.bytes += array.nbytes
+
+    def split(self, leaves: Iterable[Any]) -> tuple[list[Any], dict[str, Any]]:
+        """The positional arguments, and the others."""
+        arguments = self._tree.build(leaves)
+        named = zip(self.keywords, arguments[self.count :], strict=True)
+        return arguments[: self.count], dict(named)
+
+    def bind(self, function: Function, leaves: Iterable[Any]) -> Function:
+        positional, keywords = self.split(leaves)
+        return functools.partial(function, *positional, **keywords)
 
     def name(self, index: int, argument_names: Sequence[str] = (), stem: str = "input") -> str:
+        if index in self.gradients:
+            return self.gradients[index]
         first, *rest = self.paths[index]
-        known = first.key < len(argument_names)
-        return (argument_names[first.key] if known else f"{stem}{first.key}") + "".join(
-            map(str, rest)
-        )
+        names = dict(enumerate(argument_names)) | dict(enumerate(self.keywords, self.count))
+        return names.get(first.key, f"{stem}{first.key}") + "".join(map(str, rest))
 
     def _call(self, number: int) -> tuple[Tree, list[Any]]:
         seed = seed_for(self._seed, number)
@@ -125,14 +166,19 @@ class Draws:
         tree, leaves = self._call(draw.number)
         made = dict(zip(tree.paths(), leaves, strict=True))
         drawn = [path for i, path in enumerate(self.paths) if i not in self.constants]
-        if len(tree.branches) != self.count or not all(path in made for path in drawn):
+        if len(tree.branches) != len(self._tree.branches) or not all(
+            path in made for path in drawn
+        ):
             raise Refused("the number of inputs differs from one draw to the next")
         values = [self.constants.get(i, made.get(path)) for i, path in enumerate(self.paths)]
+        values += self._draw_gradients(draw.number)
         places = [i for i in self.layouts if i not in self.constants]
         if draw.signed:
             values = changed(values, places, with_signs, "no input lacks negative values")
         if draw.alteration:
-            alter = functools.partial(altered, phase=draw.alteration)
+            turn = seed_for(self._problem.serial, draw.alteration) / (1 << 31)
+            alter = functools.partial(altered, phase=math.tau * turn)
+            places = places[draw.altered_input - 1 :][:1] if draw.altered_input else places
             with self._libraries.for_reference(precise=False):  # in which NumPy gives no warnings
                 values = changed(values, places, alter, "no input can be altered")
         for index, first in self.layouts.items():

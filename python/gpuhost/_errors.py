@@ -26,6 +26,14 @@ def outside_frames(error: BaseException) -> list[traceback.FrameSummary]:
     return [one for one in frames if not one.filename.startswith((PACKAGE, "<frozen"))]
 
 
+def from_outside(error: BaseException) -> BaseException | None:
+    """With its traceback starting in the user's code; None if it never got there."""
+    frame = error.__traceback__
+    while frame is not None and frame.tb_frame.f_code.co_filename.startswith(PACKAGE):
+        frame = frame.tb_next
+    return None if frame is None else error.with_traceback(frame)
+
+
 def place_of(error: BaseException) -> str:
     """The innermost line that is the user's own, and not a library's."""
     frames = outside_frames(error)

@@ -71,8 +71,11 @@ class Host:
     def reads(self, path: str) -> None:
         self._host.reads(self._address, os.fsencode(path))
 
-    def remark(self, fell_back: str, other_layout: str) -> None:
-        abi.library().gpuhost_remark(self._address, abi.encode(fell_back), abi.encode(other_layout))
+    def remark(self, fell_back: str, other_layout: str, saved_bytes: int | None) -> None:
+        texts = map(abi.encode, (fell_back, other_layout))
+        abi.library().gpuhost_remark(
+            self._address, *texts, -1 if saved_bytes is None else saved_bytes
+        )
 
     def declare(self, work: Work) -> None:
         if not isinstance(work, Work) or min(work.bytes, work.flops, work.items) < 0:

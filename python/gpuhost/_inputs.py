@@ -1,6 +1,6 @@
 """The host's buffers for the arrays among a variant's arguments."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from . import _abi as abi
@@ -11,31 +11,40 @@ from ._arrays.library import Library
 from ._draws import Draw, Draws
 from ._errors import Refused
 from ._host import Buffer, Host
-from ._problem import Variant
+from ._problem import Function, Variant
 
 
 class Held(NamedTuple):
-    """The arguments of a launch, while the host has the drawn ones at these addresses."""
+    """The arrays of a launch, while the host has the drawn ones at these addresses."""
 
     addresses: list[int]
     views: dict[int, Any]
-    arguments: list[Any]
+    values: list[Any]  # with the constants that are no arrays
 
 
 class Inputs:
+    """`signatures` are the names that the variant, and others, give to their arguments."""
+
     def __init__(
         self,
         host: Host,
         draws: Draws,
         variant: Variant,
-        arguments: Sequence[str],
+        signatures: Sequence[Sequence[str]],
         chosen: Library | None,
     ) -> None:
         self._host, self._draws, self._chosen = host, draws, chosen
-        self._names = {index: draws.name(index, arguments) for index in draws.layouts}
-        self.names = list(self._names.values())
-        in_place = self._named(variant.in_place, "in_place")
+        whole = next((one for one in signatures if len(one) >= draws.count), signatures[0])
+        self._names = {index: draws.name(index, whole) for index in draws.layouts}
+        self._spellings = [whole, *signatures, ()]
+        self.names = [one for i, one in self._names.items() if i not in draws.gradients]
+        self.trainable_names = [self._names[index] for index in draws.trainable]
+        self.settings = draws.settings
+        self._in_place = in_place = self._named(variant.in_place, "in_place")
         clobbered = self._named(variant.clobbers, "clobbers")
+        # Autograd lets nothing change a leaf, or lend it a history.
+        self._aliased = in_place + clobbered if draws.is_tracked else []
+        clobbered += draws.gradients
         self._buffers: dict[int, Buffer] = {}
         for index, layout in draws.layouts.items():
             name = self._names[index]
@@ -51,7 +60,7 @@ class Inputs:
             offset = 0 if is_jax else draws.misalignments[index]
             self._buffers[index] = host.lend(name, role, layout, flags, offset)
         self.in_outs = [self._buffers[index] for index in in_place]  # as the variant names them
-        self.store_constants()
+        self._store_constants()
         self._drawn = [index for index in self._buffers if index not in draws.constants]
         views = {index: self._view(index) for index in self._buffers}
         self._home = self._away = self._held = self._held_by(views)
@@ -61,11 +70,16 @@ class Inputs:
         indices = []
         for name in names:
             inner = name + ".", name + "["
-            found = [i for i, one in self._names.items() if one == name or one.startswith(inner)]
-            if not found:
+            for spelling in self._spellings:
+                spelled = {index: self._draws.name(index, spelling) for index in self._names}
+                if found := [
+                    i for i, one in spelled.items() if one == name or one.startswith(inner)
+                ]:
+                    break
+            else:
                 raise Refused(f"{option} names {name}, and its arrays are {', '.join(self.names)}")
             indices += found
-        return indices
+        return list(dict.fromkeys(indices))
 
     def _library(self, index: int) -> Library:
         library = self._chosen or self._draws.libraries[index]
@@ -73,29 +87,57 @@ class Inputs:
         return library
 
     def _view(self, index: int) -> Any:
-        return self._host.view(self._buffers[index], self._library(index))
+        view = self._host.view(self._buffers[index], library := self._library(index))
+        return library.trainable(view) if index in self._draws.trainable else view
 
     def _addresses(self) -> list[int]:
         return [abi.Buffer.from_address(self._buffers[index].handle).data for index in self._drawn]
 
     def _held_by(self, views: dict[int, Any]) -> Held:
-        leaves = {**self._draws.constants, **views}
-        arguments = self._draws.arguments(leaves[index] for index in range(len(leaves)))
-        return Held(self._addresses(), views, arguments)
+        values = {**self._draws.constants, **views}
+        return Held(self._addresses(), views, [values[index] for index in range(len(values))])
 
     @property
-    def arguments(self) -> list[Any]:
-        return self._held.arguments
+    def drawn(self) -> list[Any]:
+        return [self._held.views[index] for index in self._drawn]
+
+    @property
+    def leaves(self) -> list[Any]:
+        """Those that require a gradient."""
+        return [self._held.views[index] for index in self._draws.trainable]
+
+    @property
+    def gradients(self) -> list[Any]:
+        """Of the results."""
+        return [self._held.views[index] for index in self._draws.gradients]
+
+    def call(self, function: Function) -> tuple[Any, list[Any]]:
+        """What it returns, and the arrays that it has worked on in place."""
+        values = list(self._held.values)
+        for index in self._aliased:
+            values[index] = self._library(index).writable(values[index])
+        return self._draws.bind(function, values)(), [values[index] for index in self._in_place]
+
+    def bind(self, function: Function) -> Callable[[], Any]:
+        """Until the next draw."""
+        if self._aliased:
+            return lambda: self.call(function)[0]
+        return self._draws.bind(function, self._held.values)
 
     def lends_overlap_to(self, layout: Layout) -> bool:
         """Whether it is a view of an input whose own elements overlap."""
         spans = [one.layout.span() for one in self._buffers.values() if one.like.overlaps]
         return any(0 <= layout.address - one.address < one.count * one.type.bytes for one in spans)
 
-    def store_constants(self) -> None:
+    def _store_constants(self) -> None:
         for index, buffer in self._buffers.items():
             if index in self._draws.constants:
                 self._host.store(buffer.handle, layout_of(self._draws.constants[index]).span())
+
+    def store_first(self) -> None:
+        """The first draw and the constants, around a call that the host knows nothing of."""
+        self.store(Draw())
+        self._store_constants()
 
     def store(self, draw: Draw) -> None:
         addresses = self._addresses()

@@ -1,5 +1,6 @@
 """How a Python file states its problem."""
 
+import functools
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -7,6 +8,7 @@ from typing import Any, TypeVar, overload
 
 from ._options import checked_function, checked_names, checked_tolerance
 from ._problem import (
+    PASSES_PARAMETER,
     Function,
     Parameter,
     Problem,
@@ -114,19 +116,38 @@ class Plugin:
         return function
 
     @overload
-    def reference(self, function: F, /, *, tolerance: Tolerances = None) -> F: ...
+    def reference(
+        self, function: F, /, *, tolerance: Tolerances = None, backward: bool = False
+    ) -> F: ...
 
     @overload
-    def reference(self, /, *, tolerance: Tolerances = None) -> Callable[[F], F]: ...
+    def reference(
+        self, /, *, tolerance: Tolerances = None, backward: bool = False
+    ) -> Callable[[F], F]: ...
 
     def reference(
-        self, function: Function | None = None, /, *, tolerance: Tolerances = None
+        self,
+        function: Function | None = None,
+        /,
+        *,
+        tolerance: Tolerances = None,
+        backward: bool = False,
     ) -> Any:
-        """It returns the right results, and is also run in double precision."""
+        """It returns the right results, and is also run in double precision.
+
+        With `backward`, autograd gives the right gradients, and the plugin gains `passes`.
+        """
         if function is None:
-            return lambda decorated: self.reference(decorated, tolerance=tolerance)
-        self._problem.reference = checked_function(function, "plugin.reference")
-        self._problem.tolerance = checked_tolerance(tolerance)
+            return functools.partial(self.reference, tolerance=tolerance, backward=backward)
+        problem = self._problem
+        problem.reference = checked_function(function, "plugin.reference")
+        problem.tolerance = checked_tolerance(tolerance)
+        if backward and not problem.trains:
+            if any(
+                "passes" in one for one in (problem.parameters, *(v.tune for v in problem.variants))
+            ):
+                raise ValueError("backward=True adds the parameter passes, and that name is taken")
+            problem.parameters["passes"], problem.trains = PASSES_PARAMETER, True
         return function
 
     def check(self, function: F) -> F:

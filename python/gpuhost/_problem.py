@@ -1,6 +1,7 @@
 """A problem and its variants as plain values, whether from a plugin, from grade or from bench."""
 
 import inspect
+import itertools
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
@@ -10,6 +11,9 @@ from typing import Any, TypeAlias, TypeVar, cast
 Function = Callable[..., Any]
 Value = bool | int | float | str
 T = TypeVar("T")
+
+PASSES = ("both", "forward", "backward")
+GRADIENT_PREFIX = "grad of "
 
 
 class Skip(Exception):
@@ -29,6 +33,9 @@ class Parameter:
     minimum: float | None = None
     maximum: float | None = None
     size: bool = False
+
+
+PASSES_PARAMETER = Parameter(PASSES, "which passes are timed")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,8 +116,11 @@ class Problem:
     check: Function | None = None  # in place of a comparison with the reference
     work: Function | None = None
     tolerance: Tolerances = None
+    keywords: tuple[str, ...] = ()  # the names by which the last of its inputs are passed
+    trains: bool = False  # inputs may require gradients, and a parameter `passes` is gpuhost's
     graded: bool = False  # others wrote it: it is taken as it is, however ill-conditioned
     in_callers_process: bool = False  # whose generators and arrays are left alone
+    serial: int = field(default_factory=itertools.count().__next__)  # in this process
 
 
 def parameters_of(function: Function) -> Mapping[str, inspect.Parameter]:

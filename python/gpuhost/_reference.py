@@ -52,6 +52,11 @@ def plain(value: Any) -> Any:
     return library.plain(value) if library else value
 
 
+def plain_results(returned: Any) -> Any:
+    tree, leaves = flatten(returned)
+    return tree.build(map(plain, leaves))
+
+
 class Reference:
     def __init__(
         self, function: Function, params: Mapping[str, Value], draws: Draws, libraries: Libraries
@@ -95,9 +100,11 @@ class Reference:
                 if jitter and (layout := float_layout(plain(values[index]))):
                     jitter.jitter(layout)
             with self._untied(jitter), self._libraries.computing(in_double, in_tf32, watch):
-                returned = function(*self._draws.arguments(values), **self._params)
-            tree, leaves = flatten(returned)
-            return tree.build(map(plain, leaves))
+                returned = self._evaluate(function, values, precision)
+            return plain_results(returned)
+
+    def _evaluate(self, function: Function, values: Sequence[Any], precision: Precision) -> Any:
+        return self._draws.bind(function, values)(**self._params)
 
     def _random_state(self) -> list[object]:
         return [library.random_state(self._libraries.place) for library in self._libraries]

@@ -7,7 +7,7 @@ from typing import Any
 from ._arrays import layout_of, library_of
 from ._arrays.layout import Layout, NotPlain
 from ._errors import Refused, Wrong
-from ._problem import Tolerance, Tolerances
+from ._problem import GRADIENT_PREFIX, Tolerance, Tolerances
 from ._trees import Path, Step, Tree, flatten, items_of
 
 
@@ -83,11 +83,21 @@ class Results:
         return [in_order[place] for place in self._places[:outputs]]
 
     def tolerances(self, given: Tolerances, names: Sequence[str]) -> list[Tolerance | None]:
-        """For each array. A dict may also go by their `names`."""
-        if isinstance(given, Mapping) and set(given) <= set(names):
-            return [spread(given.get(name), Tree())[0] for name in names]
+        """For each array, and then for each gradient. A dict may also go by their `names`."""
+        own, gradients = names[: len(self._places)], names[len(self._places) :]
+        rest = [given if isinstance(given, Tolerance) else None] * len(gradients)
+        if isinstance(given, Mapping):
+            keys = [key for key in given if str(key).startswith(GRADIENT_PREFIX) and key not in own]
+            for key in keys if gradients else ():
+                if key not in gradients:
+                    known = ", ".join(map(repr, gradients))
+                    raise Refused(f"tolerance names {key!r}, and the gradients are {known}")
+            rest = [spread(given.get(name), Tree())[0] for name in gradients]
+            given = {key: one for key, one in given.items() if key not in keys}
+            if set(given) <= set(own):
+                return [spread(given.get(name), Tree())[0] for name in own] + rest
         by_leaf = spread(given, self.tree)
-        return [by_leaf[place] for place in self._places]
+        return [by_leaf[place] for place in self._places] + rest
 
 
 def spread(given: Tolerances, tree: Tree) -> list[Tolerance | None]:

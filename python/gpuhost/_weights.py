@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gc
 import sys
 import types
 from collections.abc import Iterator
@@ -33,6 +34,8 @@ def parts_of(value: Any) -> Iterator[Any]:
         yield value.__self__, value.__func__
     elif isinstance(value, functools.partial):
         yield value.func, value.args, value.keywords
+    elif isinstance(value, functools._lru_cache_wrapper):
+        yield from gc.get_referents(value)  # the function, and what it has returned
     elif (items := items_of(value)) is not None:
         yield from (one for _, one in items)
     elif not is_librarys(type(value).__module__):
@@ -40,11 +43,11 @@ def parts_of(value: Any) -> Iterator[Any]:
             yield object.__getattribute__(value, "__dict__")
 
 
-def modules_in(root: Any, module_type: type) -> list[Any]:
+def reachable(root: Any, kinds: type | tuple[type, ...]) -> list[Any]:
     found, waiting, seen = [], [root], {id(root): root}
     while waiting:
         value = waiting.pop()
-        if isinstance(value, module_type):
+        if isinstance(value, kinds):
             found.append(value)
             continue
         for one in parts_of(value):
@@ -96,7 +99,7 @@ class Weights:
         self._room = place.memory_bytes / 16  # for copies on the device
         if torch := sys.modules.get("torch"):
             for root in (shared, own):
-                for module in modules_in(root, torch.nn.Module):
+                for module in reachable(root, torch.nn.Module):
                     self._add(module, torch, is_shared=root is shared)
 
     def _add(self, root: Any, torch: Any, is_shared: bool) -> None:

@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -162,3 +163,98 @@ def test_the_callers_stream_and_generator_are_left_alone():
         assert torch.equal(x, before) and torch.equal(torch.cuda.get_rng_state(), state)
     assert (result.status, result.record["timer"]) == ("ok", "trace")
     assert torch.empty(1).device.type == "cpu"
+
+
+def test_several_functions_make_one_table(x):
+    functions = {"norm": norms, "by einsum": by_einsum, "<b>off</b>\x1b": lambda y: norms(y) + 1}
+    table = gpuhost.bench(functions, x, reference=norms)
+    assert list(table) == list(functions) and len(table) == 3
+    assert [one.status for one in table.values()] == ["ok", "ok", "wrong"]
+    rows = [line.split() for line in repr(table).splitlines()]
+    assert ["function", "status", "median"] in [row[:3] for row in rows]
+    speed_ups = [float(cell[:-1]) for row in rows for cell in row if cell.endswith("\u00d7")]
+    expected = table["norm"].median_ns / table["by einsum"].median_ns
+    assert speed_ups == pytest.approx([1, expected], rel=0.01)
+    assert "out[0]: got" in repr(table) and "\x1b" not in repr(table)
+    page = table._repr_html_()
+    assert page.count("<table>") == 1 and "&lt;b&gt;off" in page and "<b>" not in page
+
+
+def test_a_table_calls_nothing_ok_that_was_not_checked(x):
+    def skips(x):
+        raise gpuhost.Skip("not today")
+
+    table = gpuhost.bench({"one": norms, "two": skips}, x)
+    assert [one.status for one in table.values()] == ["unverified", "skipped"]
+    for shown in (str(table), table._repr_html_()):
+        assert "unverified" in shown and "not today" in shown and not re.search(r"\bok\b", shown)
+
+
+def test_the_functions_of_a_table_share_their_reference(x):
+    def calls_for(functions):
+        calls = []
+        table = gpuhost.bench(functions, x, reference=lambda x: calls.append(1) or np.negative(x))
+        assert {one.status for one in table.values()} == {"ok"}
+        return len(calls)
+
+    # One that was interrupted on altered inputs is tried on up to three more, at two calls each.
+    many = {f"f{i}": lambda y: -y for i in range(3)} | {"f3": np.negative}
+    assert min(calls_for(many) for _ in range(5)) == min(
+        calls_for({"f": np.negative}) for _ in range(5)
+    )
+
+
+def test_an_option_may_use_any_functions_names(x):
+    def destroys(values):
+        return np.negative(values, out=values).copy()
+
+    table = gpuhost.bench(
+        {"a": lambda x: -x, "b": destroys}, x, reference=np.negative, clobbers="values"
+    )
+    assert [one.status for one in table.values()] == ["ok", "ok"]
+
+
+def test_keywords_go_to_the_function_and_its_reference(x):
+    def scaled(x, *, by, shift):
+        return x * by + shift
+
+    def changes(x, by, shift):
+        return np.add(x * by, shift, out=shift).copy()
+
+    options = {"by": 3, "shift": x + 1, "reference": scaled}
+    assert gpuhost.bench(lambda x, shift, by: shift + by * x, x, **options).status == "ok"
+    assert "the input shift was changed" in gpuhost.bench(changes, x, **options).message
+    assert gpuhost.bench(changes, x, **options, clobbers="shift").status == "ok"
+    gpuhost.verify(scaled, x, by=0, shift=x, check=lambda y, x, shift: (y == shift).all())
+    with pytest.raises(TypeError, match="refrence"):
+        gpuhost.bench(norms, x, refrence=norms)
+
+
+@pytest.mark.parametrize("functions", [{}, {1: norms}, {"": norms}, {"f": 3}])
+def test_a_table_needs_functions_with_names(x, functions):
+    with pytest.raises(TypeError, match="bench takes"):
+        gpuhost.bench(functions, x)
+
+
+@pytest.mark.parametrize("inner", [gpuhost.bench, gpuhost.verify])
+def test_bench_inside_bench_raises(x, inner):
+    result = gpuhost.bench(lambda x: inner(norms, x, reference=norms), x)
+    assert (
+        result.status == "error" and f"RuntimeError: {inner.__name__} was called" in result.message
+    )
+    assert gpuhost.bench(norms, x, reference=norms).status == "ok"
+
+
+def test_work_that_is_kept_for_one_input_is_wrong(x):
+    w = x + 1
+    kept = np.tanh(w)
+    options = {"reference": lambda x, w: x + np.tanh(w)}
+    result = gpuhost.bench(lambda x, w: x + kept, x, w, **options)
+    assert result.status == "wrong" and "when one of its inputs was altered" in result.message
+    assert gpuhost.bench(lambda x, w: x + kept, x, gpuhost.constant(w), **options).status == "ok"
+
+
+def test_one_result_that_is_kept_is_wrong(x):
+    kept = norms(x)
+    result = gpuhost.bench(lambda x: (-x, kept.copy()), x, reference=lambda x: (-x, norms(x)))
+    assert result.status == "wrong" and result.message.startswith("out1 stayed the same")

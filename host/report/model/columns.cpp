@@ -269,6 +269,9 @@ void add_figure_columns(Table& table, const Rows& rows) {
   if (std::ranges::any_of(rows, [](const Row& row) { return row.peak_bytes.value_or(0) > 0; }))
     add({"memory"},
         [](const Row& row) { return row.peak_bytes ? show_bytes(*row.peak_bytes) : ""; });
+  add({"saved"}, [](const Row& row) {
+    return row.record->saved_bytes ? show_bytes(*row.record->saved_bytes) : "";
+  });
   add({"energy"}, [](const Row& row) {
     return row.record->energy ? show_joules(row.record->energy->joules) : "";
   });

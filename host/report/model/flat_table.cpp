@@ -92,8 +92,12 @@ constexpr OptionalColumn optional_columns[] = {
     {"call_ns",
      [](const Listed& one) { return known(one.time != nullptr ? one.time->call_ns : 0); }},
     {"call_speed_up", [](const Listed& one) { return known(one.call_speed_up.value_or(0)); }},
-    {"peak_bytes", [](const Listed& one) {
+    {"peak_bytes",
+     [](const Listed& one) {
        return one.record->peak_bytes ? FlatCell(*one.record->peak_bytes) : FlatCell();
+     }},
+    {"saved_bytes", [](const Listed& one) {
+       return one.record->saved_bytes ? FlatCell(*one.record->saved_bytes) : FlatCell();
      }}};
 
 // The columns that depend on the results.

@@ -12,9 +12,15 @@ void Draws::start(Inputs inputs) {
 Draw Draws::next_unseen(NextDraw kind) const {
   const std::uint64_t count = unseen_count_ + 1;
   Draw draw{device::scramble(case_hash_, count), 1, kind == NextDraw::with_signs};
-  if (kind == NextDraw::altered) draw.alteration = 1 + count % (1 << 20);
-  if (kind == NextDraw::altered_elsewhere) draw.alteration = current_.alteration;
-  if (kind != NextDraw::altered) draw.place = count;
+  if (kind == NextDraw::altered) {
+    draw.alteration = 1 + alterations_ % 0xffff;
+  } else if (kind == NextDraw::altered_in_part) {
+    draw.alteration = current_.alteration;
+    draw.altered_input = current_.altered_input + 1;
+  } else {
+    draw.place = count;
+    if (kind == NextDraw::altered_elsewhere) draw.alteration = current_.alteration;
+  }
   return draw;
 }
 
@@ -35,6 +41,7 @@ const Draw& Draws::advance() {
     usual_turns_[current_.number] = current_.turn;
   } else if (current_.turn == 1) {
     ++unseen_count_;
+    if (next_ == NextDraw::altered) ++alterations_;
   }
   return current_;
 }

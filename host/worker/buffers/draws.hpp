@@ -15,8 +15,8 @@ struct Draw {
   std::int64_t turn = 0;     // of its poison: the times that it has been prepared
   bool is_signed = false;
   // For a plugin whose draws all have the same values: the number of an alteration to their floats,
-  // and of an address other than their first.
-  std::uint32_t alteration = 0;
+  // of the one input that has it if not all do, and of an address other than their first.
+  std::uint32_t alteration = 0, altered_input = 0;
   std::uint64_t place = 0;
 
   bool is_usual() const { return number < 2; }
@@ -28,6 +28,7 @@ enum class NextDraw {
   unseen,             // by this process
   altered,            // unseen, and with other floats, if all draws have the same values
   altered_elsewhere,  // the last launch's altered values, at an unseen address
+  altered_in_part,    // the last launch's alteration, to the next one of the inputs alone
   with_signs,         // unseen, and with negative values; for a plugin that draws its own
 };
 
@@ -51,6 +52,7 @@ class Draws {
  private:
   std::uint64_t case_hash_;
   std::uint64_t& unseen_count_;
+  std::uint32_t alterations_ = 0;
   Inputs inputs_ = Inputs::fixed;
   NextDraw next_ = NextDraw::other;
   std::array<std::int64_t, 2> usual_turns_{};

@@ -114,9 +114,12 @@ std::uint64_t DigestCheck::compare(std::vector<Item>& items) {
       item.digest = digests[i];
       results = device::scramble(results, digests[i]);
     } else if (digests[i] != item.digest) {
-      throw device::CaseFailure(Status::wrong, item.kind == Kind::slack
-                                                   ? explain_slack(*item.buffer, item.region)
-                                                   : explain_input(*item.buffer));
+      const Buffer& buffer = *item.buffer;
+      if (item.kind == Kind::slack)
+        throw device::CaseFailure(Status::wrong, explain_slack(buffer, item.region));
+      throw device::CaseFailure(
+          Status::wrong, explain_input(buffer),
+          buffer.fill == GPUHOST_FILL_DRAWN ? "if that is meant, name it in clobbers" : "");
     }
   }
   return results;

@@ -22,7 +22,8 @@ class CallRounds {
         timer_(timer),
         sampled_(sampled),
         in_stream_(stays_in_stream),
-        gated_(stays_in_stream && sampled.time.gated),
+        are_apart_(launcher.plugin.has_forward_pass()),
+        gated_(stays_in_stream && sampled.time.gated && !are_apart_),
         may_repeat_(!launcher.plugin.resets()) {
     for (const Buffer& buffer : launcher.plugin.buffers.all()) {
       if (buffer.role != GPUHOST_IN_OUT) continue;
@@ -98,7 +99,7 @@ class CallRounds {
     const std::int64_t queued = operations() + (restores_.empty() ? 0 : 2 + std::ssize(restores_));
     const double most = may_repeat_ ? most_queued / static_cast<double>(queued + 1) : 1;
     const int calls = static_cast<int>(std::max(1.0, std::min(calls_wanted, most)));
-    if (restores_.empty()) return run({}, calls).pace;
+    if (restores_.empty() && !are_apart_) return run({}, calls).pace;
     return run({.steps = calls, .restores = restores_}, 1).pace;
   }
 
@@ -133,7 +134,7 @@ class CallRounds {
       return std::max(ns - timer_.tracer_ns(operations()), ns * 2 / 3);
     };
     if (reading.device_ns) return {untraced(host_ns), *reading.device_ns / calls};
-    const double until_idle_ns = host_ns + reading.tail_ns / calls;
+    const double until_idle_ns = host_ns + reading.tail_ns / (are_apart_ ? 1 : calls);
     if (sampled_.time.gated)
       return {untraced(host_ns), std::min(until_idle_ns, sampled_.time.median_ns)};
     // A launch that waits for the device takes the sum of the two.
@@ -144,7 +145,9 @@ class CallRounds {
   Launcher& launcher_;
   device::CallTimer& timer_;
   const Measurement& sampled_;
-  bool in_stream_, gated_, may_repeat_;
+  bool in_stream_;
+  bool are_apart_;  // by a forward pass, after which the device is idle
+  bool gated_, may_repeat_;
   std::vector<device::Write> restores_;
   double step_ns_ = 1;  // what each call of the last round added to the wait
   CallCost cost_;

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/units.hpp"
+#include "worker/audits/stale_answers.hpp"
 
 namespace gpuhost::worker {
 namespace {
@@ -45,21 +46,6 @@ class ReuseCheck {
     if (!batched) return sample_again(limits, seen, ratio);
     if (is_slower(unseen, seen, ratio)) refuse_batches(unseen, seen);
     return {};
-  }
-
-  // Altered values may be outside what the variant is for, so a mismatch on them is not enough to
-  // refuse it. Returns whether it was right on them.
-  bool refuse_stale_answers() {
-    const Status status = try_untimed(NextDraw::altered);
-    if (status != Status::wrong) return status == Status::ok;
-    const auto refuse = [](const char* what) {
-      throw device::CaseFailure(Status::wrong, what, stale_inputs_advice(true));
-    };
-    if (launcher_.first_answers().contains(launcher_.results_digest()))
-      refuse("its answer stayed the same when its inputs were altered, and the right one did not");
-    if (try_untimed(NextDraw::altered_elsewhere) == Status::ok)
-      refuse("it was right on altered inputs only at addresses that it had not seen");
-    return false;
   }
 
   // A speed may rightly depend on the values, so altered ones are set against their own repetition.
@@ -113,15 +99,6 @@ class ReuseCheck {
 
  private:
   bool on_cpu() const { return timer_ == Timer::clock; }
-
-  Status try_untimed(NextDraw draw) try {
-    launcher_.draws.choose(draw);
-    launcher_.launch_untimed();
-    return Status::ok;
-  } catch (const device::CaseFailure& failure) {
-    if (failure.status() == Status::crashed) throw;
-    return failure.status();
-  }
 
   // A processor's branch predictor remembers inputs too, so this is no proof of a fault. A
   // neighbour on the device may have come since the samples, or may strike only some launches. So
@@ -197,7 +174,7 @@ Measurement check_reuse(Launcher& launcher, Sampler& sampler, const Sampling& li
   ReuseCheck check(launcher, sampler, measurement);
   const bool fresh = launcher.draws.inputs() == Inputs::fresh;
   const bool repeats = launcher.plugin.repeats_values();
-  const bool right_when_altered = repeats && check.refuse_stale_answers();
+  const bool right_when_altered = repeats && refuse_stale_answers(launcher);
   if (auto again = fresh ? check.try_unseen_draws(limits) : std::nullopt) measurement = *again;
   if (right_when_altered && !measurement.time.reuse) {
     if (auto again = check.try_altered_values(limits)) measurement = *again;

@@ -1,4 +1,4 @@
-// Calls of a plugin's launch that follow one another, as a caller's loop would make them.
+// What an interpreter offers beyond the ABI, and what it reports of calls that follow one another.
 #pragma once
 
 #include <cstdint>
@@ -17,7 +17,11 @@ struct CallReport {
   std::int64_t orders_itself = 0;
 };
 
-// An interpreter makes the calls itself, since a callback for each would be in their time.
-using InterpretersLoop = gpuhost_status (*)(std::int64_t calls, bool watched, CallReport* report);
+struct InterpreterHooks {
+  // It makes the calls itself, since a callback for each would be in their time.
+  gpuhost_status (*loop)(std::int64_t calls, bool watched, CallReport* report) = nullptr;
+  // If a launch is a backward pass: the untimed forward pass that each one needs.
+  gpuhost_status (*forward_pass)() = nullptr;
+};
 
 }  // namespace gpuhost::worker

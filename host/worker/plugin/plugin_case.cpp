@@ -47,10 +47,14 @@ void PluginCase::settle(gpuhost_status status) {
   if (status == GPUHOST_OK) return;
   if (reason.empty()) reason = fmt::format("it returned status {} and gave no reason", status);
   const Phase phase = progress.phase();
-  if (status == GPUHOST_WRONG && (phase == Phase::verify || phase == Phase::collect))
+  const bool may_judge =
+      phase == Phase::verify || phase == Phase::collect ||
+      (is_interpreted_ && (phase == Phase::forward_pass || phase == Phase::launch));
+  if (status == GPUHOST_WRONG && may_judge)
     throw device::CaseFailure(Status::wrong, reason, extent);
   if (!extent.empty()) reason += "; " + extent;
   const bool may_skip = phase == Phase::compile || phase == Phase::setup || phase == Phase::draw ||
+                        (phase == Phase::forward_pass && progress.launches() == 0) ||
                         (phase == Phase::launch && progress.launches() == 1);
   if (status == GPUHOST_SKIP && may_skip) throw device::CaseFailure(Status::skipped, reason);
   if (status == GPUHOST_NOT_COMPILED) throw device::CaseFailure(Cause::compiler, reason);
@@ -131,7 +135,15 @@ void PluginCase::draw(const Draw& draw) {
   const bool on_trial = plan.request.trial == protocol::InputTrial::signs && plan.request.advisory;
   progress.enter(Phase::draw);
   const std::uint32_t flags = draw.is_signed || on_trial ? GPUHOST_DRAW_SIGNED : 0;
-  settle(variant_.draw(services.host(), state_, draw.number, flags | draw.alteration << 8U));
+  settle(variant_.draw(services.host(), state_, draw.number,
+                       flags | draw.altered_input << 8U | draw.alteration << 16U));
+}
+
+void PluginCase::forward_pass() {
+  if (!has_forward_pass()) return;
+  progress.enter(Phase::forward_pass);
+  settle(services.hooks().forward_pass());
+  device.wait();
 }
 
 void PluginCase::launch() { call(Phase::launch, variant_.launch); }
@@ -140,7 +152,7 @@ CallReport PluginCase::launch_in_a_row(std::int64_t calls, bool watched) {
   progress.enter(Phase::launch);
   CallReport report;
   gpuhost_status status = GPUHOST_OK;
-  if (const InterpretersLoop loop = services.loop()) {
+  if (const auto loop = services.hooks().loop) {
     status = loop(calls, watched, &report);
   } else {
     const double start = device::now_ns();

@@ -24,6 +24,7 @@ class PluginCase {
   // The optional ones do nothing if the plugin has no use for them.
   void reset();
   void draw(const Draw& draw);
+  void forward_pass();
   void launch();
   CallReport launch_in_a_row(std::int64_t calls, bool watched);
   void collect();
@@ -34,6 +35,7 @@ class PluginCase {
 
   bool resets() const { return resets_; }
   bool draws_its_own() const { return variant_.draw != nullptr; }
+  bool has_forward_pass() const { return services.hooks().forward_pass != nullptr; }
   bool collects() const { return variant_.collect != nullptr; }
   // Whether it has a callback that must come between one launch and the next.
   bool calls_back() const { return resets_ || observes_ || draws_its_own() || collects(); }

@@ -223,6 +223,7 @@ struct HostFunctions {
         return GPUHOST_OK;
       }
       const auto& [what, extent] = *verdict->mismatch;
+      self.refused_ = &self.buffers_.find(comparison.result);
       self.mismatch_ = extent.empty() ? what : what + "; " + extent;
       if (reason != nullptr) *reason = self.mismatch_.c_str();
       return give_reason(host, GPUHOST_WRONG, what, extent);
@@ -293,7 +294,7 @@ struct HostFunctions {
   }
 
   static Remarks& remarks(const gpuhost_host* host) { return of(host).remarks_; }
-  static InterpretersLoop& loop(const gpuhost_host* host) { return of(host).loop_; }
+  static InterpreterHooks& hooks(const gpuhost_host* host) { return of(host).hooks_; }
 
   static std::shared_ptr<void> pages(const gpuhost_host* host, const gpuhost_buffer* handle) {
     return serve<std::shared_ptr<void>>(
@@ -307,7 +308,7 @@ std::shared_ptr<void> pages_of(const gpuhost_host* host, const gpuhost_buffer* b
 
 Remarks& remarks_of(const gpuhost_host* host) { return HostFunctions::remarks(host); }
 
-InterpretersLoop& loop_of(const gpuhost_host* host) { return HostFunctions::loop(host); }
+InterpreterHooks& hooks_of(const gpuhost_host* host) { return HostFunctions::hooks(host); }
 
 Services::Services(device::ThreadPool& pool, const CasePlan& plan, CaseProgress& progress,
                    CaseMemory& memory, Buffers& buffers, BufferReader& reader,

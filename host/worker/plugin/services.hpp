@@ -24,9 +24,10 @@ std::shared_ptr<void> pages_of(const gpuhost_host* host, const gpuhost_buffer* b
 // What only an interpreter can see. See Outcome.
 struct Remarks {
   std::string fell_back, other_layout;
+  std::optional<std::uint64_t> saved_bytes;
 };
 Remarks& remarks_of(const gpuhost_host* host);
-InterpretersLoop& loop_of(const gpuhost_host* host);
+InterpreterHooks& hooks_of(const gpuhost_host* host);
 
 // Is given the values, in host memory, that a result should have had.
 using ExpectedSink =
@@ -61,7 +62,10 @@ class Services {
   const std::vector<Software>& software() const { return software_; }
   const std::set<std::string>& files_read() const { return files_read_; }
   const Remarks& remarks() const { return remarks_; }
-  InterpretersLoop loop() const { return loop_; }
+  const InterpreterHooks& hooks() const { return hooks_; }
+  // The result that a comparison has refused since forget_refused(), if there is one.
+  const Buffer* refused() const { return refused_; }
+  void forget_refused() { refused_ = nullptr; }
   std::vector<std::string> unread_params() const { return params_.unread(); }
   std::vector<Metric> metrics(double median_ns) const { return metrics_.medians(median_ns); }
 
@@ -85,7 +89,8 @@ class Services {
   std::vector<Software> software_;
   std::set<std::string> files_read_;
   Remarks remarks_;
-  InterpretersLoop loop_ = nullptr;
+  InterpreterHooks hooks_;
+  const Buffer* refused_ = nullptr;
   bool keeps_metrics_ = true;
   std::optional<double> tolerance_used_;
   ExpectedSink expected_sink_;

@@ -27,13 +27,16 @@ bool may_borrow(const ReferenceCache& cache, const Reference& wanted, const std:
 }
 
 void trim(ReferenceCache& cache) {
-  constexpr std::size_t most_arrays = 16, most_remembered = 32, fewest_remembered = 2;
+  constexpr std::size_t most_draws = 8, most_remembered = 32, fewest_remembered = 2;
   constexpr std::uint64_t most_bytes = 1 << 30;
-  while (std::ranges::count_if(cache, &Reference::is_array) > std::ptrdiff_t{most_arrays}) {
-    // A draw's arrays go together, since one call may have computed several.
-    const std::string oldest = std::ranges::find_if(cache, &Reference::is_array)->scope;
-    cache.remove_if([&](const Reference& one) { return one.is_array() && one.scope == oldest; });
+  // A draw's arrays go together, since one call may have computed several.
+  std::set<std::string> newest;
+  for (auto one = cache.rbegin(); one != cache.rend() && newest.size() < most_draws; ++one) {
+    if (one->is_array()) newest.insert(one->scope);
   }
+  cache.remove_if(
+      [&](const Reference& one) { return one.is_array() && !newest.contains(one.scope); });
+
   std::uint64_t count = 0, bytes = 0;
   for (auto one = cache.end(); one != cache.begin();) {
     if ((--one)->is_array()) continue;

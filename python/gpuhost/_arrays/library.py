@@ -83,6 +83,17 @@ class Library(abc.ABC):
         """One that nothing else refers to, whose counts show what that looks like."""
         return object()
 
+    def requires_gradient(self, array: Any) -> bool:
+        return False
+
+    def trainable(self, view: Any) -> Any:
+        """The same array, made to require a gradient if this library has such a thing."""
+        return view
+
+    def writable(self, array: Any) -> Any:
+        """The same memory, as an array that may be changed in place and still be differentiated."""
+        return array
+
     def note_write(self, array: Any) -> None:
         """The host has changed it."""
         return None

@@ -77,8 +77,19 @@ class Torch(Library):
     def lone_storage(self) -> Any:
         return self.storage(self.module.empty(1, device="cpu"))
 
+    def requires_gradient(self, array: Any) -> bool:
+        return bool(array.requires_grad)
+
+    def trainable(self, view: Any) -> Any:
+        return view.requires_grad_()
+
+    def writable(self, array: Any) -> Any:
+        # Autograd takes it for a new tensor, and not for a view of a leaf.
+        return self.module.ops.aten._unsafe_view.default(array, array.shape)
+
     def note_write(self, array: Any) -> None:
         self.module.autograd.graph.increment_version(array)
+        self.module.clear_autocast_cache()  # which keeps a leaf's cast, whatever its version
 
     def version(self, array: Any) -> object:
         with self.module._C.DisableTorchFunction():
@@ -94,9 +105,8 @@ class Torch(Library):
         return bool(self.module.autograd.profiler._is_profiler_enabled)
 
     def import_own_needs(self) -> None:
-        importlib.import_module(".torch_arithmetic", __package__)
-        importlib.import_module(".torch_device", __package__)
-        importlib.import_module(".torch_settings", __package__)
+        for name in (".torch_arithmetic", ".torch_device", ".torch_settings", ".._training.passes"):
+            importlib.import_module(name, __package__)
 
     @contextlib.contextmanager
     def generators_restored(self, place: Place) -> Iterator[None]:

@@ -73,7 +73,9 @@ class Watching(TorchFunctionMode):
         name = getattr(function, "__name__", "")
         result = function(*args, **(kwargs or {}))
         if name in PRODUCTS and is_operand(result):
-            self._roundings.terms = max(self._roundings.terms, terms_of(args, result))
+            # Those of its backward pass add along its own rows, and along its columns.
+            sums = (math.prod(result.shape[:-1]), result.shape[-1]) if result.requires_grad else ()
+            self._roundings.terms = max(self._roundings.terms, terms_of(args, result), *sums)
         for one in flatten(result, is_plain_container)[1]:
             if not isinstance(one, torch.Tensor):
                 continue

@@ -21,6 +21,10 @@ def copied(value: Any) -> Any:
     return library.convert(value, value.dtype) if library else value
 
 
+def detached(array: Any) -> Any:
+    return array.detach() if hasattr(array, "detach") else array
+
+
 def converted(array: Any, type_name: str) -> Any:
     library = library_of(array)
     assert library is not None
@@ -76,7 +80,7 @@ def altered(value: Any, phase: float) -> Any | None:
         span = altered(library.restrided(value, layout.span().shape, (1,)), phase)
         return None if span is None else library.restrided(span, layout.shape, layout.strides)
     names = getattr(library.module, "numpy", library.module)
-    array = value.detach() if hasattr(value, "detach") else value
+    array = detached(value)
     is_narrow = array.dtype.itemsize < 4
     array = converted(array, "float32") if is_narrow else array
     sizes = names.nan_to_num(abs(array), posinf=0)
@@ -108,7 +112,7 @@ def with_signs(value: Any) -> Any | None:
     """Values from 0 to m, spread from -m to m. Zeros stay, as they may be a matrix's structure."""
     if not is_dense_float(value) or layout_of(value).type.is_complex:
         return None
-    array = computable(value)
+    array = computable(detached(value))
     least, most = float(array.min()), float(array.max())
     if not 0 <= least < most:
         return None

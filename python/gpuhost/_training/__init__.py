@@ -1,0 +1,1 @@
+"""Backward passes, by PyTorch's autograd. Importing any module here imports PyTorch."""

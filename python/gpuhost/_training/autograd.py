@@ -1,0 +1,111 @@
+"""Backward passes as a training step makes them, and the graphs that they run on."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+from torch.autograd.graph import get_gradient_edge
+
+from .._arrays.layout import Layout, packed_strides
+
+Gradients = Sequence[Tensor | None]
+
+
+@contextlib.contextmanager
+def recording() -> Iterator[None]:
+    """Whatever mode the caller, or the plugin's file, has left PyTorch in."""
+    with torch.inference_mode(False), torch.enable_grad():
+        yield
+
+
+def nodes_behind(ends: Sequence[Tensor]) -> list[Any]:
+    nodes = list(dict.fromkeys(one.grad_fn for one in ends if one.grad_fn is not None))
+    seen = set(nodes)
+    for node in nodes:
+        for earlier, _ in node.next_functions:
+            if earlier is not None and earlier not in seen:
+                seen.add(earlier)
+                nodes.append(earlier)
+    return nodes
+
+
+class Graph(NamedTuple):
+    leaves: list[Tensor]
+    is_reentrant: bool  # it has a checkpoint of the older kind, which autograd.grad refuses
+
+
+def graph_behind(ends: Sequence[Tensor]) -> Graph:
+    nodes = nodes_behind(ends)
+    # The last node to be reached is that of the first operation.
+    leaves = [one.variable for one in reversed(nodes) if one.name().endswith("::AccumulateGrad")]
+    return Graph(
+        leaves + [one for one in ends if one.is_leaf],
+        any("CheckpointFunction" in one.name() for one in nodes),
+    )
+
+
+def backward(
+    ends: Sequence[Any],
+    given: Sequence[Tensor],
+    leaves: Sequence[Tensor],
+    is_reentrant: bool,
+    keeps_modes: bool = False,
+) -> Gradients:
+    """Pass what it returns to `gathered`.
+
+    autograd.grad spares the copy that `.grad` takes of a gradient which is shared or is laid out
+    otherwise, as a model does for its activations. PyTorch lifts any function mode for a backward
+    pass that is given tensors, and not for one that is given their edges.
+    """
+    targets: Sequence[Any] = leaves
+    for leaf in leaves:
+        leaf.grad = None
+    if keeps_modes:
+        ends, targets = ([get_gradient_edge(one) for one in some] for some in (ends, leaves))
+    with torch._C._DisableAutocast():  # a caller's, which is meant for the forward pass
+        if not is_reentrant:
+            return tuple(torch.autograd.grad(ends, targets, given, allow_unused=True))
+        torch.autograd.backward(ends, given)
+    return [None] * len(leaves)
+
+
+def gathered(returned: Gradients, leaves: Sequence[Tensor]) -> list[Tensor | None]:
+    """With what a nested backward pass has left in `.grad`, which is cleared."""
+    gradients = []
+    for gradient, leaf in zip(returned, leaves, strict=True):
+        left, leaf.grad = leaf.grad, None
+        gradients.append(
+            gradient if left is None else left if gradient is None else gradient + left
+        )
+    return gradients
+
+
+def dense(gradient: Tensor | None, like: Layout) -> Tensor:
+    """With its elements in memory. No gradient stands for zeros."""
+    if gradient is None or gradient._is_zerotensor():
+        return torch.zeros(like.shape, dtype=getattr(torch, like.type.name), device=device_of(like))
+    return gradient.detach().to_dense().resolve_conj().resolve_neg()
+
+
+def device_of(layout: Layout) -> str:
+    return "cpu" if layout.gpu is None else f"cuda:{layout.gpu}"
+
+
+def drawn_gradients(results: Sequence[Layout], seed: int) -> list[Tensor]:
+    """Normal values, each laid out as its result is. That of a loss is well away from 0, and from
+    the 1 that would let a backward pass ignore it."""
+    drawn = []
+    for number, layout in enumerate(results):
+        kind, device = getattr(torch, layout.type.name), device_of(layout)
+        generator = torch.Generator(device).manual_seed(seed + number)
+        wide = torch.complex64 if layout.type.is_complex else torch.float32
+        values = torch.randn(layout.shape, dtype=wide, device=device, generator=generator)
+        if layout.count == 1:
+            values = 1.5 + values.abs().tanh() / 4
+        is_dense = layout.span().count == layout.count and not layout.overlaps
+        strides = layout.strides if is_dense else packed_strides(layout.shape)
+        gradient = torch.empty_strided(layout.shape, strides, dtype=kind, device=device)
+        drawn.append(gradient.copy_(values))
+    return drawn

@@ -1,0 +1,475 @@
+"""Backward passes in bench and verify, on each device that there is."""
+
+import copy
+import functools
+import time
+import types
+
+import gpuhost
+import pytest
+from support import needs
+
+torch = pytest.importorskip("torch")
+F, nn = torch.nn.functional, torch.nn
+PASSES = ["forward", "backward", "both"]
+BACKWARD = PASSES[1:]
+
+
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=needs(gpu=True))])
+def device(request):
+    torch.manual_seed(1)
+    return request.param
+
+
+@pytest.fixture
+def leaf(device):
+    def make(*shape, dtype=torch.float32):
+        return torch.randn(*shape, device=device).to(dtype).requires_grad_()
+
+    return make
+
+
+def swiglu(gate, up):
+    return F.silu(gate) * up
+
+
+def with_backward(backward, forward=swiglu):
+    """`backward` takes dy and then the inputs, any of which it may destroy."""
+
+    class Kernel(torch.autograd.Function):
+        @staticmethod
+        def forward(context, *inputs):
+            context.save_for_backward(*inputs)
+            return forward(*inputs)
+
+        @staticmethod
+        def backward(context, dy):
+            return backward(dy, *(one.data for one in context.saved_tensors))
+
+    return Kernel.apply
+
+
+def slopes(dy, gate, up):
+    s = gate.sigmoid()
+    return dy * up * s * (1 + gate * (1 - s)), dy * gate * s
+
+
+def destroying(dy, gate, up):
+    first, second = slopes(dy, gate, up)
+    return up.copy_(first), dy.copy_(second)
+
+
+def assert_status(result, status, words=""):
+    assert (result.status, words in result.message) == (status, True), result
+    assert (result.median_ns is None) == (status not in ("ok", "unverified"))
+
+
+def refusal(function, *arguments, **options):
+    with pytest.raises(AssertionError) as raised:
+        gpuhost.verify(function, *arguments, **{"passes": "both", **options})
+    return str(raised.value)
+
+
+@pytest.mark.parametrize("passes", PASSES)
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_a_kernel_may_destroy_dy_and_the_inputs_that_it_names(leaf, device, passes, dtype):
+    gate, up = leaf(64, 96, dtype=dtype), leaf(64, 96, dtype=dtype)
+    before = up.detach().clone()
+    result = gpuhost.bench(
+        with_backward(destroying), gate, up, reference=swiglu, passes=passes, clobbers="up"
+    )
+    assert_status(result, "ok")
+    assert result.record["truth"] == "f64" and result.record["checked"] == "every_launch"
+    assert torch.equal(up, before) and gate.grad is None and up.grad is None
+    assert result.saved_bytes == (2 * up.nbytes if passes == "backward" else None)
+    if device == "cuda":
+        assert result.call_ns > 0 and result.peak_bytes >= up.nbytes
+
+
+def test_an_input_that_is_destroyed_unannounced(leaf):
+    said = refusal(with_backward(destroying), leaf(8, 8), leaf(8, 8), reference=swiglu)
+    assert "the input up was changed" in said and "clobbers" in said
+
+
+@pytest.mark.parametrize("passes", BACKWARD)
+def test_a_mismatch_names_its_gradient(leaf, passes):
+    def one_element_off(dy, gate, up):
+        first, second = slopes(dy, gate, up)
+        first[3, 17] += 0.01
+        return first, second
+
+    arguments = with_backward(one_element_off), leaf(16, 32), leaf(16, 32)
+    result = gpuhost.bench(*arguments, reference=swiglu, passes=passes)
+    assert_status(result, "wrong", "grad of gate[3, 17]: got")
+    assert_status(gpuhost.bench(*arguments, reference=swiglu), "ok")
+
+
+@pytest.mark.parametrize("passes", BACKWARD)
+def test_faults_of_a_backward_pass(leaf, device, passes):
+    total, kept = torch.zeros(16, 32, device=device), []
+
+    def adds_up(dy, gate, up):
+        first, second = slopes(dy, gate, up)
+        return first, total.add_(second)
+
+    def remembers(dy, gate, up):
+        first, second = slopes(dy, gate, up)
+        kept.append(second)
+        return first, kept[0].clone()
+
+    def leaves_a_row(dy, gate, up):
+        first, second = slopes(dy, gate, up)
+        made = torch.empty_like(first)
+        made[1:] = first[1:]
+        return made, second
+
+    for function, words in [
+        (with_backward(adds_up), "grad of up["),
+        (with_backward(remembers), "grad of up stayed the same"),
+        (with_backward(leaves_a_row), "grad of gate[0, "),
+        (with_backward(lambda *all: (slopes(*all)[0], None)), "grad of up is missing"),
+        (with_backward(lambda dy, *rest: slopes(torch.ones_like(dy), *rest)), "grad of gate["),
+        (with_backward(slopes, lambda gate, up: swiglu(gate, up) * 1.01), "out["),
+        (lambda gate, up: swiglu(gate.detach(), up), "grad of gate is missing"),
+        (lambda gate, up: swiglu(gate, up).detach(), "out has no backward pass"),
+        (lambda gate, up: swiglu(gate, up)[1:], "out is float32[15, 32]"),
+    ]:
+        said = refusal(function, leaf(16, 32), leaf(16, 32), reference=swiglu, passes=passes)
+        assert said.startswith("wrong: " + words), said
+
+
+def test_a_missing_gradient_is_wrong_even_where_it_would_be_zero(leaf, device):
+    zeros = torch.zeros(8, 8, device=device)
+    said = refusal(
+        lambda a, b: a.detach() * zeros + b,
+        leaf(8, 8),
+        leaf(8, 8),
+        reference=lambda a, b: a * zeros + b,
+    )
+    assert "grad of a is missing" in said
+
+
+def test_a_loss_is_given_a_gradient_other_than_one(leaf):
+    def loss(x):
+        return x.square().mean()
+
+    right = with_backward(lambda dy, x: dy * 2 * x / x.numel(), loss)
+    gpuhost.verify(right, leaf(16, 32), reference=loss, passes="both")
+    ignores_dy = with_backward(lambda dy, x: 2 * x / x.numel(), loss)
+    assert "grad of x[" in refusal(ignores_dy, leaf(16, 32), reference=loss)
+
+
+def test_each_backward_pass_has_its_own_untimed_forward_pass(leaf):
+    order = []
+
+    def forward(gate, up):
+        order.append("forward")
+        time.sleep(0.02)
+        return swiglu(gate, up)
+
+    def backward(*given):
+        order.append("backward")
+        assert not torch._C._autograd._get_current_graph_task_keep_graph()
+        return slopes(*given)
+
+    kernel = with_backward(backward, forward)
+    result = gpuhost.bench(kernel, leaf(8, 8), leaf(8, 8), reference=swiglu, passes="backward")
+    assert_status(result, "ok")
+    assert order[:-1] == ["forward", "backward"] * (len(order) // 2) and len(order) > 20
+    assert max(result.median_ns, result.call_ns or 0) < 20e6
+
+
+def test_the_forward_pass_is_that_of_training(leaf):
+    seen = set()
+
+    def function(x, y):
+        seen.add((x.requires_grad, y.requires_grad))
+        return x * y
+
+    gpuhost.verify(function, leaf(8), leaf(8).detach(), reference=torch.mul)
+    assert seen == {(True, False)}
+
+
+class Norm(nn.Module):
+    def __init__(self, like, gradient_scale=1.0, offset=0.0):
+        super().__init__()
+        self.scale = nn.Parameter(like.weight.detach() - offset)
+        self.shift = nn.Parameter(like.bias.detach().clone())
+        self.gradient_scale, self.offset = gradient_scale, offset
+
+    def forward(self, x):
+        scale = self.scale.detach() + self.gradient_scale * (self.scale - self.scale.detach())
+        return F.layer_norm(x, scale.shape) * (scale + self.offset) + self.shift
+
+
+@pytest.mark.parametrize("passes", BACKWARD)
+@pytest.mark.parametrize("form", ["module", "closure", "method", "factory"])
+def test_parameters_answer_to_the_references(leaf, device, passes, form):
+    def given_as(module):
+        factory = functools.cache(lambda: module)
+        return {
+            "module": module,
+            "closure": lambda x: module(x),
+            "method": module.forward,
+            "factory": lambda x: factory()(x),
+        }[form]
+
+    norm, x = nn.LayerNorm(32, device=device), leaf(16, 32)
+    options = {"reference": given_as(norm), "passes": passes}
+    gpuhost.verify(given_as(Norm(norm)), x, **options)
+    gpuhost.verify(given_as(Norm(norm)), x.detach(), **options)
+    gpuhost.verify(given_as(Norm(norm, offset=1.0)), x, **options)
+    assert "wrong: grad of weight[" in refusal(given_as(Norm(norm, 1.01)), x, **options)
+    frozen = Norm(norm)
+    frozen.scale.requires_grad_(False)
+    assert " is missing" in refusal(given_as(frozen), x, **options)
+
+
+def test_modules_are_paired_by_their_values_in_whatever_order_they_are_found(leaf, device):
+    a, b = (nn.Linear(8, 8, device=device) for _ in range(2))
+    reference = copy.deepcopy(nn.Sequential(a, b))
+    gpuhost.verify(lambda x: b(a(x)), leaf(4, 8), reference=reference, passes="both")
+    a, b = b, a
+    gpuhost.verify(lambda x: a(b(x)), leaf(4, 8), reference=reference, passes="both")
+
+
+def test_a_module_as_an_argument_and_a_bare_weight(leaf, device):
+    layer, weight = nn.Linear(8, 8, device=device), leaf(8)
+
+    def reference(layer, x):
+        return layer(x) * weight
+
+    result = gpuhost.bench(reference, layer, leaf(4, 8), reference=reference, passes="both")
+    assert_status(result, "ok")
+    assert result.record["truth"] == "f64"
+    said = refusal(lambda m, x: m(x) * weight.detach(), layer, leaf(4, 8), reference=reference)
+    assert "grad of parameter is missing" in said
+
+
+def test_parameters_that_only_the_graph_shows(leaf, device):
+    norm = nn.LayerNorm(32, device=device)
+    held = types.SimpleNamespace(norm=norm, right=Norm(norm), wrong=Norm(norm, 1.01))
+    options = {"reference": lambda x: held.norm(x), "passes": "both"}
+    gpuhost.verify(lambda x: held.right(x), leaf(16, 32), **options)
+    assert "grad of parameter" in refusal(lambda x: held.wrong(x), leaf(16, 32), **options)
+
+
+def test_parameters_that_cannot_be_paired(leaf, device):
+    norm = nn.LayerNorm(8, device=device)
+    said = refusal(norm, leaf(4, 8), reference=lambda x: F.layer_norm(x, [8]))
+    assert said.startswith("error: ") and "it trains weight[8], bias[8]" in said
+
+
+def test_a_module_that_is_made_for_each_call_has_no_parameters(leaf, device):
+    def function(x):
+        return nn.LayerNorm(8, device=device)(x)
+
+    gpuhost.verify(function, leaf(4, 8), reference=function, passes="both")
+
+
+def test_a_parameter_that_only_some_inputs_reach(leaf, device):
+    class Branches(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.used, self.unused = (nn.Linear(8, 8, device=device) for _ in range(2))
+
+        def forward(self, x):
+            return self.used(x)
+
+    reference = Branches()
+    gpuhost.verify(copy.deepcopy(reference), leaf(4, 8), reference=reference, passes="both")
+
+
+def checkpointed(module, reentrant):
+    from torch.utils.checkpoint import checkpoint
+
+    return lambda x: checkpoint(module, x, use_reentrant=reentrant, preserve_rng_state=False)
+
+
+def mlp(device):
+    return nn.Sequential(nn.Linear(32, 128), nn.GELU(), nn.Linear(128, 32)).to(device)
+
+
+@pytest.mark.parametrize("passes", PASSES)
+@pytest.mark.parametrize("reentrant", [None, False, True])
+def test_the_callers_gradients_stay_as_they_were(leaf, device, passes, reentrant):
+    reference, x, bare = mlp(device), leaf(16, 32), leaf(32)
+    module = copy.deepcopy(reference)
+    (module(x) * bare).sum().backward()
+    module[0].bias.grad = None
+    tensors = [x, bare, *module.parameters(), *reference.parameters()]
+    before = [(one.grad, copy.deepcopy(one.grad)) for one in tensors]
+    inner = module if reentrant is None else checkpointed(module, reentrant)
+    gpuhost.verify(
+        lambda x: inner(x) * bare, x, reference=lambda x: reference(x) * bare, passes=passes
+    )
+    for one, (held, values) in zip(tensors, before, strict=True):
+        assert one.grad is held and (held is None or torch.equal(held, values))
+
+
+@pytest.mark.parametrize("reentrant", [False, True])
+def test_checkpointing_saves_only_the_input(leaf, device, reentrant):
+    module, x = mlp(device), leaf(16, 32)
+    functions = {"plain": module, "checkpointed": checkpointed(module, reentrant)}
+    table = gpuhost.bench(functions, x, reference=functions["checkpointed"], passes="backward")
+    assert [one.record.get("truth") for one in table.values()] == ["f64", "f64"], table
+    assert [one.saved_bytes for one in table.values()] == [9 * x.nbytes, x.nbytes]
+
+
+def test_saved_bytes_count_a_contexts_attributes_and_survive_torch_func(leaf):
+    class Early(torch.autograd.Function):
+        @staticmethod
+        def forward(context, x):
+            gradient, value = torch.func.grad_and_value(lambda x: x.sin().sum())(x)
+            context.save_for_backward(gradient)
+            context.spare = torch.zeros_like(x)
+            return value
+
+        @staticmethod
+        def backward(context, dy):
+            return dy * context.saved_tensors[0] + context.spare
+
+    x = leaf(16, 32)
+    result = gpuhost.bench(Early.apply, x, reference=lambda x: x.sin().sum(), passes="backward")
+    assert (result.status, result.saved_bytes) == ("ok", 2 * x.nbytes), result
+
+
+@pytest.mark.parametrize("passes", PASSES)
+def test_autocast_within_and_around(leaf, device, passes):
+    module, x, weight = mlp(device), leaf(16, 32), leaf(8, 32)
+    autocast = torch.autocast(device, torch.bfloat16)
+    inside = autocast(copy.deepcopy(module).forward)
+    gpuhost.verify(inside, x, reference=autocast(module.forward), passes=passes)
+    said = refusal(lambda x: inside(x).float(), x, reference=module, passes=passes)
+    assert said.startswith("wrong: out[")
+    with torch.autocast(device, torch.bfloat16):
+        gpuhost.verify(lambda x, w: x @ w.T, x, weight, reference=F.linear, passes=passes)
+        gpuhost.verify(copy.deepcopy(module), x, reference=module, passes=passes)
+
+
+@pytest.mark.parametrize("passes", PASSES)
+def test_torch_compile(leaf, device, passes):
+    torch.compiler.reset()
+    module = mlp(device)
+    backend = "inductor" if device == "cuda" else "aot_eager"
+    compiled = torch.compile(copy.deepcopy(module), backend=backend)
+    result = gpuhost.bench(compiled, leaf(16, 32), reference=module, passes=passes)
+    assert_status(result, "ok")
+    assert "fell_back" not in result.record and (passes != "backward" or result.saved_bytes > 0)
+
+
+@pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode])
+def test_a_callers_grad_mode_is_no_obstacle(leaf, mode):
+    arguments = leaf(8, 8), leaf(8, 8)
+    with mode():
+        for passes in PASSES:
+            gpuhost.verify(with_backward(slopes), *arguments, reference=swiglu, passes=passes)
+        assert not torch.is_grad_enabled()
+
+
+@pytest.mark.parametrize("passes", PASSES)
+def test_work_in_place(leaf, passes):
+    x, w = leaf(8, 8), leaf(8)
+
+    def scale(x, w):
+        x.mul_(w)
+
+    gpuhost.verify(scale, x, w, reference=torch.mul, in_place="x", passes=passes)
+    gpuhost.verify(scale, x.detach(), w, reference=torch.mul, in_place="x", passes=passes)
+    gpuhost.verify(
+        lambda x: x.relu_(), x.T, reference=lambda x: x.relu_(), clobbers="x", passes=passes
+    )
+
+
+def test_nested_arguments_and_results_of_several_kinds(leaf):
+    def reference(pair, *, z):
+        values, indices = (pair["a"] * pair["b"]).max(1)
+        return {"values": values, "indices": indices, "power": (z * z.conj()).T, "none": None}
+
+    def reordered(pair, *, z):
+        return dict(reversed(reference(pair, z=z).items()))
+
+    def skewed(pair, *, z):
+        return reference({**pair, "b": 2 * pair["b"] - pair["b"].detach()}, z=z)
+
+    pair = {"a": leaf(8, 8), "b": gpuhost.constant(leaf(8))}
+    z = torch.complex(leaf(4, 3), leaf(4, 3))
+    gpuhost.verify(reordered, pair, z=z, reference=reference, passes="both")
+    assert "grad of pair.b[" in refusal(skewed, pair, z=z, reference=reference)
+
+
+def test_dy_is_laid_out_as_the_result_is(leaf):
+    seen = set()
+    kernel = with_backward(lambda dy, x: seen.add(dy.stride()) or 2 * dy, lambda x: 2 * x)
+    x = leaf(2, 3, 4).transpose(0, 1)
+    gpuhost.verify(kernel, x, reference=lambda x: x + x, passes="both")
+    assert seen == {x.stride()}
+
+
+def test_sparse_and_expanded_gradients(leaf, device):
+    sparse, dense = (nn.Embedding(50, 8, sparse=one, device=device) for one in (True, False))
+    sparse.load_state_dict(dense.state_dict())
+    gpuhost.verify(sparse, torch.arange(9, device=device), reference=dense, passes="both")
+    gpuhost.verify(lambda x: x.sum() / 64, leaf(8, 8), reference=torch.mean, passes="both")
+
+
+def test_a_tolerance_for_one_gradient(leaf):
+    kernel = with_backward(lambda *all: (slopes(*all)[0] * 1.001, slopes(*all)[1]))
+    arguments, loose = (kernel, leaf(8, 8), leaf(8, 8)), gpuhost.Tolerance(relative=0.01)
+    for passes in PASSES:
+        for tolerance in (loose, {"grad of gate": loose}):
+            gpuhost.verify(*arguments, reference=swiglu, passes=passes, tolerance=tolerance)
+    assert "grad of gate[" in refusal(*arguments, reference=swiglu, tolerance={"grad of up": loose})
+    said = refusal(*arguments, reference=swiglu, tolerance={"grad of x": loose})
+    assert "the gradients are 'grad of gate', 'grad of up'" in said
+
+
+def test_a_check_of_a_random_backward_pass(leaf):
+    def check(y, x, gradients, result_gradients):
+        torch.testing.assert_close(y, 2 * x * (y != 0))
+        torch.testing.assert_close(gradients[0], 2 * result_gradients[0] * (y != 0))
+
+    gpuhost.verify(F.dropout, leaf(16, 32), check=check, passes="both")
+    other_mask = with_backward(lambda dy, x: F.dropout(dy), F.dropout)
+    assert "the check failed" in refusal(other_mask, leaf(16, 32), check=check)
+    assert "takes no gradients" in refusal(F.dropout, leaf(16, 32), check=lambda y, x: None)
+
+
+def test_with_no_reference_it_is_unverified(leaf):
+    result = gpuhost.bench(swiglu, leaf(8, 8), leaf(8, 8), passes="backward")
+    assert_status(result, "unverified")
+    assert str(result).startswith("unverified: backward in ") and "768 B saved" in str(result)
+
+
+def test_nothing_to_differentiate(leaf):
+    assert "requires_grad=True" in refusal(torch.sin, leaf(8).detach(), reference=torch.sin)
+    with pytest.raises(ValueError, match="passes is"):
+        gpuhost.bench(torch.sin, leaf(8), passes="reverse")
+
+
+def test_an_exception_says_which_pass_raised_it(leaf):
+    def fails(*_):
+        raise ValueError("no")
+
+    arguments, options = (leaf(8), leaf(8)), {"reference": swiglu, "passes": "backward"}
+    said = refusal(with_backward(slopes, fails), *arguments, **options)
+    assert said.startswith("error: in the forward pass for launch 1: ") and "ValueError: no" in said
+    assert refusal(with_backward(fails), *arguments, **options).startswith("error: on launch 1: ")
+
+
+def test_bench_within_a_backward_pass_raises(leaf):
+    inner = with_backward(lambda dy, *_: gpuhost.bench(torch.neg, dy))
+    assert "RuntimeError: bench was called by" in refusal(inner, leaf(8), leaf(8), reference=swiglu)
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+def test_fused_attention_passes_against_plain_attention(leaf, dtype):
+    def plain(q, k, v):
+        return (q @ k.mT / 8).softmax(-1) @ v
+
+    arguments = [leaf(2, 4, 128, 64, dtype=dtype) for _ in range(3)]
+    gpuhost.verify(F.scaled_dot_product_attention, *arguments, reference=plain, passes="both")
+    unscaled_slope = with_backward(
+        lambda dy, *all: tuple(1.05 * one for one in torch.func.vjp(plain, *all)[1](dy)), plain
+    )
+    assert "grad of q[" in refusal(unscaled_slope, *arguments, reference=plain)
