@@ -46,8 +46,11 @@ def rope() -> Setting:
 
 
 def cross_entropy() -> Setting:
+    def plain(logits: Tensor, labels: Tensor) -> Tensor:
+        return torch.nn.functional.cross_entropy(logits.float(), labels).to(logits.dtype)
+
     arguments = [normal(4096, 128256), torch.randint(128256, [4096], device="cuda")]
-    return torch.nn.CrossEntropyLoss(), liger.LigerCrossEntropyLoss(), arguments, ["input"]
+    return plain, liger.LigerCrossEntropyLoss(), arguments, ["logits"]
 
 
 KERNELS: list[Callable[[], Setting]] = [rms_norm, swiglu, rope, cross_entropy]

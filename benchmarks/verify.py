@@ -1,4 +1,4 @@
-"""What gpuhost.verify adds to a call of a function and of its reference: python benchmarks/verify.py
+"""What gpuhost.verify adds to calling a function and its reference: python benchmarks/verify.py
 
 It needs PyTorch, and gpuhost's package on PYTHONPATH. The target is 30 ms.
 """

@@ -99,7 +99,10 @@ report::Section table_of(Results results, const worker::Session& session, bool v
   const report::BenchRows rows = report::rows_of_bench(results, "");
   report::Section section = report::bench_section(results, rows, rows.rows);
   if (session.device) section.facts += "; on " + session.device->record().name;
-  section.table.columns[0].title = "function";
+  section.table.columns.front().title = "function";
+  for (report::Column& column : section.table.columns) {
+    if (column.title == "of tol.") column.role = report::Role::spare;
+  }
   for (std::size_t i = 0; i < rows.rows.size(); ++i) {
     const CaseRecord& record = *rows.rows[i].record;
     report::TableRow& row = section.table.rows[i];

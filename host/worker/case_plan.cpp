@@ -20,7 +20,8 @@ CasePlan plan_case(const protocol::Request& request, const plugins::PluginInfo& 
       plan.request.sampling.inputs = Inputs::fixed;
       break;
     case protocol::Task::verify:
-      untimed(10);
+      untimed(5);
+      plan.spare_ns = 5e6;
       plan.seeks_stale_answers = true;
       break;
     case protocol::Task::sanitize:

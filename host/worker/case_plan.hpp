@@ -17,6 +17,7 @@ struct CasePlan {
   protocol::Request request;  // with a value for each of the variant's tunables, and all its rules
   Launches launches = Launches::timed;
   int untimed_launches = 0;
+  double spare_ns = 0;    // for more of them, from the end of the first
   bool profiled = false;  // they are marked for an outside profiler
   // A sanitizer watches: buffers have no slack, and nothing is poisoned or done to the cache.
   bool sanitized = false;

@@ -19,8 +19,11 @@ namespace {
 void launch_untimed(Launcher& launcher) {
   const CasePlan& plan = launcher.plugin.plan;
   const auto range = plan.profiled ? launcher.plugin.device.meter().profiler_range() : nullptr;
-  for (int i = 0; i < plan.untimed_launches; ++i)
+  double end_ns = 0;
+  for (int i = 0; i < plan.untimed_launches || device::now_ns() < end_ns; ++i) {
     range ? launcher.launch(*range) : launcher.launch_untimed();
+    if (i == 0) end_ns = device::now_ns() + plan.spare_ns;
+  }
   launcher.conclude();
   if (plan.seeks_stale_answers && launcher.plugin.repeats_values()) refuse_stale_answers(launcher);
 }

@@ -262,9 +262,11 @@ class Case:
         self._inputs.store(draw)
         self._draw = draw
         if self._training is None:
-            self._launch = self._inputs.bind(self._call)
+            call = self._inputs.bind(self._call)
         else:
-            self._launch = self._training.both if self.passes == "both" else self._training.backward
+            call = self._training.both if self.passes == "both" else self._training.backward
+        self._looped = call
+        self._launch = self._libraries.unburdening(call, number) if draw.is_usual else call
 
     def forward_pass(self) -> None:
         assert self._training is not None
@@ -278,7 +280,7 @@ class Case:
 
     def loop(self, calls: int, watched: bool, report: abi.CallReport) -> None:
         """Launches as a caller's loop would, and keeps the last one's results."""
-        call, self._returned = self._launch, None
+        call, self._returned = self._looped, None
         uses_jax = self._uses_jax
         # The first few bring the interpreter back into the processor's caches.
         timed = calls if uses_jax else calls - (calls + 1) // 4

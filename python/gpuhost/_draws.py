@@ -21,6 +21,11 @@ class Draw(NamedTuple):
     alteration: int = 0
     altered_input: int = 0  # counted from 1 among the drawn ones, or 0 for all
 
+    @property
+    def is_usual(self) -> bool:
+        """Most launches take turns at these two."""
+        return self in (Draw(0), Draw(1))
+
 
 def seed_for(run_seed: int, purpose: object) -> int:
     return random.Random(f"{run_seed}/{purpose}").getrandbits(31)
@@ -74,6 +79,8 @@ class Draws:
         self._problem, self._params = problem, params
         self._libraries, self._seed = libraries, seed
         self._own_names = names_wanted(problem.inputs, 0, {"seed", "device", "draw"} - set(params))
+        self.gradients: dict[int, str] = {}  # the names of the results' gradients
+        self._draw_gradients: Callable[[int], list[Any]] = lambda _: []
         self._tree, given = self._call(0)
         self.paths, self.keywords = self._tree.paths(), problem.keywords
         self.count = len(self._tree.branches) - len(problem.keywords)  # of positional arguments
@@ -95,8 +102,6 @@ class Draws:
             for i, one in enumerate(self.libraries)
             if problem.trains and one and one.requires_gradient(first[i])
         ]
-        self.gradients: dict[int, str] = {}  # the names of the results' gradients
-        self._draw_gradients: Callable[[int], list[Any]] = lambda _: []
         self.bytes = sum(one.count * one.type.bytes for one in self.layouts.values())
         # Large ones are made again whenever they are needed.
         self._keeps = self.bytes <= libraries.place.memory_bytes / 16
@@ -201,7 +206,7 @@ class Draws:
         """Those that are shared must not be changed."""
         if draw in self._kept:
             return self._kept[draw]
-        self._kept = {key: one for key, one in self._kept.items() if key in (Draw(0), Draw(1))}
+        self._kept = {key: one for key, one in self._kept.items() if key.is_usual}
         values = self._make(draw)
         if draw == Draw() and self._first_glance is not None:
             # A generator that gpuhost has not seeded would not give these again.

@@ -65,6 +65,7 @@ class Reference:
         self._draws, self._libraries = draws, libraries
         self._run = -1  # since the last verdict was asked for
         self._integer_results: list[Buffer] = []
+        self._surveyed: dict[Precision, list[Any]] = {}  # the first draw's, until they are compared
 
     def _widened(self, value: Any) -> Any:
         value = widened(value) if float_layout(value) else copied(value)
@@ -128,7 +129,12 @@ class Reference:
         returned = self._call_once(Draw(), Precision.OWN, roundings)
         results = Results(returned, "the reference's")
         own = results.arrays_in(returned, len(results.layouts))
-        truths = self._in_double(results, own, roundings) or self._without_tf32(results, own)
+        size = self._draws.bytes + sum(one.count * one.type.bytes for one in results.layouts)
+        has_room = size <= self._libraries.place.memory_bytes / 32
+        if has_room:
+            self._surveyed[Precision.OWN] = own = list(map(copied, own))
+        truths = self._in_double(results, own, roundings) if has_room else {}
+        truths = truths or self._without_tf32(results, own)
         return Survey(
             results,
             [
@@ -143,11 +149,7 @@ class Reference:
     ) -> dict[int, Truth]:
         """The results that double precision gives too."""
         types = [one.type for one in (*results.layouts, *self._draws.layouts.values())]
-        size = self._draws.bytes + sum(one.count * one.type.bytes for one in results.layouts)
-        if (
-            all(one.widest == one for one in types)
-            or size > self._libraries.place.memory_bytes / 32
-        ):
+        if all(one.widest == one for one in types):
             return {}
         truths = {}
         narrows = roundings.types - {one.type.code for one in self._draws.layouts.values()}
@@ -162,6 +164,8 @@ class Reference:
                     vanishes = narrows and not (wide[index] != 0).any()
                     if fits and not vanishes and resembles(wide[index], own[index]):
                         truths[index] = Truth(Precision.DOUBLE, layout.type)
+                if truths:
+                    self._surveyed[Precision.DOUBLE] = list(map(copied, wide))
         return truths
 
     def _without_tf32(self, results: Results, own: Sequence[Any]) -> dict[int, Truth]:
@@ -221,14 +225,15 @@ class Reference:
                 handles[index], is_new = host.reference(buffer, precision.name, kind)
                 if is_new:
                     empty[index] = kind
+        arrays = self._surveyed.pop(precision, None)
         if empty:
-            returned = (
-                self._call(draw, precision, host) if is_run else self._call_once(draw, precision)
-            )
-            arrays = self._arrays_of(returned, survey.results)
+            if is_run:
+                arrays = self._arrays_of(self._call(draw, precision, host), survey.results)
+            elif arrays is None or draw != Draw():
+                arrays = self._arrays_of(self._call_once(draw, precision), survey.results)
             for index, kind in empty.items():
                 self._store(host, handles[index], arrays[index], buffers[index], kind)
-            del returned, arrays
+            del arrays
             self._libraries.release_cache()
         return handles
 

@@ -1,5 +1,6 @@
 """Arguments and results that nest in lists, tuples, named tuples and dicts."""
 
+import operator
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -77,6 +78,19 @@ def flatten(value: Any, opens: Callable[[Any], bool] = lambda _: True) -> tuple[
     parts = [(step, *flatten(one, opens)) for step, one in items]
     tree = Tree(type(value), tuple((step, branch) for step, branch, _ in parts))
     return tree, [leaf for _, _, leaves in parts for leaf in leaves]
+
+
+def mapped(function: Callable[[Any], Any], value: Any) -> Any:
+    """The same object, if no leaf changes. It is quick for the arguments of an operation."""
+    kind = type(value)
+    if kind is tuple or kind is list:
+        items = [mapped(function, one) for one in value]
+        return value if all(map(operator.is_, value, items)) else kind(items)
+    if not is_plain_container(value):
+        return function(value)
+    tree, leaves = flatten(value, is_plain_container)
+    items = list(map(function, leaves))
+    return value if all(map(operator.is_, leaves, items)) else tree.build(items)
 
 
 def unpack(values: Any) -> list[Any]:

@@ -3,6 +3,7 @@
 import itertools
 import subprocess
 import sys
+import time
 
 import gpuhost
 import numpy as np
@@ -19,10 +20,15 @@ def sums(x):
     return x.sum(1)
 
 
-def test_a_right_function_passes_in_a_few_launches(x):
-    calls = itertools.count()
-    assert gpuhost.verify(lambda x: next(calls) * 0 + x[:, ::-1].sum(1), x, reference=sums) is None
-    assert next(calls) == 11
+def test_a_slow_function_passes_in_a_few_launches(x):
+    calls = []
+
+    def slow(x):
+        calls.append(time.sleep(0.01))
+        return x[:, ::-1].sum(1)
+
+    assert gpuhost.verify(slow, x, reference=sums) is None
+    assert len(calls) == 6
 
 
 def test_each_guard_raises(x):
@@ -39,7 +45,7 @@ def test_each_guard_raises(x):
 
     for function, words in [
         (lambda x: x.astype(np.float16).sum(1, np.float32), r"out\[\d+\]: got"),
-        (lambda x: sums(x) + (next(calls) == 9), "on launch 9"),
+        (lambda x: sums(x) + (next(calls) == 5), "on launch 5"),
         (lambda x: first.copy(), "its answer stayed the same"),
         (lambda x: (sums(x), x.fill(0))[0], "the input x was changed"),
         (overruns, "past the end of x"),

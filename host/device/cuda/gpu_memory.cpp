@@ -70,7 +70,7 @@ Allocation GpuMemory::allocate(std::uint64_t bytes, Placement placement) {
 
 // Mapping takes as long as ten launches of a small case, so a few granules stay mapped.
 Allocation GpuMemory::take_granule() {
-  constexpr std::size_t most_kept = 8;
+  constexpr std::size_t most_kept = 24;
   for (const Allocation& granule : granules_) {
     if (granule.owner.use_count() == 1) return granule;
   }

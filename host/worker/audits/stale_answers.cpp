@@ -1,7 +1,5 @@
 #include "worker/audits/stale_answers.hpp"
 
-#include <fmt/core.h>
-
 #include <map>
 
 namespace gpuhost::worker {
@@ -32,27 +30,33 @@ bool refuse_stale_answers(Launcher& launcher) {
   for (const Buffer& buffer : launcher.plugin.buffers.all()) {
     if (buffer.is_result()) usual[&buffer] = digest_of(buffer);
   }
-  const auto require_changed = [&](const char* altered) {
+  // After a mismatch: what has not changed, if the mismatch is in that.
+  const auto unchanged = [&]() -> std::string {
+    if (launcher.first_answers().contains(launcher.results_digest())) return "its answer";
     const Buffer* refused = launcher.plugin.services.refused();
-    const bool all_stayed = launcher.first_answers().contains(launcher.results_digest());
-    if (!all_stayed && (refused == nullptr || digest_of(*refused) != usual[refused])) return;
-    refuse_as_stale(fmt::format("{} stayed the same when {} altered, and the right one did not",
-                                all_stayed ? "its answer" : refused->name, altered));
+    return refused != nullptr && digest_of(*refused) == usual[refused] ? refused->name : "";
   };
 
   const Status status = try_untimed(launcher, NextDraw::altered);
   if (status != Status::wrong) return status == Status::ok;
-  require_changed("its inputs were");
+  std::string stale = unchanged();
+  if (!stale.empty())
+    refuse_as_stale(stale +
+                    " stayed the same when its inputs were altered, and the right one did not");
   if (try_untimed(launcher, NextDraw::altered_elsewhere) == Status::ok)
     refuse_as_stale("it was right on altered inputs only at addresses that it had not seen");
 
-  // Work that it has kept for one input shows when the others stay as they were.
+  // Work that it has kept for one input shows when the others stay as they were. But it may rightly
+  // ignore an input that follows from another, and then it differs when only that other is altered.
   const std::size_t inputs = std::min<std::size_t>(launcher.plugin.buffers.redrawn().size(), 32);
   for (std::size_t i = 0; inputs > 1 && i < inputs; ++i) {
-    if (try_untimed(launcher, NextDraw::altered_in_part) == Status::wrong)
-      require_changed("one of its inputs was");
+    if (try_untimed(launcher, NextDraw::altered_in_part) != Status::wrong) continue;
+    stale = unchanged();
+    if (stale.empty()) return false;
   }
-  return false;
+  if (stale.empty()) return false;
+  refuse_as_stale(stale +
+                  " stayed the same when one of its inputs was altered, and the right one did not");
 }
 
 }  // namespace gpuhost::worker

@@ -49,7 +49,8 @@ class CallRounds {
     if (shortest_round_ns < budget_ns / 2 || watch_matters) {
       pace = {};
       for (int rounds_left = most_rounds; rounds_left > 0; --rounds_left) {
-        const Pace next = time_round(1 + (left_ns() / rounds_left - shortest_round_ns) / step_ns_);
+        const double affordable = 1 + (left_ns() / rounds_left - shortest_round_ns) / step_ns_;
+        const Pace next = time_round(std::max(affordable, warming_calls(first)));
         pace = {std::min(pace.host_ns, next.host_ns), std::min(pace.device_ns, next.device_ns)};
         if (left_ns() < shortest_round_ns) break;
       }
@@ -71,6 +72,13 @@ class CallRounds {
   std::int64_t operations() const {
     return sampled_.activity ? sampled_.activity->operations
                              : 1 + static_cast<std::int64_t>(sampled_.time.enqueue_ns / 2e3);
+  }
+
+  // An interpreter, and a thread that it hands work to, take some calls to reach their pace.
+  double warming_calls(Pace first) const {
+    constexpr double calls = 16, most_ns = 15e6;
+    const bool matters = launcher_.plugin.is_interpreted() && first.host_ns > first.device_ns;
+    return matters ? std::min(calls, most_ns / step_ns_) : 1;
   }
 
   // The calls share their inputs, so a launch that keeps its last answer does no work in later

@@ -141,6 +141,7 @@ void PluginCase::draw(const Draw& draw) {
 
 void PluginCase::forward_pass() {
   if (!has_forward_pass()) return;
+  device.wait();
   progress.enter(Phase::forward_pass);
   settle(services.hooks().forward_pass());
   device.wait();

@@ -21,9 +21,10 @@ KINDS: dict[str, type[Library]] = {"numpy": NumPy, "torch": Torch, "cupy": CuPy,
 
 def library_of(value: object) -> Library | None:
     """None if it is no array. No code of the value's own is run."""
-    for name, kind in KINDS.items():
-        if name in sys.modules and issubclass(type(value), kind(sys.modules[name]).array_types()):
-            return kind(sys.modules[name])
+    for name in filter(sys.modules.__contains__, KINDS):
+        library = KINDS[name](sys.modules[name])
+        if issubclass(type(value), library.array_types()):
+            return library
     return None
 
 
@@ -114,6 +115,11 @@ class Libraries:
 
     def unburdened(self) -> AbstractContextManager[None]:
         return self._in_each(lambda library: library.unburdened())
+
+    def unburdening(self, call: Callable[[], Any], draw: int) -> Callable[[], Any]:
+        for library in self:
+            call = library.unburdening(call, draw)
+        return call
 
     def for_reference(self, precise: bool) -> AbstractContextManager[None]:
         return self._in_each(lambda library: library.for_reference(precise))

@@ -148,6 +148,10 @@ class Library(abc.ABC):
         """Without what working_at() adds to the host's time, as far as the variant allows."""
         yield
 
+    def unburdening(self, call: Callable[[], Any], draw: int) -> Callable[[], Any]:
+        """The same for single launches on one draw, which it watches for itself."""
+        return call
+
     @contextlib.contextmanager
     def for_reference(self, precise: bool) -> Iterator[None]:
         """With the arithmetic that the case began with; or if `precise`, with the best."""

@@ -1,6 +1,7 @@
 import contextlib
 import copy
 import ctypes
+import functools
 import importlib
 import sys
 from collections.abc import Callable, Iterator
@@ -162,6 +163,10 @@ class Torch(Library):
         with self._default_device.lifted() if self._default_device else contextlib.nullcontext():
             yield
 
+    def unburdening(self, call: Callable[[], Any], draw: int) -> Callable[[], Any]:
+        mode = self._default_device
+        return functools.partial(mode.launch, call, draw) if mode else call
+
     @contextlib.contextmanager
     def for_reference(self, precise: bool) -> Iterator[None]:
         variants = self._first.now()
@@ -202,5 +207,6 @@ class Torch(Library):
 
     def release_cache(self, place: Place) -> None:
         cuda = self.module.cuda
-        if self._uses_gpu(place) and cuda.memory_reserved() > place.memory_bytes / 4:
+        counts = cuda.memory_stats_as_nested_dict() if self._uses_gpu(place) else {}
+        if counts and counts["reserved_bytes"]["all"]["current"] > place.memory_bytes / 4:
             cuda.empty_cache()

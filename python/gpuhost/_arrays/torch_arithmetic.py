@@ -4,13 +4,13 @@ import contextlib
 import math
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import torch
 from torch.overrides import TorchFunctionMode
 
-from .._trees import flatten, is_plain_container
+from .._trees import flatten, is_plain_container, mapped
 from .layout import ELEMENT_TYPES
 from .library import Roundings
 
@@ -28,12 +28,6 @@ PRODUCTS = {
     *("scaled_dot_product_attention", "multi_head_attention_forward"),
 }
 CUDNN_PREFIXES = ("conv", "lstm", "gru", "rnn_")
-
-
-def mapped(function: Callable[[Any], Any], value: Any) -> Any:
-    tree, leaves = flatten(value, is_plain_container)
-    changed = [function(one) for one in leaves]
-    return value if all(map(lambda a, b: a is b, leaves, changed)) else tree.build(changed)
 
 
 def may_use_tf32(name: str, allowed: tuple[bool, bool]) -> bool:

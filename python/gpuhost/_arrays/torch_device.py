@@ -64,7 +64,9 @@ def compiled_code_unburdened() -> Iterator[None]:
 class DefaultDevice:
     def __init__(self, device: str) -> None:
         self._device = torch.device(device)
-        self._is_needed = True
+        self._is_needed: bool | None = None  # until a call has been watched
+        self._launches = 0
+        self._watched_draws: set[int] = set()
 
     def __enter__(self) -> "DefaultDevice":
         self._device.__enter__()
@@ -88,10 +90,21 @@ class DefaultDevice:
 
         with reliance, replaced(torch, "get_default_device", asked):
             yield
-        self._is_needed = reliance.found
+        self._is_needed = self._is_needed or reliance.found
+
+    def _can_be_lifted(self) -> bool:
+        return self._is_needed is False and _get_current_function_mode() is self._mode
 
     def lifted(self) -> contextlib.AbstractContextManager[Any]:
-        if self._is_needed or _get_current_function_mode() is not self._mode:
-            return compiled_code_unburdened()
-        lifted: contextlib.AbstractContextManager[Any] = _pop_mode_temporarily()
-        return lifted
+        return _pop_mode_temporarily() if self._can_be_lifted() else compiled_code_unburdened()
+
+    def launch(self, call: Callable[[], Any], draw: int) -> Any:
+        """A launch that waits for the device has the host's pace in its time. The first may
+        compile, and the next on each draw shows whether that draw needs the mode."""
+        self._launches += 1
+        if self._launches == 1:
+            return call()
+        is_known = draw in self._watched_draws
+        self._watched_draws.add(draw)
+        with self.lifted() if is_known else self.watching():
+            return call()

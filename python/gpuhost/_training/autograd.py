@@ -11,6 +11,7 @@ from torch.autograd.graph import get_gradient_edge
 from .._arrays.layout import Layout, packed_strides
 
 Gradients = Sequence[Tensor | None]
+without_modes = torch._C.DisableTorchFunction
 
 
 @contextlib.contextmanager
@@ -60,10 +61,11 @@ def backward(
     pass that is given tensors, and not for one that is given their edges.
     """
     targets: Sequence[Any] = leaves
-    for leaf in leaves:
-        leaf.grad = None
-    if keeps_modes:
-        ends, targets = ([get_gradient_edge(one) for one in some] for some in (ends, leaves))
+    with without_modes():
+        for leaf in leaves:
+            leaf.grad = None
+        if keeps_modes:
+            ends, targets = ([get_gradient_edge(one) for one in some] for some in (ends, leaves))
     with torch._C._DisableAutocast():  # a caller's, which is meant for the forward pass
         if not is_reentrant:
             return tuple(torch.autograd.grad(ends, targets, given, allow_unused=True))

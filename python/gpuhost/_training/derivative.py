@@ -1,5 +1,6 @@
 """The gradients that a problem has, and its reference for them."""
 
+import contextlib
 import functools
 import weakref
 from collections.abc import Mapping, Sequence
@@ -12,13 +13,13 @@ from torch import Tensor
 from .._arrays import Libraries, layout_of, library_named
 from .._arrays.layout import Layout, NotPlain
 from .._arrays.torch_arithmetic import WIDER
-from .._arrays.values import copied
+from .._arrays.values import copied, detached
 from .._draws import Draw, Draws
 from .._errors import Refused
 from .._problem import GRADIENT_PREFIX, Function, Value
 from .._reference import SHAPE_VARIES, Precision, Reference, plain_results
 from .._results import Results
-from .autograd import backward, dense, drawn_gradients, gathered, graph_behind
+from .autograd import backward, dense, drawn_gradients, gathered, graph_behind, without_modes
 from .parameters import Trained, candidates_of, gradients_set_aside, trained_among
 
 
@@ -55,9 +56,10 @@ def call_tracked(
     function: Function, params: Mapping[str, Value], draws: Draws, values: Sequence[Any]
 ) -> tuple[Any, list[Tensor]]:
     """Its results, and a leaf for each input that requires a gradient. It may change the values."""
-    leaves = {index: values[index].detach().requires_grad_() for index in draws.trainable}
     alias = library_named("torch").writable
-    given = [alias(leaves[i]) if i in leaves else one for i, one in enumerate(values)]
+    with without_modes():
+        leaves = {index: values[index].detach().requires_grad_() for index in draws.trainable}
+        given = [alias(leaves[i]) if i in leaves else one for i, one in enumerate(values)]
     return plain_results(draws.bind(function, given)(**params)), list(leaves.values())
 
 
@@ -106,7 +108,7 @@ class DifferentiatedReference(Reference):
         self._derivative = derivative
 
     def _parameters_of(self, function: Function, values: Sequence[Any]) -> list[Tensor]:
-        """A module that has been widened is a copy."""
+        """A module that has been widened is a copy, and InDouble has a twin for any other."""
         pairs = [(one, values[index]) for index, one in self._draws.constants.items()]
         copies = {
             id(parameter): copy
@@ -114,24 +116,27 @@ class DifferentiatedReference(Reference):
             if isinstance(module, torch.nn.Module)
             for parameter, copy in zip(module.parameters(), wide.parameters(), strict=True)
         }
-        return [copies.get(id(one.tensor), one.tensor) for one in self._derivative.parameters]
+        own = [copies.get(id(one.tensor), one.tensor) for one in self._derivative.parameters]
+        return [one.requires_grad_() for one in own]  # which gives the twin
 
     def _evaluate(self, function: Function, values: Sequence[Any], precision: Precision) -> Any:
         derivative = self._derivative
         returned, inputs = call_tracked(function, self._params, self._draws, values)
-        arrays = self._arrays_of(returned, derivative.results)
-        ends = [arrays[end] for end in derivative.ends]
-        given = [values[place] for place in self._draws.gradients]
-        if [one.shape for one in ends] != [one.shape for one in given]:
-            raise Refused(SHAPE_VARIES)
-        with torch._C.DisableTorchFunction():
-            graph = graph_behind(ends)
-            if precision is Precision.DOUBLE and any(one.dtype in WIDER for one in graph.leaves):
-                raise TypeError("a weight has reached autograd in its own type")
         leaves = inputs + self._parameters_of(function, values)
-        with gradients_set_aside(list(map(weakref.ref, leaves))):
+        with contextlib.ExitStack() as stack:
+            with without_modes():
+                arrays = self._arrays_of(returned, derivative.results)
+                ends = [arrays[end] for end in derivative.ends]
+                given = [values[place] for place in self._draws.gradients]
+                if [one.shape for one in ends] != [one.shape for one in given]:
+                    raise Refused(SHAPE_VARIES)
+                graph = graph_behind(ends)
+                if precision is Precision.DOUBLE and any(
+                    one.dtype in WIDER for one in graph.leaves
+                ):
+                    raise TypeError("a weight has reached autograd in its own type")
+                stack.enter_context(gradients_set_aside(list(map(weakref.ref, leaves))))
             found = backward(ends, given, leaves, graph.is_reentrant, keeps_modes=True)
-            gradients = gathered(found, leaves)
-        detached = [one.detach() if isinstance(one, Tensor) else one for one in arrays]
-        likes = [layout_of(one.detach()) for one in leaves]
-        return derivative.results.build(detached), *map(dense, gradients, likes)
+            with without_modes():
+                gradients = map(dense, gathered(found, leaves), map(layout_of, leaves))
+                return derivative.results.build(list(map(detached, arrays))), *gradients
