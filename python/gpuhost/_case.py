@@ -4,20 +4,21 @@ import contextlib
 import functools
 import sys
 import time
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from . import _abi as abi
 from ._arrays import Libraries, layout_of, library_named, library_of, versions
 from ._arrays.jax import Jax
 from ._arrays.library import Library
-from ._check import Check, wanted_by_check
+from ._check import wanted_by_check
 from ._compilers import Fallbacks
 from ._draws import Draw, Draws, is_array, seed_for
 from ._errors import Refused, Wrong
 from ._host import Buffer, Host
 from ._inputs import Inputs
+from ._judge import Judge, Shared
 from ._outputs import Outputs
 from ._problem import (
     PASSES_PARAMETER,
@@ -25,31 +26,22 @@ from ._problem import (
     Function,
     Parameter,
     Problem,
+    Skip,
     Tolerance,
     Value,
     Variant,
     names_wanted,
     positional_names,
 )
-from ._reference import Reference, Survey
 from ._results import Results
 from ._trees import unpack
 from ._weights import Weights
 
 if TYPE_CHECKING:
-    from ._training.derivative import Derivative
     from ._training.passes import Passes
 
 # Entered before all else in a case, and left after it.
 Around = Callable[[Host], contextlib.AbstractContextManager[Any]]
-
-
-@dataclass
-class Shared:
-    """What the cases of one process have learnt of their reference."""
-
-    surveys: dict[str, Survey] = field(default_factory=dict)  # by the values of the parameters
-    derivative: "Derivative | None" = None  # only in bench, whose cases have the same modules
 
 
 class Case:
@@ -57,14 +49,9 @@ class Case:
         self.host, self._problem, self._variant = host, problem, variant
         is_default = not (problem.graded or problem.in_callers_process)
         self._libraries = Libraries(replace(host.place, is_default=is_default))
+        self._offered = {} if problem.in_callers_process else problem.parameters
         self._has_passes = problem.parameters.get("passes") is PASSES_PARAMETER
         self.passes = host.value("passes", PASSES_PARAMETER) if self._has_passes else "forward"
-        self._reference: Reference | None = None
-        self._results: Results | None = None
-        self._derivative: Derivative | None = None
-        # One of these judges a launch, unless bench was given neither.
-        self._survey: Survey | None = None
-        self._check: Check | None = None
         self._outputs: Outputs | None = None
         self._training: Passes | None = None
         self._tolerances: dict[Buffer, Tolerance | None] = {}  # the results, and then the gradients
@@ -75,9 +62,10 @@ class Case:
         self._endings = contextlib.ExitStack()
 
     def _params(self, function: Function, positional: int = 0) -> dict[str, Value]:
-        declared = self._problem.parameters
-        names = names_wanted(function, positional, declared)
-        return {name: self.host.value(name, declared[name]) for name in names}
+        return self._values(names_wanted(function, positional, self._offered))
+
+    def _values(self, names: list[str]) -> dict[str, Value]:
+        return {name: self.host.value(name, self._offered[name]) for name in names}
 
     def _built(self, function: Function | Deferred) -> Function:
         if not isinstance(function, Deferred):
@@ -99,65 +87,30 @@ class Case:
         self._endings.callback(self._remark, self._endings.enter_context(Fallbacks()))
         self._endings.callback(self._libraries.close)
         self._chosen = library_named(variant.library) if variant.library else None
+        if self.passes != "forward" and (
+            variant.takes_out or variant.library not in (None, "torch")
+        ):
+            raise Skip("a backward pass needs a variant that takes and returns PyTorch's tensors")
         if self._has_passes:
             from ._training.autograd import recording
 
             self._endings.enter_context(recording())
         self._libraries.enter()
         self._note_versions()
-        params = self._params(problem.inputs)
-        self._draws = Draws(problem, params, self._libraries, self.host.seed)
+        self._draws = Draws(problem, self._params(problem.inputs), self._libraries, self.host.seed)
+        self._judge = Judge(self.host, problem, self._draws, self._libraries)
         in_common = problem.reference, problem.check, self._draws.constants
         own = variant.function if problem.in_callers_process else None
         self._weights = Weights(in_common, own, self.host.place)
         self._endings.callback(self._weights.restore)
         if problem.reference is not None:
-            self._set_up_reference(self._built(problem.reference), params, shared)
+            reference = self._built(problem.reference)
+            params = self._params(reference, self._draws.count)
+            self._judge.use_reference(reference, params, self.passes != "forward", shared)
             self._weights.allow_changes_so_far()
         self._set_up_variant(self._built(variant.function))
         if problem.work is not None:
             self.host.declare(problem.work(**self._params(problem.work)))
-
-    def _differentiate(
-        self,
-        function: Function,
-        params: Mapping[str, Value],
-        whose: str,
-        known: "Derivative | None",
-    ) -> "Derivative":
-        from ._training.derivative import derivative_of
-
-        if self._variant.takes_out or self._variant.library not in (None, "torch"):
-            raise Refused(
-                "a backward pass needs a variant that takes and returns PyTorch's tensors"
-            )
-        with self._libraries.for_reference(precise=False):
-            self._derivative = known or derivative_of(function, params, self._draws, whose)
-        self._derivative.add_gradients_to(self._draws)
-        self._results = self._derivative.results
-        return self._derivative
-
-    def _set_up_reference(self, function: Function, params: object, shared: Shared) -> None:
-        own_params = self._params(function, self._draws.count)
-        parts = function, own_params, self._draws, self._libraries
-        if self.passes == "forward":
-            self._reference = Reference(*parts)
-        else:
-            from ._training.derivative import DifferentiatedReference
-
-            found = self._differentiate(function, own_params, "the reference's", shared.derivative)
-            shared.derivative = found if self._problem.in_callers_process else None
-            self._reference = DifferentiatedReference(*parts, found)
-        if self._problem.check is not None:
-            self._references_results = self._reference.results()
-        else:
-            point = repr((params, own_params, self.passes == "forward"))
-            if point not in shared.surveys:
-                shared.surveys[point] = self._reference.survey()
-                self._libraries.release_cache()
-            self._survey = shared.surveys[point]
-            self._references_results = self._survey.results
-        self._results = self._results or self._references_results
 
     def _signatures(self, function: Function) -> list[list[str]]:
         """bench's functions all go by the same names, since they share its options."""
@@ -168,21 +121,20 @@ class Case:
 
     def _set_up_variant(self, function: Function) -> None:
         problem, variant, count = self._problem, self._variant, self._draws.count
+        judge = self._judge
         keywords: dict[str, Any] = self._params(function, count)
         for name, values in variant.tune.items():
             keywords[name] = values[self.host.value(name, Parameter(next(iter(values))))]
         self._call = functools.partial(function, **keywords)
-        if self.passes != "forward" and self._derivative is None:
-            self._differentiate(function, keywords, "its", None)
+        if self.passes != "forward" and judge.derivative is None:
+            judge.differentiate(function, keywords, "its")
         signatures = self._signatures(function)
         self._inputs = Inputs(self.host, self._draws, variant, signatures, self._chosen)
         if problem.check is not None:
-            self._results = self._results or self._results_of_a_call()
-            names = wanted_by_check(problem.check, problem.parameters)
-            given = {name: self.host.value(name, problem.parameters[name]) for name in names}
-            self._check = Check(problem.check, given, self._results, self._draws, self._libraries)
-        if self._results is not None:
-            self._lend_outputs(function, self._results)
+            given = self._values(wanted_by_check(problem.check, self._offered))
+            judge.use_check(problem.check, given, judge.results or self._results_of_a_call())
+        if judge.results is not None:
+            self._lend_outputs(function, judge.results)
         self._returns = bool(self._outputs and self._outputs.returned)
         given_as = [self._chosen] if self._chosen else self._draws.libraries
         self._uses_jax = any(isinstance(one, Jax) for one in given_as)
@@ -201,7 +153,7 @@ class Case:
             made = [] if returned is None else unpack(returned)
             returned = [
                 *(one for one in made if not (is_array(one) and layout_of(one).address in lent)),
-                *(self.host.view(one, self._view_library()) for one in in_outs),
+                *map(self._view, in_outs),
             ]
         results = Results(returned, "its")
         self._inputs.store_first()  # a change to the constants must show in a checked launch
@@ -209,9 +161,12 @@ class Case:
 
     def _view_library(self) -> Library:
         library = self._chosen or next(filter(None, self._draws.libraries), None)
-        library = library or (self._results.library if self._results else None)
+        library = library or (results.library if (results := self._judge.results) else None)
         assert library is not None
         return library
+
+    def _view(self, buffer: Buffer) -> Any:
+        return self.host.view(buffer, self._view_library())
 
     def _given_outputs(self, function: Function) -> Any:
         if not names_wanted(function, self._draws.count, ["out"]):
@@ -220,20 +175,16 @@ class Case:
             raise Refused("it takes out, which needs a result")
         return self._outputs.as_argument(self._view_library())
 
-    def _require_shapes(self) -> None:
-        assert self._reference is not None
-        self._reference.require_shapes(self._draw, self._references_results)
-
     def _lend_outputs(self, function: Function, results: Results) -> None:
-        inputs = self._inputs
+        inputs, judge = self._inputs, self._judge
         self._outputs = outputs = Outputs(
             self.host,
             results,
             inputs,
-            is_sparse=self._check is not None,  # it is for that to say which elements are written
-            require_shapes=self._require_shapes if self._reference else None,
+            is_sparse=self._problem.check is not None,  # which says what must be written
+            require_shapes=(lambda: judge.require_shapes(self._draw)) if judge.reference else None,
         )
-        if (derivative := self._derivative) is not None:
+        if (derivative := judge.derivative) is not None:
             from ._training.passes import Passes
 
             outputs.lend_gradients(derivative.names(inputs.trainable_names), derivative.layouts)
@@ -257,8 +208,8 @@ class Case:
 
     def draw(self, number: int, flags: int) -> None:
         draw = Draw(number, bool(flags & abi.DRAW_SIGNED), flags >> 16, flags >> 8 & 0xFF)
-        if draw.signed and self._reference is not None:
-            self._reference.require_defined(draw)
+        if draw.signed and self._judge.reference is not None:
+            self._judge.reference.require_defined(draw)
         self._inputs.store(draw)
         self._draw = draw
         if self._training is None:
@@ -320,12 +271,6 @@ class Case:
         self._note_versions()
         if not self.host.wants(abi.WANTS_RUN | abi.WANTS_VERDICT):
             self._weights.require_unchanged()
-        if self._check is not None:
-            arrays = [self.host.view(one, self._view_library()) for one in self._tolerances]
-            is_damaged = self.host.wants(abi.WANTS_VERDICT)
-            (self._check.judge_damaged if is_damaged else self._check.judge)(arrays, self._draw)
-        elif self._reference is not None and self._survey is not None:
-            graded = self._problem.graded
-            self._reference.compare(self.host, self._draw, self._survey, self._tolerances, graded)
-        elif not self._launched:
+        if not self._judge.can_judge and not self._launched:
             raise Wrong("nothing has run")
+        self._judge.judge(self._draw, self._tolerances, self._view)

@@ -7,9 +7,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from . import _abi as abi
-from ._case import Around, Case, Shared
+from ._case import Around, Case
 from ._errors import HostFailed, Wrong, describe, print_traceback
 from ._host import Host
+from ._judge import Shared
 from ._problem import Parameter, Problem, Skip, Variant
 
 
@@ -111,6 +112,10 @@ class Descriptor:
     @property
     def interrupted(self) -> bool:
         return self._interrupted
+
+    def close(self) -> None:
+        """Its callbacks refer to it, so it would hold the problem until cycles are collected."""
+        vars(self).clear()
 
     def _guard(self, step: Callable[..., None], *arguments: Any) -> int:
         assert self._case is not None

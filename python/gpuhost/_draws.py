@@ -76,7 +76,7 @@ class Draws:
     def __init__(
         self, problem: Problem, params: Mapping[str, Value], libraries: Libraries, seed: int
     ) -> None:
-        self._problem, self._params = problem, params
+        self._problem, self.params = problem, params
         self._libraries, self._seed = libraries, seed
         self._own_names = names_wanted(problem.inputs, 0, {"seed", "device", "draw"} - set(params))
         self.gradients: dict[int, str] = {}  # the names of the results' gradients
@@ -119,9 +119,8 @@ class Draws:
         are_alike = self._problem.in_callers_process or (
             self._glance(self.get(Draw(0))) == self._glance(self.get(Draw(1)))
         )
-        self._draw_gradients = lambda number: make(
-            seed_for(self._seed, ("gradients", 0 if are_alike else number))
-        )
+        seed = seed_for(self._seed, "gradients")
+        self._draw_gradients = lambda number: make(seed_for(seed, 0 if are_alike else number))
         first = self._draw_gradients(0)
         self._kept = {Draw(): self._kept[Draw()] + first} if Draw() in self._kept else {}
         self.gradients = dict(enumerate(names, len(self.paths)))
@@ -154,7 +153,7 @@ class Draws:
             if not self._problem.in_callers_process:
                 self._libraries.seed(seed)
             made = self._problem.inputs(
-                **self._params, **{name: own[name] for name in self._own_names}
+                **self.params, **{name: own[name] for name in self._own_names}
             )
             # A library that it has only now imported was not seeded.
             if not self._libraries.enter():

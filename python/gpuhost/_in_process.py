@@ -168,7 +168,9 @@ def run(
             text = library.gpuhost_bench(
                 descriptor.plugin, json.dumps(asked).encode(), gpu is not None and is_profiled()
             )
-    if descriptor.interrupted:
+    is_interrupted = descriptor.interrupted
+    descriptor.close()
+    if is_interrupted:
         raise KeyboardInterrupt
     reply: dict[str, Any] = json.loads(text)
     if "error" in reply:

@@ -1,3 +1,4 @@
+import collections
 import os
 import re
 import signal
@@ -191,17 +192,18 @@ def test_a_table_calls_nothing_ok_that_was_not_checked(x):
 
 
 def test_the_functions_of_a_table_share_their_reference(x):
-    def calls_for(functions):
-        calls = []
-        table = gpuhost.bench(functions, x, reference=lambda x: calls.append(1) or np.negative(x))
-        assert {one.status for one in table.values()} == {"ok"}
-        return len(calls)
+    calls = collections.Counter()
 
-    # One that was interrupted on altered inputs is tried on up to three more, at two calls each.
-    many = {f"f{i}": lambda y: -y for i in range(3)} | {"f3": np.negative}
-    assert min(calls_for(many) for _ in range(5)) == min(
-        calls_for({"f": np.negative}) for _ in range(5)
-    )
+    def reference(x):
+        calls[float(x[0, 0])] += 1
+        return np.negative(x)
+
+    functions = {"a": lambda y: -y, "b": np.negative, "c": lambda z: z * -1}
+    assert {one.status for one in gpuhost.bench(functions, x, reference=reference).values()} == {
+        "ok"
+    }
+    # In its own type and in double: on the caller's values, and on two alterations of them.
+    assert list(calls.values())[:3] == [2, 2, 2]
 
 
 def test_an_option_may_use_any_functions_names(x):

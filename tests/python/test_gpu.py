@@ -1,5 +1,9 @@
 """The libraries that need a GPU."""
 
+import os
+import subprocess
+import sys
+
 import gpuhost
 import pytest
 from support import PLUGINS, QUICK, assert_case, cases, every_variant, needs, write
@@ -74,3 +78,22 @@ def test_bench_in_cupy_and_jax(monkeypatch):
         stale = gpuhost.bench(lambda x, y=kept: (-x, y)[1], x, reference=xp.sqrt)
         assert stale.message.startswith("its answer stayed the same"), stale
         assert xp.isfinite(kept).all()
+
+
+def test_gradients_in_jax():
+    script = """
+        import gpuhost, jax
+        def with_gradients(function):
+            def passes(dy, *inputs):
+                y, pull_back = jax.vjp(function, *inputs)
+                return {"y": y, "grad": pull_back(dy)}
+            return jax.jit(passes)
+        arguments = jax.random.normal(jax.random.key(0), (2, 256, 256))
+        for gate in (lambda s: s, jax.lax.stop_gradient):
+            function = with_gradients(lambda x: x * gate(jax.nn.sigmoid(x)))
+            print(gpuhost.bench(function, *arguments, reference=with_gradients(jax.nn.silu)).status)
+        """
+    command = [sys.executable, write("recipe.py", script)]
+    environment = {**os.environ, "XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    assert done.stdout.split() == ["ok", "wrong"], done.stderr

@@ -12,3 +12,12 @@ def test_other_timers_and_loads():
     graph = cases(*run, "--set", "timer=graph", "--set", "cache=warm")["fused"]
     assert_case(graph, "skipped", "no graph")
     assert cases(*run, "--profile")["fused"]["launches"] == 1
+
+
+def test_a_backward_pass_under_other_timers():
+    run = ["run", ROOT / "examples/rms_norm/rms_norm.py", "--filter", "fused"]
+    run += ["--set", "passes=backward", "--set", "rows=512"]
+    assert_case(cases(*run, "--set", "timer=events")["fused"], "ok")
+    assert_case(cases(*run, "--set", "load=sustained")["fused"], "skipped", "cannot restore")
+    kernels = cases(*run)["fused"]["activity"]["kernels"]
+    assert "backward_rows" in str(kernels) and "forward_rows" not in str(kernels)

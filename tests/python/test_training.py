@@ -2,8 +2,10 @@
 
 import copy
 import functools
+import gc
 import time
 import types
+import weakref
 
 import gpuhost
 import pytest
@@ -441,6 +443,20 @@ def test_with_no_reference_it_is_unverified(leaf):
     assert str(result).startswith("unverified: backward in ") and "768 B saved" in str(result)
 
 
+@pytest.mark.parametrize("passes", PASSES)
+def test_nothing_is_held_afterwards(leaf, device, passes):
+    module, x, seen = nn.Linear(8, 8, device=device), leaf(4, 8), []
+    module.register_forward_hook(lambda _, given, y: seen.extend(map(weakref.ref, (*given, y))))
+    gc.disable()
+    try:
+        gpuhost.verify(module, x, reference=module, passes=passes)
+        seen += map(weakref.ref, (x, module, module.weight))
+        del module, x
+        assert not [one() for one in seen if one() is not None]
+    finally:
+        gc.enable()
+
+
 def test_nothing_to_differentiate(leaf):
     assert "requires_grad=True" in refusal(torch.sin, leaf(8).detach(), reference=torch.sin)
     with pytest.raises(ValueError, match="passes is"):
@@ -473,3 +489,32 @@ def test_fused_attention_passes_against_plain_attention(leaf, dtype):
         lambda dy, *all: tuple(1.05 * one for one in torch.func.vjp(plain, *all)[1](dy)), plain
     )
     assert "grad of q[" in refusal(unscaled_slope, *arguments, reference=plain)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+@pytest.mark.parametrize("cancelled", [64, 192])
+def test_a_gradient_that_cancels_to_nothing_is_allowed_its_noise(leaf, dtype, cancelled):
+    """As that of a bias before a batch norm does, and that of the keys' bias in attention."""
+
+    def finish(y):
+        first = y[:, :cancelled]
+        return torch.cat([first - first.mean(0), y[:, cancelled:]], 1).tanh()
+
+    def reference(x, bias):
+        return finish(x + bias)
+
+    def summing(how):
+        add = with_backward(lambda dy, *_: (dy, how(dy).to(dtype)), torch.add)
+        return lambda x, bias: finish(add(x, bias))
+
+    def in_turn(dy):
+        return functools.reduce(torch.add, dy.float().flip(0))
+
+    def noisier(dy):
+        return (dy.float() * 1.3).to(dtype).float().sum(0) / 1.3
+
+    arguments = leaf(1024, 192, dtype=dtype), leaf(192, dtype=dtype)
+    for how in (in_turn, noisier):
+        gpuhost.verify(summing(how), *arguments, reference=reference, passes="both")
+    lacks_rows = summing(lambda dy: torch.cat([dy[32:, :64].sum(0), dy[:, 64:].sum(0)]))
+    assert "grad of bias[" in refusal(lacks_rows, *arguments, reference=reference)

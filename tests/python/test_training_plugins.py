@@ -137,7 +137,7 @@ def test_check_reports_and_compare(plugin_with):
 
 def test_what_cannot_be_differentiated_says_so(plugin_with):
     plugin = plugin_with("@plugin.DEVICE\ndef writes(x, w, out):\n    out.copy_(x**3 * w)\n")
-    assert_case(cases("run", plugin)["writes"], "error", "takes and returns PyTorch's tensors")
+    assert_case(cases("run", plugin)["writes"], "skipped", "takes and returns PyTorch's tensors")
     write("taken.py", PLUGIN.replace("n=gpuhost", "passes=3, n=gpuhost"))
     assert "that name is taken" in gpuhost("list", "taken.py").stderr
 

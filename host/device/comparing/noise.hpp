@@ -16,6 +16,7 @@ struct GroupNoise {
   std::uint16_t flipped;  // the same, when the inputs' signs are flipped
   std::uint16_t row;      // the greater of those two, over its stretch
   std::uint16_t own;      // the reference's own error, in roundings
+  std::uint16_t cancelled;  // the size of terms that add up to nothing, whatever the inputs
 };
 
 // Before any run it is empty, and each element has its own size.
@@ -66,7 +67,7 @@ struct ElementSize {
   // theirs: enough for the tail of a GELU that is written in steps, but not to hide a softmax's.
   GPUHOST_ANYWHERE Level among(const GroupNoise& group) const {
     const Level lent = group.pooled != 0 ? group.pooled : group.row;
-    return size == 0 ? lent : higher(size, lower(lent, size + 5 * octave));
+    return higher(size == 0 ? lent : higher(size, lower(lent, size + 5 * octave)), group.cancelled);
   }
 };
 
@@ -200,11 +201,25 @@ struct NoisePass {
     }
   }
 
+  // The gradient of a bias before a batch norm is zero, so no jitter shows its terms. Their
+  // rounding does: it leaves a trace in the truth, and one that is vastly greater in the yardstick.
+  GPUHOST_ANYWHERE Level cancelled_terms(const Span& span, Level rms) const {
+    GeometricMean traces;
+    for (std::uint64_t i = span.first; rms != 0 && i < span.last; ++i) {
+      const Level error = level_of(references.own_error(i, truth(i)));
+      if (error > rms + 16 * octave) traces.add(error);
+    }
+    if (2 * static_cast<std::uint64_t>(traces.count) < span.size()) return 0;
+    return traces.deviation() + (references.counting_format().digits + 1) * octave;
+  }
+
   GPUHOST_ANYWHERE void pool(const Span& span, GroupNoise& group, NoiseTotals& total) const {
     const Level rms = rms_of(span);
     // A few elements may all be small by chance.
     const auto chance = static_cast<Level>(16 / span.size()) * octave;
     group.cap = lower(higher(rms, noise.typical_size) + chance, highest_level);
+    const Level cancelled = cancelled_terms(span, rms);
+    group.cancelled = cancelled != 0 ? lower(cancelled + chance / 4, highest_level) : 0;
     GeometricMean terms;
     for (std::uint64_t i = span.first; i < span.last; ++i) {
       const ElementSize element(references, noise, group.cap, span, i, truth(i));

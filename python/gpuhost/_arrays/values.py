@@ -43,10 +43,13 @@ def resembles(wide: Any, own: Any) -> bool:
     if count == 0:
         return True
     truth, given = (widened(one.reshape(-1)[:: count >> 14 | 1]) for one in (wide, own))
-    if float(abs(truth).max()) <= float(abs(given).max()) / 1024:
+    gap, size = abs(truth - given), abs(given)
+    small = size.mean() / 8
+    if bool(gap.max() <= small):
+        return True
+    if float(abs(truth).max()) <= float(size.max()) / 1024:
         return True  # it is zero, but for the reference's noise
-    gap = abs(truth - given)
-    differs = (gap > 0.75 * (abs(truth) + abs(given))) & (gap > abs(given).mean() / 8)
+    differs = (gap > 0.75 * (abs(truth) + size)) & (gap > small)
     differs &= abs(truth) < 1e100  # a mask of the type's lowest value
     return 4 * int((differs | ((truth != truth) & (given == given))).sum()) <= len(given)
 

@@ -1,0 +1,102 @@
+"""What says whether a launch is right: a problem's reference, or its own check."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from . import _abi as abi
+from ._arrays import Libraries
+from ._check import Check
+from ._draws import Draw, Draws
+from ._host import Buffer, Host
+from ._problem import Function, Problem, Tolerance, Value
+from ._reference import Reference, Survey
+from ._results import Results
+
+if TYPE_CHECKING:
+    from ._training.derivative import Derivative
+
+
+@dataclass
+class Shared:
+    """What the cases of one process have learnt of their reference."""
+
+    surveys: dict[str, Survey] = field(default_factory=dict)  # by the values of the parameters
+    derivative: "Derivative | None" = None  # only in bench, whose cases have the same modules
+
+
+class Judge:
+    """It has nothing to judge by if bench was given neither."""
+
+    def __init__(self, host: Host, problem: Problem, draws: Draws, libraries: Libraries) -> None:
+        self._host, self._problem, self._draws, self._libraries = host, problem, draws, libraries
+        self.results: Results | None = None  # that a launch must give
+        self.derivative: Derivative | None = None
+        self.reference: Reference | None = None
+        self._survey: Survey | None = None
+        self._check: Check | None = None
+
+    @property
+    def can_judge(self) -> bool:
+        return self._survey is not None or self._check is not None
+
+    def differentiate(
+        self,
+        function: Function,
+        params: Mapping[str, Value],
+        whose: str,
+        known: "Derivative | None" = None,
+    ) -> "Derivative":
+        """A launch must give the gradients that `function` has."""
+        from ._training.derivative import derivative_of
+
+        with self._libraries.for_reference(precise=False):
+            self.derivative = known or derivative_of(function, params, self._draws, whose)
+        self.derivative.add_gradients_to(self._draws)
+        self.results = self.derivative.results
+        return self.derivative
+
+    def use_reference(
+        self, function: Function, params: Mapping[str, Value], backward: bool, shared: Shared
+    ) -> None:
+        parts = function, params, self._draws, self._libraries
+        if backward:
+            from ._training.derivative import DifferentiatedReference
+
+            derivative = self.differentiate(function, params, "the reference's", shared.derivative)
+            shared.derivative = derivative if self._problem.in_callers_process else None
+            self.reference = DifferentiatedReference(*parts, derivative)
+        else:
+            self.reference = Reference(*parts)
+        if self._problem.check is not None:
+            self._references_results = self.reference.results()
+        else:
+            point = repr((self._draws.params, params, backward))
+            if point not in shared.surveys:
+                shared.surveys[point] = self.reference.survey()
+                self._libraries.release_cache()
+            self._survey = shared.surveys[point]
+            self._references_results = self._survey.results
+        self.results = self.results or self._references_results
+
+    def use_check(self, function: Function, params: Mapping[str, Value], results: Results) -> None:
+        self.results = results
+        self._check = Check(function, params, results, self._draws, self._libraries)
+
+    def require_shapes(self, draw: Draw) -> None:
+        assert self.reference is not None
+        self.reference.require_shapes(draw, self._references_results)
+
+    def judge(
+        self,
+        draw: Draw,
+        tolerances: Mapping[Buffer, Tolerance | None],
+        view: Callable[[Buffer], Any],
+    ) -> None:
+        """Raises Wrong. The buffers are the results, and then the gradients."""
+        if self._check is not None:
+            is_damaged = self._host.wants(abi.WANTS_VERDICT)
+            judge = self._check.judge_damaged if is_damaged else self._check.judge
+            judge(list(map(view, tolerances)), draw)
+        elif self.reference is not None and self._survey is not None:
+            self.reference.compare(self._host, draw, self._survey, tolerances, self._problem.graded)
