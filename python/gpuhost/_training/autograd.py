@@ -52,25 +52,33 @@ def backward(
     given: Sequence[Tensor],
     leaves: Sequence[Tensor],
     is_reentrant: bool,
-    keeps_modes: bool = False,
+    targets: Sequence[Any] = (),
 ) -> Gradients:
-    """Pass what it returns to `gathered`.
+    """Pass what it returns to `gathered`. `targets` may stand in for the leaves.
 
     autograd.grad spares the copy that `.grad` takes of a gradient which is shared or is laid out
-    otherwise, as a model does for its activations. PyTorch lifts any function mode for a backward
-    pass that is given tensors, and not for one that is given their edges.
+    otherwise, as a model does for its activations.
     """
-    targets: Sequence[Any] = leaves
     with without_modes():
         for leaf in leaves:
             leaf.grad = None
-        if keeps_modes:
-            ends, targets = ([get_gradient_edge(one) for one in some] for some in (ends, leaves))
     with torch._C._DisableAutocast():  # a caller's, which is meant for the forward pass
         if not is_reentrant:
-            return tuple(torch.autograd.grad(ends, targets, given, allow_unused=True))
+            return tuple(torch.autograd.grad(ends, targets or leaves, given, allow_unused=True))
         torch.autograd.backward(ends, given)
     return [None] * len(leaves)
+
+
+def reference_backward(
+    ends: Sequence[Tensor], given: Sequence[Tensor], leaves: Sequence[Tensor], is_reentrant: bool
+) -> list[Tensor | None]:
+    """On this thread, and in its function modes, which PyTorch lifts unless it is given edges."""
+    with without_modes():
+        edges, targets = ([get_gradient_edge(one) for one in some] for some in (ends, leaves))
+    with torch.autograd.set_multithreading_enabled(False):
+        found = backward(edges, given, leaves, is_reentrant, targets)
+    with without_modes():
+        return gathered(found, leaves)
 
 
 def gathered(returned: Gradients, leaves: Sequence[Tensor]) -> list[Tensor | None]:

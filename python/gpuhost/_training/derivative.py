@@ -19,7 +19,7 @@ from .._errors import Refused
 from .._problem import GRADIENT_PREFIX, Function, Value
 from .._reference import SHAPE_VARIES, Precision, Reference, plain_results
 from .._results import Results
-from .autograd import backward, dense, drawn_gradients, gathered, graph_behind, without_modes
+from .autograd import dense, drawn_gradients, graph_behind, reference_backward, without_modes
 from .parameters import Trained, candidates_of, gradients_set_aside, trained_among
 
 
@@ -81,7 +81,7 @@ def derivative_of(
     leaves = inputs + [one.held() for one in candidates]
     with gradients_set_aside([one.held for one in candidates]):
         ones = list(map(torch.ones_like, tensors))
-        gradients = gathered(backward(tensors, ones, leaves, graph.is_reentrant), leaves)
+        gradients = reference_backward(tensors, ones, leaves, graph.is_reentrant)
     del returned, arrays, ends, tensors, graph, leaves
     parameters = list(trained_among(candidates, gradients[len(inputs) :]).values())
     try:
@@ -136,7 +136,7 @@ class DifferentiatedReference(Reference):
                 ):
                     raise TypeError("a weight has reached autograd in its own type")
                 stack.enter_context(gradients_set_aside(list(map(weakref.ref, leaves))))
-            found = backward(ends, given, leaves, graph.is_reentrant, keeps_modes=True)
+            found = reference_backward(ends, given, leaves, graph.is_reentrant)
             with without_modes():
-                gradients = map(dense, gathered(found, leaves), map(layout_of, leaves))
+                gradients = map(dense, found, map(layout_of, leaves))
                 return derivative.results.build(list(map(detached, arrays))), *gradients
