@@ -13,6 +13,11 @@ from .layout import ALIGNMENT, Layout, NotPlain, element_type
 from .library import Library, Place, Roundings, Usage
 
 
+def intrusive_count(address: int) -> int:
+    """PyTorch 2.6 gives it only if it is built for CUDA. It follows the object's vtable pointer."""
+    return ctypes.c_uint32.from_address(address + 8).value
+
+
 class Torch(Library):
     _default_device: Any = None  # a DefaultDevice, while the case has one
 
@@ -73,7 +78,8 @@ class Torch(Library):
         return int(storage.data_ptr())
 
     def holders(self, storage: Any) -> tuple[int, ...]:
-        return sys.getrefcount(storage), self.module._C._storage_Use_Count(storage._cdata)
+        count = getattr(self.module._C, "_storage_Use_Count", intrusive_count)
+        return sys.getrefcount(storage), count(storage._cdata)
 
     def lone_storage(self) -> Any:
         return self.storage(self.module.empty(1, device="cpu"))
