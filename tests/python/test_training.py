@@ -256,6 +256,24 @@ def test_parameters_that_only_the_graph_shows(leaf, device):
     assert "grad of parameter" in refusal(lambda x: held.wrong(x), leaf(16, 32), **options)
 
 
+def test_a_weight_with_a_history_is_a_parameter_and_keeps_it(leaf):
+    source = leaf(8)
+    weight = source.exp()
+    options = {"reference": lambda x: x * weight, "passes": "both"}
+    result = gpuhost.bench(lambda x: weight * x, leaf(4, 8), **options)
+    assert (result.status, result.record["truth"]) == ("ok", "f64"), result
+    assert "is missing" in refusal(lambda x: x * weight.detach(), leaf(4, 8), **options)
+    weight.sum().backward()
+    assert torch.equal(source.grad, weight)
+
+
+def test_a_weight_that_double_precision_cannot_follow(leaf):
+    held = types.SimpleNamespace(weight=leaf(8).clone())
+    options = {"reference": lambda x: x * held.weight, "passes": "both"}
+    result = gpuhost.bench(lambda x: held.weight * x, leaf(4, 8), **options)
+    assert (result.status, result.record["truth"]) == ("ok", "f32"), result
+
+
 def test_parameters_that_cannot_be_paired(leaf, device):
     norm = nn.LayerNorm(8, device=device)
     said = refusal(norm, leaf(4, 8), reference=lambda x: F.layer_norm(x, [8]))

@@ -1,7 +1,7 @@
 """Backward passes as a training step makes them, and the graphs that they run on."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -21,11 +21,11 @@ def recording() -> Iterator[None]:
         yield
 
 
-def nodes_behind(ends: Sequence[Tensor]) -> list[Any]:
+def nodes_behind(ends: Sequence[Tensor], stops: Container[Any] = ()) -> list[Any]:
     nodes = list(dict.fromkeys(one.grad_fn for one in ends if one.grad_fn is not None))
     seen = set(nodes)
     for node in nodes:
-        for earlier, _ in node.next_functions:
+        for earlier, _ in () if node in stops else node.next_functions:
             if earlier is not None and earlier not in seen:
                 seen.add(earlier)
                 nodes.append(earlier)
@@ -37,14 +37,24 @@ class Graph(NamedTuple):
     is_reentrant: bool  # it has a checkpoint of the older kind, which autograd.grad refuses
 
 
-def graph_behind(ends: Sequence[Tensor]) -> Graph:
-    nodes = nodes_behind(ends)
+def graph_behind(ends: Sequence[Tensor], given: Sequence[Tensor] = ()) -> Graph:
+    """It begins at any of `given`, which count as leaves: the graph behind them is the caller's."""
+    nodes = nodes_behind(ends, {one.grad_fn for one in given})
     # The last node to be reached is that of the first operation.
     leaves = [one.variable for one in reversed(nodes) if one.name().endswith("::AccumulateGrad")]
     return Graph(
-        leaves + [one for one in ends if one.is_leaf],
+        leaves
+        + [one for one in given if one.grad_fn in nodes]
+        + [one for one in ends if one.is_leaf],
         any("CheckpointFunction" in one.name() for one in nodes),
     )
+
+
+def take_grad(tensor: Tensor) -> Tensor | None:
+    if not tensor.is_leaf:
+        return None
+    gradient, tensor.grad = tensor.grad, None
+    return gradient
 
 
 def backward(
@@ -61,7 +71,7 @@ def backward(
     """
     with without_modes():
         for leaf in leaves:
-            leaf.grad = None
+            take_grad(leaf)
     with torch._C._DisableAutocast():  # a caller's, which is meant for the forward pass
         if not is_reentrant:
             return tuple(torch.autograd.grad(ends, targets or leaves, given, allow_unused=True))
@@ -85,7 +95,7 @@ def gathered(returned: Gradients, leaves: Sequence[Tensor]) -> list[Tensor | Non
     """With what a nested backward pass has left in `.grad`, which is cleared."""
     gradients = []
     for gradient, leaf in zip(returned, leaves, strict=True):
-        left, leaf.grad = leaf.grad, None
+        left = take_grad(leaf)
         gradients.append(
             gradient if left is None else left if gradient is None else gradient + left
         )

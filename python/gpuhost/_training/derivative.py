@@ -17,10 +17,10 @@ from .._arrays.values import copied, detached
 from .._draws import Draw, Draws
 from .._errors import Refused
 from .._problem import GRADIENT_PREFIX, Function, Value
-from .._reference import SHAPE_VARIES, Precision, Reference, plain_results
+from .._reference import SHAPE_VARIES, Precision, Reference, Truth, plain_results
 from .._results import Results
 from .autograd import dense, drawn_gradients, graph_behind, reference_backward, without_modes
-from .parameters import Trained, candidates_of, gradients_set_aside, trained_among
+from .parameters import Trained, candidates_of, derived_weights, gradients_set_aside, trained_among
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,7 @@ def call_tracked(
 def derivative_of(
     function: Function, params: Mapping[str, Value], draws: Draws, whose: str
 ) -> Derivative:
+    derived = derived_weights(function, draws.settings)
     returned, inputs = call_tracked(function, params, draws, list(map(copied, draws.get(Draw()))))
     results = Results(returned, whose)
     arrays = dict(enumerate(results.arrays_in(returned, len(results.layouts))))
@@ -76,7 +77,7 @@ def derivative_of(
             "backward pass; make an input with requires_grad=True"
         )
     places, tensors = list(ends), list(ends.values())
-    graph = graph_behind(tensors)
+    graph = graph_behind(tensors, derived)
     candidates = candidates_of(function, draws.settings, graph.leaves, inputs)
     leaves = inputs + [one.held() for one in candidates]
     with gradients_set_aside([one.held for one in candidates]):
@@ -106,6 +107,7 @@ class DifferentiatedReference(Reference):
     ) -> None:
         super().__init__(function, params, draws, libraries)
         self._derivative = derivative
+        self._reached: list[bool] = []  # by its last run
 
     def _parameters_of(self, function: Function, values: Sequence[Any]) -> list[Tensor]:
         """A module that has been widened is a copy, and InDouble has a twin for any other."""
@@ -118,6 +120,11 @@ class DifferentiatedReference(Reference):
         }
         own = [copies.get(id(one.tensor), one.tensor) for one in self._derivative.parameters]
         return [one.requires_grad_() for one in own]  # which gives the twin
+
+    def _in_double(self, *arguments: Any) -> dict[int, Truth]:
+        """A gradient that has been lost there would pass for one that is zero."""
+        truths = super()._in_double(*arguments)
+        return truths if self._reached == self._derivative.reached else {}
 
     def _evaluate(self, function: Function, values: Sequence[Any], precision: Precision) -> Any:
         derivative = self._derivative
@@ -137,6 +144,7 @@ class DifferentiatedReference(Reference):
                     raise TypeError("a weight has reached autograd in its own type")
                 stack.enter_context(gradients_set_aside(list(map(weakref.ref, leaves))))
             found = reference_backward(ends, given, leaves, graph.is_reentrant)
+            self._reached = [one is not None for one in found]
             with without_modes():
                 gradients = map(dense, found, map(layout_of, leaves))
                 return derivative.results.build(list(map(detached, arrays))), *gradients

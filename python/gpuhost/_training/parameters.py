@@ -10,6 +10,7 @@ from torch.utils.weak import TensorWeakRef
 
 from .._errors import Refused
 from .._weights import reachable
+from .autograd import take_grad
 
 
 class Candidate(NamedTuple):
@@ -35,16 +36,23 @@ class Trained(NamedTuple):
         return self.is_like(other) and torch.equal(self.tensor, other.tensor.to(self.tensor.device))
 
 
+def derived_weights(function: Any, constants: Any) -> list[Tensor]:
+    """Before a call: the tensors in its reach that have a history, as one that was cast has."""
+    return [one for one in reachable((function, constants), Tensor) if one.grad_fn is not None]
+
+
 def candidates_of(
     function: Any, constants: Any, leaves: Sequence[Tensor], inputs: Sequence[Tensor]
 ) -> list[Candidate]:
     """Those that it, or a constant argument, refers to; and then the other leaves of its graph."""
     found: dict[int, Candidate] = {}
     kinds = torch.nn.Module, Tensor
-    for holder in (*reachable(function, kinds), *reachable(constants, kinds), *leaves):
+    holders = reachable(function, kinds) + reachable(constants, kinds)
+    holders = [one for one in holders if not isinstance(one, Tensor) or one.is_leaf]
+    for holder in (*holders, *leaves):
         named = [("parameter", holder)] if isinstance(holder, Tensor) else holder.named_parameters()
         for name, tensor in named:
-            if tensor.requires_grad and tensor.is_leaf and id(tensor) not in found:
+            if tensor.requires_grad and id(tensor) not in found:
                 plain_name = name.replace("_orig_mod.", "")  # of a compiled module
                 found[id(tensor)] = Candidate(plain_name, TensorWeakRef(tensor), holder is function)
     return [one for key, one in found.items() if key not in map(id, inputs)]
@@ -53,12 +61,12 @@ def candidates_of(
 @contextlib.contextmanager
 def gradients_set_aside(held: Sequence[Callable[[], Any]]) -> Iterator[None]:
     """Each tensor's `.grad` is the same object afterwards, and has not been added to."""
-    callers = [one().grad for one in held]
+    callers = [take_grad(one()) for one in held]
     try:
         yield
     finally:
         for one, gradient in zip(held, callers, strict=True):
-            if (tensor := one()) is not None:
+            if (tensor := one()) is not None and tensor.is_leaf:
                 tensor.grad = gradient
 
 

@@ -14,7 +14,14 @@ from .._problem import Function
 from .._trees import flatten
 from .autograd import Gradients, backward, dense, gathered, graph_behind
 from .derivative import Derivative
-from .parameters import Candidate, candidates_of, gradients_set_aside, paired, trained_among
+from .parameters import (
+    Candidate,
+    candidates_of,
+    derived_weights,
+    gradients_set_aside,
+    paired,
+    trained_among,
+)
 from .saved import saved_bytes
 
 
@@ -34,6 +41,7 @@ class Passes:
         self._inputs, self._outputs = inputs, outputs
         self._derivative, self._endings = derivative, endings
         self._places: list[int] = []  # of the ends, among its results and then its in-outs
+        self._derived = derived_weights(function, inputs.settings)
         self._is_reentrant = False
         self._candidates: list[Candidate] = []
         self._parameters: list[Tensor] = []  # all the candidates, until they are paired
@@ -57,7 +65,7 @@ class Passes:
     def _explore(self, ends: Sequence[Tensor], leaves: Sequence[Any]) -> None:
         identities = list(map(id, leaves))
         self._places = [identities.index(id(end)) for end in ends]
-        graph = graph_behind(ends)
+        graph = graph_behind(ends, self._derived)
         self._is_reentrant = graph.is_reentrant
         inputs = self._inputs
         self._candidates = candidates_of(
