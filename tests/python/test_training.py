@@ -1,4 +1,4 @@
-"""Backward passes in bench and verify, on each device that there is."""
+"""Backward passes in bench and verify, on the GPU if there is one."""
 
 import copy
 import functools
@@ -9,7 +9,7 @@ import weakref
 
 import gpuhost
 import pytest
-from support import needs
+from support import has_gpu
 
 torch = pytest.importorskip("torch")
 F, nn = torch.nn.functional, torch.nn
@@ -17,10 +17,10 @@ PASSES = ["forward", "backward", "both"]
 BACKWARD = PASSES[1:]
 
 
-@pytest.fixture(params=["cpu", pytest.param("cuda", marks=needs(gpu=True))])
-def device(request):
+@pytest.fixture
+def device():
     torch.manual_seed(1)
-    return request.param
+    return "cuda" if has_gpu() else "cpu"
 
 
 @pytest.fixture

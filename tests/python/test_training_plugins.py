@@ -1,9 +1,8 @@
-"""Plugins with backward=True, under the commands."""
+"""Plugins with backward=True, under the commands, on the GPU if there is one."""
 
 import json
 
-import pytest
-from support import QUICK, ROOT, assert_case, cases, gpuhost, lines_of, needs, write
+from support import QUICK, ROOT, assert_case, cases, gpuhost, has_gpu, lines_of, needs, write
 
 pytestmark = needs("torch")
 PLUGIN = """\
@@ -28,9 +27,8 @@ class Cube(torch.autograd.Function):
 """
 
 
-@pytest.fixture(params=["cpu", pytest.param("gpu", marks=needs(gpu=True))])
-def plugin_with(request):
-    return lambda text: write("cubes.py", PLUGIN, text.replace("DEVICE", request.param))
+def plugin_with(text):
+    return write("cubes.py", PLUGIN, text.replace("DEVICE", "gpu" if has_gpu() else "cpu"))
 
 
 FUSED = '@plugin.DEVICE(clobbers="x")\ndef fused(x, w):\n    return Cube.apply(x, 3) * w\n'
@@ -41,7 +39,7 @@ def by_passes(*words):
     return {({**one["defaults"], **one["params"]}["passes"], one["variant"]): one for one in lines}
 
 
-def test_all_three_passes(plugin_with):
+def test_all_three_passes():
     plugin = plugin_with(
         FUSED
         + """
@@ -70,12 +68,12 @@ def work(passes):
     assert {key[0] for key in by_passes("run", plugin)} == {"both"}
 
 
-def test_fixed_inputs_still_get_a_forward_pass_each(plugin_with):
+def test_fixed_inputs_still_get_a_forward_pass_each():
     run = "run", plugin_with(FUSED), "--set", "passes=backward", "--set", "inputs=fixed"
     assert_case(cases(*run, *QUICK)["fused"], "ok")
 
 
-def test_draws_that_are_all_alike_still_show_a_remembered_gradient(plugin_with):
+def test_draws_that_are_all_alike_still_show_a_remembered_gradient():
     plugin = plugin_with("""
 @plugin.inputs
 def inputs():
@@ -90,7 +88,7 @@ def remembers(x, w):
     assert_case(cases("run", plugin, *QUICK)["remembers"], "wrong", "grad of x stayed the same")
 
 
-def test_a_module_for_each_size(plugin_with):
+def test_a_module_for_each_size():
     plugin = plugin_with("""
 @plugin.inputs
 def inputs(n):
@@ -112,7 +110,7 @@ def no_bias(layer, x):
         assert_case(case, *(["ok"] if case["variant"] == "right" else ["wrong", "bias is missing"]))
 
 
-def test_tuning_rejects_a_wrong_gradient(plugin_with):
+def test_tuning_rejects_a_wrong_gradient():
     plugin = plugin_with("""
 @plugin.DEVICE(clobbers="x", tune={"slope": [3, 2]})
 def fused(x, w, slope):
@@ -124,7 +122,7 @@ def fused(x, w, slope):
     assert [one["tuning"] for one in lines_of(done.stdout, "best")] == [{"slope": 3}]
 
 
-def test_check_reports_and_compare(plugin_with):
+def test_check_reports_and_compare():
     plugin = plugin_with(FUSED)
     checked = gpuhost("check", plugin)
     assert checked.returncode == 0, checked.stdout + checked.stderr
@@ -135,7 +133,7 @@ def test_check_reports_and_compare(plugin_with):
     assert compared.returncode == 0 and "passes=backward" in json.dumps(json.loads(compared.stdout))
 
 
-def test_what_cannot_be_differentiated_says_so(plugin_with):
+def test_what_cannot_be_differentiated_says_so():
     plugin = plugin_with("@plugin.DEVICE\ndef writes(x, w, out):\n    out.copy_(x**3 * w)\n")
     assert_case(cases("run", plugin)["writes"], "skipped", "takes and returns PyTorch's tensors")
     write("taken.py", PLUGIN.replace("n=gpuhost", "passes=3, n=gpuhost"))

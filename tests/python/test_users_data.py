@@ -175,13 +175,14 @@ def test_only_what_is_about_to_be_freed_is_poisoned_in_cupy(torch):
         poisoned.append(np.isnan(y.get()).all())
         return cupy.negative(t, out=y)
 
+    result = gpuhost.bench(looks, x, reference=cupy.negative)
+    # Nothing comes between the calls that are timed in a row, which are not among these launches.
+    assert result.status == "ok" and sum(poisoned) > 0.8 * result.record["launches"]
     for function in (
-        looks,
         lambda t: cupy.negative(t, out=own[:]),
         lambda t: cupy.negative(t, out=cupy.from_dlpack(foreign)),
     ):
         assert gpuhost.bench(function, x, reference=cupy.negative).status == "ok"
-    assert sum(poisoned) > 0.8 * len(poisoned)
     assert cupy.isfinite(own).all() and foreign.isfinite().all()
 
 
