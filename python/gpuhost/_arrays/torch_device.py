@@ -102,9 +102,9 @@ class DefaultDevice:
         """A launch that waits for the device has the host's pace in its time. The first may
         compile, and the next on each draw shows whether that draw needs the mode."""
         self._launches += 1
-        if self._launches == 1:
-            return call()
         is_known = draw in self._watched_draws
+        if self._launches == 1 or (is_known and not self._can_be_lifted()):
+            return call()
         self._watched_draws.add(draw)
         with self.lifted() if is_known else self.watching():
             return call()
