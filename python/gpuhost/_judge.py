@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import _abi as abi
 from ._arrays import Libraries
+from ._arrays.library import Roundings
 from ._check import Check
 from ._draws import Draw, Draws
 from ._host import Buffer, Host
@@ -50,8 +51,9 @@ class Judge:
         """A launch must give the gradients that `function` has."""
         from ._training.derivative import derivative_of
 
-        with self._libraries.for_reference(precise=False):
-            self.derivative = known or derivative_of(function, params, self._draws, whose)
+        libraries, watch = self._libraries, Roundings()
+        with libraries.for_reference(precise=False), libraries.computing(False, False, watch):
+            self.derivative = known or derivative_of(function, params, self._draws, whose, watch)
         self.derivative.add_gradients_to(self._draws)
         self.results = self.derivative.results
         return self.derivative
@@ -73,7 +75,8 @@ class Judge:
         else:
             point = repr((self._draws.params, params, backward))
             if point not in shared.surveys:
-                shared.surveys[point] = self.reference.survey()
+                known = self.derivative.roundings if self.derivative else None
+                shared.surveys[point] = self.reference.survey(known)
                 self._libraries.release_cache()
             self._survey = shared.surveys[point]
             self._references_results = self._survey.results

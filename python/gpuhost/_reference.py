@@ -124,14 +124,16 @@ class Reference:
             )
         return returned
 
-    def survey(self) -> Survey:
-        roundings = Roundings()
-        returned = self._call_once(Draw(), Precision.OWN, roundings)
+    def survey(self, known: Roundings | None = None) -> Survey:
+        """Its run is watched for its roundings, unless they are `known`."""
+        watch = Roundings()
+        returned = self._call_once(Draw(), Precision.OWN, None if known else watch)
+        roundings = known or watch
         results = Results(returned, "the reference's")
         own = results.arrays_in(returned, len(results.layouts))
         size = self._draws.bytes + sum(one.count * one.type.bytes for one in results.layouts)
         has_room = size <= self._libraries.place.memory_bytes / 32
-        if has_room:
+        if has_room and not watch.has_watched:
             self._surveyed[Precision.OWN] = own = list(map(copied, own))
         truths = self._in_double(results, own, roundings) if has_room else {}
         truths = truths or self._without_tf32(results, own)

@@ -475,6 +475,17 @@ def test_nothing_is_held_afterwards(leaf, device, passes):
         gc.enable()
 
 
+@pytest.mark.parametrize("passes", PASSES)
+def test_a_reference_that_takes_another_path_when_watched_passes_as_itself(leaf, passes):
+    """As a compiled one does, and a transformer layer with its fast path."""
+
+    def function(x):
+        return x * 0.3 * 7.1 if torch.overrides.has_torch_function([x]) else x * (0.3 * 7.1)
+
+    exact = gpuhost.Tolerance()
+    gpuhost.verify(function, leaf(64, 64), reference=function, passes=passes, tolerance=exact)
+
+
 def test_nothing_to_differentiate(leaf):
     assert "requires_grad=True" in refusal(torch.sin, leaf(8).detach(), reference=torch.sin)
     with pytest.raises(ValueError, match="passes is"):

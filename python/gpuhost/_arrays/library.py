@@ -37,6 +37,7 @@ class Roundings:
     types: set[int] = field(default_factory=set)  # the ABI's codes, of 16-bit floats
     tf32: bool = False
     terms: int = 0  # of the longest sum in a matrix product on a GPU
+    has_watched: bool = False  # an operation, which may then have taken another path than its own
 
     @property
     def narrowest(self) -> int:

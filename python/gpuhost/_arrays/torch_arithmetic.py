@@ -65,6 +65,7 @@ class Watching(TorchFunctionMode):
 
     def __torch_function__(self, function: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
         name = getattr(function, "__name__", "")
+        self._roundings.has_watched = True
         result = function(*args, **(kwargs or {}))
         if name in PRODUCTS and is_operand(result):
             # Those of its backward pass add along its own rows, and along its columns.

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from .._arrays import Libraries, layout_of, library_named
 from .._arrays.layout import Layout, NotPlain
+from .._arrays.library import Roundings
 from .._arrays.torch_arithmetic import WIDER
 from .._arrays.values import copied, detached
 from .._draws import Draw, Draws
@@ -32,6 +33,7 @@ class Derivative:
     parameters: list[Trained]
     layouts: list[Layout]  # of each gradient
     reached: list[bool]  # whether it had one on the first draw
+    roundings: Roundings
 
     def add_gradients_to(self, draws: Draws) -> None:
         """Those of its results, which a backward pass is given."""
@@ -64,7 +66,7 @@ def call_tracked(
 
 
 def derivative_of(
-    function: Function, params: Mapping[str, Value], draws: Draws, whose: str
+    function: Function, params: Mapping[str, Value], draws: Draws, whose: str, watch: Roundings
 ) -> Derivative:
     derived = derived_weights(function, draws.settings)
     returned, inputs = call_tracked(function, params, draws, list(map(copied, draws.get(Draw()))))
@@ -91,7 +93,7 @@ def derivative_of(
         raise Refused(f"one of {whose} parameters is {what}") from None
     reached = [one is not None for one in gradients[: len(inputs)]]
     reached += [one.has_gradient for one in parameters]
-    return Derivative(results, places, parameters, layouts, reached)
+    return Derivative(results, places, parameters, layouts, reached, watch)
 
 
 class DifferentiatedReference(Reference):

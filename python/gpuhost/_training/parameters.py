@@ -10,7 +10,7 @@ from torch.utils.weak import TensorWeakRef
 
 from .._errors import Refused
 from .._weights import reachable
-from .autograd import take_grad
+from .autograd import take_grad, without_modes
 
 
 class Candidate(NamedTuple):
@@ -61,7 +61,8 @@ def candidates_of(
 @contextlib.contextmanager
 def gradients_set_aside(held: Sequence[Callable[[], Any]]) -> Iterator[None]:
     """Each tensor's `.grad` is the same object afterwards, and has not been added to."""
-    callers = [take_grad(one()) for one in held]
+    with without_modes():  # one that watches would take their types for the function's
+        callers = [take_grad(one()) for one in held]
     try:
         yield
     finally:
