@@ -1,7 +1,6 @@
 """Runs cases in the caller's own process, on the arrays that it has."""
 
 import contextlib
-import inspect
 import json
 import signal
 import sys
@@ -18,7 +17,16 @@ from ._arrays.library import Place
 from ._descriptor import Descriptor
 from ._draws import flatten_arguments, is_array, opened
 from ._options import checked_function, checked_names, checked_tolerance
-from ._problem import PASSES, PASSES_PARAMETER, Constant, Function, Problem, Tolerances, Variant
+from ._problem import (
+    PASSES,
+    PASSES_PARAMETER,
+    Constant,
+    Function,
+    Problem,
+    Tolerances,
+    Variant,
+    signature_of,
+)
 
 one_at_a_time = threading.Lock()
 this_thread = threading.local()
@@ -93,10 +101,8 @@ def alone(caller: str) -> Iterator[None]:
 
 def require_taken(function: Function, keywords: Iterable[str], caller: str) -> None:
     """So that a misspelt option is not taken for one of the function's."""
-    try:
-        signature = inspect.signature(getattr(function, "forward", function))
-    except (TypeError, ValueError):
-        return  # a built-in that does not say
+    if (signature := signature_of(function)) is None:
+        return
     try:
         signature.bind_partial(**dict.fromkeys(keywords))
     except TypeError as error:

@@ -123,12 +123,17 @@ class Problem:
     serial: int = field(default_factory=itertools.count().__next__)  # in this process
 
 
-def parameters_of(function: Function) -> Mapping[str, inspect.Parameter]:
-    """Empty for a built-in that does not say."""
+def signature_of(function: Function) -> inspect.Signature | None:
+    """None for a built-in that does not say."""
     try:
-        return inspect.signature(getattr(function, "forward", function)).parameters
+        return inspect.signature(getattr(function, "forward", function))
     except (TypeError, ValueError):
-        return {}
+        return None
+
+
+def parameters_of(function: Function) -> Mapping[str, inspect.Parameter]:
+    signature = signature_of(function)
+    return {} if signature is None else signature.parameters
 
 
 def positional_names(function: Function) -> list[str]:

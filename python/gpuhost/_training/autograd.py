@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.autograd.graph import get_gradient_edge
 
 from .._arrays.layout import Layout, packed_strides
+from .._arrays.library import Place
 
 Gradients = Sequence[Tensor | None]
 without_modes = torch._C.DisableTorchFunction
@@ -105,12 +106,10 @@ def gathered(returned: Gradients, leaves: Sequence[Tensor]) -> list[Tensor | Non
 def dense(gradient: Tensor | None, like: Layout) -> Tensor:
     """With its elements in memory. No gradient stands for zeros."""
     if gradient is None or gradient._is_zerotensor():
-        return torch.zeros(like.shape, dtype=getattr(torch, like.type.name), device=device_of(like))
+        return torch.zeros(
+            like.shape, dtype=getattr(torch, like.type.name), device=Place(like.gpu).device
+        )
     return gradient.detach().to_dense().resolve_conj().resolve_neg()
-
-
-def device_of(layout: Layout) -> str:
-    return "cpu" if layout.gpu is None else f"cuda:{layout.gpu}"
 
 
 def drawn_gradients(results: Sequence[Layout], seed: int) -> list[Tensor]:
@@ -118,7 +117,7 @@ def drawn_gradients(results: Sequence[Layout], seed: int) -> list[Tensor]:
     the 1 that would let a backward pass ignore it."""
     drawn = []
     for number, layout in enumerate(results):
-        kind, device = getattr(torch, layout.type.name), device_of(layout)
+        kind, device = getattr(torch, layout.type.name), Place(layout.gpu).device
         generator = torch.Generator(device).manual_seed(seed + number)
         wide = torch.complex64 if layout.type.is_complex else torch.float32
         values = torch.randn(layout.shape, dtype=wide, device=device, generator=generator)
