@@ -3,7 +3,6 @@
 import contextlib
 import json
 import signal
-import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -27,9 +26,7 @@ from ._problem import (
     Variant,
     signature_of,
 )
-
-one_at_a_time = threading.Lock()
-this_thread = threading.local()
+from ._turns import alone
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,21 +79,6 @@ def interruptible(descriptor: Descriptor) -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGINT, callers)
-
-
-@contextlib.contextmanager
-def alone(caller: str) -> Iterator[None]:
-    """Another thread waits its turn; but not autograd's, for which the first call is waiting."""
-    torch = sys.modules.get("torch")
-    in_backward = torch is not None and torch._C._current_graph_task_id() != -1
-    if getattr(this_thread, "is_running", False) or (in_backward and one_at_a_time.locked()):
-        raise RuntimeError(f"{caller} was called by a function that bench or verify is running")
-    with one_at_a_time:
-        this_thread.is_running = True
-        try:
-            yield
-        finally:
-            this_thread.is_running = False
 
 
 def require_taken(function: Function, keywords: Iterable[str], caller: str) -> None:

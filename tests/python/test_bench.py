@@ -247,6 +247,13 @@ def test_bench_inside_bench_raises(x, inner):
     assert gpuhost.bench(norms, x, reference=norms).status == "ok"
 
 
+def test_bench_on_a_thread_that_the_function_waits_for_raises(x, monkeypatch):
+    monkeypatch.setattr("gpuhost._turns.PATIENCE_S", 0.1)
+    with ThreadPoolExecutor(1) as pool:
+        result = gpuhost.bench(lambda x: pool.submit(gpuhost.bench, norms, x).result(10), x)
+    assert result.status == "error" and "RuntimeError: bench was called" in result.message
+
+
 def test_work_that_is_kept_for_one_input_is_wrong(x):
     w = x + 1
     kept = np.tanh(w)
