@@ -23,6 +23,7 @@ struct Param {
 struct Tunable {
   std::string name;
   std::vector<Value> values;
+  bool is_template_argument = false;  // so a kernel file defines no macro for it
 };
 
 enum class Status { ok, wrong, crashed, timeout, error, skipped };

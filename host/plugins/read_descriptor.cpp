@@ -106,6 +106,7 @@ std::optional<Value> tunable_value(const gpuhost_tunable& tunable, std::uint32_t
 
 Tunable read_tunable(const gpuhost_tunable& given, std::set<std::string>& taken) {
   Tunable tunable{checked_key(given.name, "tunable", taken)};
+  tunable.is_template_argument = (given.flags & GPUHOST_TUNABLE_TEMPLATE_ARGUMENT) != 0;
   if (given.count == 0 || given.count > tuning::max_tunable_values) {
     malformed(fmt::format("the tunable \"{}\" has {} values, and must have from 1 to {}",
                           tunable.name, given.count, tuning::max_tunable_values));

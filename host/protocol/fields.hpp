@@ -7,7 +7,8 @@
 namespace gpuhost {
 
 constexpr auto fields_of(const Tunable&) {
-  return std::tuple{Field{"name", &Tunable::name}, Field{"values", &Tunable::values}};
+  return std::tuple{Field{"name", &Tunable::name}, Field{"values", &Tunable::values},
+                    Field{"is_template_argument", &Tunable::is_template_argument}};
 }
 
 namespace plugins {

@@ -36,6 +36,7 @@ gpuhost_param describe_param(const plugins::ParamInfo& info) {
 void describe_space(const Kernel& kernel, detail::Row& row) {
   for (const Tunable& tunable : kernel.tunables) {
     auto& added = row.add_tunable(tunable.name, type_of(tunable.values[0]), tunable.values.size());
+    if (tunable.is_template_argument) added.abi.flags = GPUHOST_TUNABLE_TEMPLATE_ARGUMENT;
     for (const Value& value : tunable.values) {
       if (const auto* integer = std::get_if<std::int64_t>(&value))
         added.integers.push_back(*integer);

@@ -73,4 +73,8 @@ bool has_template_parameter(const Sources& sources, const std::string& name) {
       sources.texts, [&](const std::string& text) { return declares.search(text).has_value(); });
 }
 
+bool has_template_argument(const std::string& function, const std::string& name) {
+  return Regex(R"((?s)<.*\b)" + name + R"(\b)").search(function).has_value();
+}
+
 }  // namespace gpuhost::kernel

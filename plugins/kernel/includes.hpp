@@ -13,4 +13,7 @@ Sources read_sources(const std::filesystem::path& source,
 // Whether one of them gives a template a parameter of that name, which a macro would spoil.
 bool has_template_parameter(const Sources& sources, const std::string& name);
 
+// Whether the name is among the template arguments of a function such as "sum<float, BLOCK>".
+bool has_template_argument(const std::string& function, const std::string& name);
+
 }  // namespace gpuhost::kernel

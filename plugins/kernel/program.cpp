@@ -7,7 +7,6 @@
 
 #include "core/strings.hpp"
 #include "core/units.hpp"
-#include "kernel/includes.hpp"
 #include "kernel/signature.hpp"
 
 namespace gpuhost::kernel {
@@ -102,9 +101,8 @@ std::string source_text(const Value& value) {
   return real != nullptr ? fmt::format("{:#}", *real) : show_value(value);
 }
 
-// Puts values for the names among its template arguments, and notes those names.
-std::string with_values(const std::string& function, const Scope& scope,
-                        std::set<std::string>& used) {
+// Puts values for the names among its template arguments.
+std::string with_values(const std::string& function, const Scope& scope) {
   const auto in_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
   auto at = std::ranges::find(function, '<');
   std::string text(function.begin(), at);
@@ -112,7 +110,6 @@ std::string with_values(const std::string& function, const Scope& scope,
     const auto end = in_word(*at) ? std::find_if_not(at, function.end(), in_word) : at + 1;
     const std::string word(std::exchange(at, end), end);
     const auto named = std::ranges::find(scope, word, &Param::name);
-    if (named != scope.end()) used.insert(word);
     text += named != scope.end() ? source_text(named->value) : word;
   }
   return text;
@@ -140,8 +137,7 @@ std::vector<std::string> options_for(const Kernel& kernel, std::uint32_t compute
 Program program_for(const Kernel& kernel, const Scope& scope,
                     const std::vector<std::string>& symbols, std::uint32_t compute_capability) {
   const Sources& sources = kernel.sources;
-  std::set<std::string> template_arguments;
-  const std::string function = with_values(kernel.function, scope, template_arguments);
+  const std::string function = with_values(kernel.function, scope);
   Program program{.path = sources.files[0],
                   .text = sources.texts[0] + '\n' + signature_source,
                   .options = options_for(kernel, compute_capability),
@@ -150,7 +146,7 @@ Program program_for(const Kernel& kernel, const Scope& scope,
 
   std::string define, undefine;
   for (const Param& tuned : std::span(scope).last(kernel.tunables.size())) {
-    if (template_arguments.contains(tuned.name) && has_template_parameter(sources, tuned.name))
+    if (std::ranges::find(kernel.tunables, tuned.name, &Tunable::name)->is_template_argument)
       continue;
     define += fmt::format("#define {} {}\n", tuned.name, source_text(tuned.value));
     undefine += fmt::format("#undef {}\n", tuned.name);

@@ -221,7 +221,12 @@ class KernelFileReader {
     read_string(table, "summary", kernel.summary);
     read_flag(table, "faulty", kernel.faulty);
     read_entries(table, "tune", [&](const Node& entry) { read_tunable(entry, kernel); });
-    file_.variants.push_back(read_kernel(table, std::move(kernel)));
+    kernel = read_kernel(table, std::move(kernel));
+    for (Tunable& tunable : kernel.tunables) {
+      tunable.is_template_argument = has_template_argument(kernel.function, tunable.name) &&
+                                     has_template_parameter(kernel.sources, tunable.name);
+    }
+    file_.variants.push_back(std::move(kernel));
   }
 
   // The parameters that shapes use are those that `check` varies.

@@ -147,7 +147,7 @@ class Tunable(Sized):
         ("integers", POINTER(i64)),
         ("reals", POINTER(f64)),
         ("texts", POINTER(text)),
-        *each(u32, "count reserved"),
+        *each(u32, "count reserved flags reserved_2"),
     ]
 
 

@@ -153,6 +153,8 @@ FIELD(gpuhost_tunable, reals, 24, 8);
 FIELD(gpuhost_tunable, texts, 32, 8);
 FIELD(gpuhost_tunable, count, 40, 4);
 FIELD(gpuhost_tunable, reserved, 44, 4);
+FIELD(gpuhost_tunable, flags, 48, 4);
+FIELD(gpuhost_tunable, reserved_2, 52, 4);
 
 FIELD(gpuhost_array, struct_size, 0, 4);
 FIELD(gpuhost_array, flags, 4, 4);
@@ -238,6 +240,7 @@ CONSTANT(GPUHOST_PARAM_REAL, 2);
 CONSTANT(GPUHOST_PARAM_BOOLEAN, 3);
 CONSTANT(GPUHOST_PARAM_TEXT, 4);
 CONSTANT(GPUHOST_PARAM_SIZE, 1);
+CONSTANT(GPUHOST_TUNABLE_TEMPLATE_ARGUMENT, 1);
 CONSTANT(GPUHOST_VARIANT_FAULTY, 1);
 CONSTANT(GPUHOST_VARIANT_NOT_BUILT, 2);
 CONSTANT(GPUHOST_VARIANT_FRESH_INPUTS, 4);

@@ -368,6 +368,11 @@ typedef struct gpuhost_param {
   uint32_t flags; /* GPUHOST_PARAM_SIZE */
 } gpuhost_param;
 
+enum {
+  /* The source has a template parameter of its name, which a macro of that name would spoil. */
+  GPUHOST_TUNABLE_TEMPLATE_ARGUMENT = 1
+};
+
 /* A value of a variant's own, for `gpuhost tune` to choose. It must not change the problem. */
 typedef struct gpuhost_tunable {
   uint32_t struct_size;
@@ -379,6 +384,9 @@ typedef struct gpuhost_tunable {
   const char* const* texts;
   uint32_t count;
   uint32_t reserved; /* 0 */
+
+  uint32_t flags;      /* GPUHOST_TUNABLE_* */
+  uint32_t reserved_2; /* 0 */
 } gpuhost_tunable;
 
 enum {
