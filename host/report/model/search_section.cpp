@@ -10,11 +10,9 @@
 #include "report/model/labels.hpp"
 
 namespace gpuhost::report {
-namespace {
 
 using analysis::Finalist, analysis::SearchSummary;
 
-// Worded to follow a count. Empty for one that passed.
 std::string fate_of(const CaseRecord& record) {
   if (!record.candidate->same_code_as.empty()) return "had the same code as another";
   if (record.cause == OpenEnum(Cause::compiler)) {
@@ -38,6 +36,8 @@ std::string fate_of(const CaseRecord& record) {
   }
   return "did not apply";
 }
+
+namespace {
 
 std::string gain_over(double ratio, const std::string& other, double other_ns) {
   return fmt::format("{:.2f}× as fast as {} ({})", ratio, other, show_duration(other_ns));

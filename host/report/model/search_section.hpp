@@ -7,6 +7,9 @@
 
 namespace gpuhost::report {
 
+// What became of a candidate, worded to follow a count. Empty for one that passed.
+std::string fate_of(const CaseRecord& record);
+
 // Those that were not skipped.
 std::vector<analysis::SearchSummary> shown_searches(const Results& results);
 
