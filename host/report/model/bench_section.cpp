@@ -116,7 +116,6 @@ std::optional<Text> why_behind_baseline(const Row& row) {
 }
 
 std::vector<Text> remarks(const Results& results, const Row& row) {
-  constexpr std::size_t most_output_lines = 10;
   std::vector<Text> lines = complaints(row);
   if (row.devices > 1 && !lines.empty()) {
     std::set<std::string> places;
@@ -126,13 +125,7 @@ std::vector<Text> remarks(const Results& results, const Row& row) {
     lines.push_back({"on " + first_few({places.begin(), places.end()}, 4), Tone::faint});
   }
   if (const auto contrast = why_behind_baseline(row)) lines.push_back(*contrast);
-  if (!failed(*row.record)) return lines;
-  std::vector<std::string> output = split(row.record->output, '\n');
-  std::erase(output, "");
-  for (std::size_t i = output.size() - std::min(output.size(), most_output_lines);
-       i < output.size(); ++i) {
-    lines.push_back({"| " + output[i], Tone::faint});
-  }
+  std::ranges::move(last_output(*row.record), std::back_inserter(lines));
   return lines;
 }
 
@@ -210,6 +203,17 @@ std::vector<Text> complaints(const analysis::CaseSummary& row) {
   } else if (!row.as_expected && row.record->status == Status::ok) {
     lines.push_back({"it passed, but the scenario expects it to fail", tone});
   }
+  return lines;
+}
+
+std::vector<Text> last_output(const CaseRecord& record) {
+  constexpr std::size_t most_lines = 10;
+  if (!failed(record)) return {};
+  std::vector<std::string> output = split(record.output, '\n');
+  std::erase(output, "");
+  std::vector<Text> lines;
+  for (std::size_t i = output.size() - std::min(output.size(), most_lines); i < output.size(); ++i)
+    lines.push_back({"| " + output[i], Tone::faint});
   return lines;
 }
 

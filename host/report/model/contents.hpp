@@ -28,11 +28,15 @@ std::vector<Section> summary_sections(const Results& results, const std::vector<
 // All that the runs say of their devices, files and commands.
 std::vector<Section> machine_sections(const Results& results);
 
-// The closing line: the cases by status, and whether they were as expected.
+// The closing line: the cases by status, whether they were as expected, and how many of a tuning's
+// configurations were wrong.
 Text verdict(const Results& results, const std::vector<BenchRows>& benches);
 
 // Why a row failed or missed its bounds.
 std::vector<Text> complaints(const analysis::CaseSummary& row);
+
+// What the plugin printed last, if the case failed.
+std::vector<Text> last_output(const CaseRecord& record);
 
 // Whether another timer stood in, and whether the gate could not hold the launch: a sentence each.
 std::vector<std::string> timer_caveats(const CaseRecord& record);

@@ -7,6 +7,7 @@
 #include "analysis/findings/findings.hpp"
 #include "analysis/group_by.hpp"
 #include "core/strings.hpp"
+#include "report/model/configurations.hpp"
 #include "report/model/contents.hpp"
 #include "report/model/fleet_sections.hpp"
 #include "report/model/labels.hpp"
@@ -131,30 +132,7 @@ Section skipped_section(const Benches& benches, const CaseNamer& name, std::size
   return section;
 }
 
-}  // namespace
-
-std::vector<Section> summary_sections(const Results& results, const Benches& benches,
-                                      SummaryOptions options) {
-  const CaseNamer name(results);
-  const std::size_t most_listed = options.most_listed;
-  std::vector<Section> sections = {findings_section(benches, name)};
-  if (options.with_searches) {
-    for (const analysis::SearchSummary& search : shown_searches(results))
-      sections.push_back(search_section(results, benches, search));
-  }
-  for (const analysis::Fleet& fleet : analysis::compare_devices(results)) {
-    sections.push_back(spread_section(fleet, most_listed));
-    sections.push_back(outliers_section(fleet, most_listed));
-  }
-  sections.push_back(skipped_section(benches, name, most_listed));
-  sections.push_back(unexpected_section(benches, name, options));
-  std::erase_if(sections, [](const Section& section) {
-    return section.items.empty() && section.table.rows.empty();
-  });
-  return sections;
-}
-
-Text verdict(const Results& results, const Benches& benches) {
+Text verdict_on_cases(const Results& results, const Benches& benches) {
   std::map<Status, std::size_t> counts;
   std::size_t cases = 0, unexpected = 0;
   for (const BenchRows& bench : benches) {
@@ -179,6 +157,42 @@ Text verdict(const Results& results, const Benches& benches) {
   if (!results.complete) return {tally + incomplete, Tone::warning};
   if (counts[Status::skipped] == cases) return {tally + "Nothing ran.", Tone::warning};
   return {tally + "All as expected.", Tone::good};
+}
+
+}  // namespace
+
+std::vector<Section> summary_sections(const Results& results, const Benches& benches,
+                                      SummaryOptions options) {
+  const CaseNamer name(results);
+  const std::size_t most_listed = options.most_listed;
+  std::vector<Section> sections = {findings_section(benches, name)};
+  if (options.with_searches) {
+    for (const analysis::SearchSummary& search : shown_searches(results))
+      sections.push_back(search_section(results, benches, search));
+  }
+  for (const analysis::Fleet& fleet : analysis::compare_devices(results)) {
+    sections.push_back(spread_section(fleet, most_listed));
+    sections.push_back(outliers_section(fleet, most_listed));
+  }
+  sections.push_back(skipped_section(benches, name, most_listed));
+  sections.push_back(unexpected_section(benches, name, options));
+  std::erase_if(sections, [](const Section& section) {
+    return section.items.empty() && section.table.rows.empty();
+  });
+  return sections;
+}
+
+Text verdict(const Results& results, const Benches& benches) {
+  Text line = verdict_on_cases(results, benches);
+  std::size_t wrong = 0;
+  for (const analysis::SearchSummary& search : shown_searches(results)) {
+    wrong +=
+        static_cast<std::size_t>(std::ranges::count_if(configurations_of(search), &Tried::wrong));
+  }
+  if (wrong == 0) return line;
+  line.text += fmt::format(" In tuning, {} gave a wrong result.", counted(wrong, "configuration"));
+  if (line.tone == Tone::good) line.tone = Tone::warning;
+  return line;
 }
 
 }  // namespace gpuhost::report
