@@ -40,8 +40,7 @@ Browser::Browser(const std::string& page, const std::string& hash, int width) {
   call("Runtime.enable");
   call("Log.enable");
   call("Emulation.setFocusEmulationEnabled", {{"enabled", true}});
-  call("Emulation.setDeviceMetricsOverride",
-       {{"width", width}, {"height", 800}, {"deviceScaleFactor", 1}, {"mobile", false}});
+  resize(width);
   call("Page.navigate", {{"url", "file://" + folder_.write("report.html", page) + hash}});
   REQUIRE(comes_to_hold("document.readyState === 'complete' && $('main')"));
 }
@@ -95,11 +94,25 @@ bool Browser::comes_to_hold(const std::string& expression) {
   return false;
 }
 
-void Browser::click(const std::string& element) {
-  const nlohmann::json at = value("const element = " + element + R"(;
+nlohmann::json Browser::move_to(const std::string& element) {
+  nlohmann::json at = value("const element = " + element + R"(;
       if (!inView(element)) element.scrollIntoView({block: 'center', inline: 'nearest'});
       const box = element.getClientRects()[0];
       [box.x + box.width / 2, box.y + box.height / 2])");
+  call("Input.dispatchMouseEvent", {{"type", "mouseMoved"}, {"x", at[0]}, {"y", at[1]}});
+  return at;
+}
+
+void Browser::point_at(const std::string& element) { move_to(element); }
+
+void Browser::turn_wheel(const std::string& element, int pixels) {
+  const nlohmann::json at = move_to(element);
+  call("Input.dispatchMouseEvent",
+       {{"type", "mouseWheel"}, {"x", at[0]}, {"y", at[1]}, {"deltaX", 0}, {"deltaY", pixels}});
+}
+
+void Browser::click(const std::string& element) {
+  const nlohmann::json at = move_to(element);
   for (const char* type : {"mousePressed", "mouseReleased"}) {
     call("Input.dispatchMouseEvent",
          {{"type", type}, {"x", at[0]}, {"y", at[1]}, {"button", "left"}, {"clickCount", 1}});
@@ -125,6 +138,17 @@ void Browser::reload() {
   value("window.stale = true");
   call("Page.reload");
   REQUIRE(comes_to_hold("!window.stale && document.readyState === 'complete' && $('main')"));
+}
+
+void Browser::go(int steps) {
+  value("window.arrived = false; onhashchange = () => (window.arrived = true); history.go(" +
+        std::to_string(steps) + ")");
+  REQUIRE(comes_to_hold("window.arrived"));
+}
+
+void Browser::resize(int width) {
+  call("Emulation.setDeviceMetricsOverride",
+       {{"width", width}, {"height", 800}, {"deviceScaleFactor", 1}, {"mobile", false}});
 }
 
 }  // namespace testing

@@ -30,12 +30,20 @@ class Browser {
 
   // `element` is an expression.
   void click(const std::string& element);
+  void point_at(const std::string& element);
+  void turn_wheel(const std::string& element, int pixels);
   void press(const std::string& key, int key_code);
   // Replaces what the filter holds, and waits for the page to follow.
   void type_filter(const std::string& words);
   void reload();
+  // Goes Back, or Forward if `steps` is positive, and waits for the page to follow.
+  void go(int steps);
+  void resize(int width);
 
  private:
+  // Brings the element into view and the pointer to its middle, and returns where that is.
+  nlohmann::json move_to(const std::string& element);
+
   TempDir folder_;
   std::optional<Program> program_;
   std::ofstream requests_;

@@ -263,3 +263,92 @@ TEST_CASE("messages, details and navigation stay in view in a narrow window" *
         "inView($('.details .pinned')) && document.documentElement.scrollWidth <= innerWidth"));
   }
 }
+
+TEST_CASE("Back, Forward and a reload return to what was being read, opened as it was" *
+          NEEDS_PROGRAM("chromium")) {
+  int width = 1400;
+  SUBCASE("in a wide window") {}
+  SUBCASE("in a narrow one") { width = 390; }
+  Browser browser(html_report(long_run()), "", width);
+  browser.click("$('.cards > .more')");
+  browser.click("$$('.bench > .more').at(-1)");
+  browser.click("$$('.bench td > button').at(-2)");
+  browser.value("$$('.bench .scrolls').at(-1).scrollLeft = 150");
+  const std::string place = R"(String([Math.round($('.details')?.getBoundingClientRect().top),
+                                       $$('.bench .scrolls').at(-1).scrollLeft]))";
+  const std::string reading = browser.text(place);
+
+  browser.click("$('nav [title=b0]')");
+  browser.go(-1);
+  CHECK(browser.text(place) == reading);
+  browser.type_filter("tuned");
+  const std::string scrolled =
+      "Math.abs(scrollY - 300 - " + browser.value("scrollY").dump() + ") < 2";
+  browser.turn_wheel("$('.matches')", 300);
+  REQUIRE(browser.comes_to_hold(scrolled));
+  // The page saves its position once the scrolling has paused.
+  REQUIRE(
+      browser.comes_to_hold("JSON.stringify(history.state) === JSON.stringify(currentPosition())"));
+  browser.go(-1);
+  CHECK(browser.text(place) == reading);
+  browser.reload();
+  CHECK(browser.text(place) == reading);
+  browser.go(1);
+  CHECK(browser.holds(scrolled));
+}
+
+TEST_CASE("focus follows a link, comes back with Back, and stays in the filter while typing" *
+          NEEDS_PROGRAM("chromium")) {
+  Browser browser(html_report(long_run()));
+  browser.click("$('nav [title=b3]')");
+  browser.press("Tab", 9);
+  CHECK(browser.holds("$$('.bench')[3].contains(document.activeElement)"));
+  browser.click("$('main .on-bad a')");
+  CHECK(browser.holds("document.activeElement === $('tr.sought')"));
+  browser.go(-1);
+  CHECK(browser.holds("document.activeElement === $('main .on-bad a')"));
+  browser.click("$('.verdict')");
+  CHECK(browser.holds("document.activeElement === $('.matches')"));
+  browser.type_filter("tuned");
+  CHECK(browser.holds("document.activeElement === $('input')"));
+}
+
+TEST_CASE("at 390 px the charts' labels keep their size, and lie whole and apart" *
+          NEEDS_PROGRAM("chromium")) {
+  const std::string legible = R"($$('.plot').every((plot) => {
+      const frame = plot.getBoundingClientRect();
+      const boxes = [...plot.querySelectorAll('text')].map((text) => text.getBoundingClientRect());
+      const meet = (a, b) =>
+          a.left < b.right && b.left < a.right && a.top + 2 < b.bottom && b.top + 2 < a.bottom;
+      return plot.getScreenCTM().a > 0.9 &&
+             boxes.every((a) => a.left >= frame.left && a.right <= frame.right &&
+                                boxes.every((b) => a === b || !meet(a, b)));
+  }))";
+  Results results = read_results(real_results());
+  for (std::int64_t n = 1 << 13; n <= 1 << 20; n *= 2)
+    add_case(results, "cub", 1000 + static_cast<double>(n), size(n), "many_ticks");
+  Browser browser(html_report(results));
+  REQUIRE(browser.holds("$('.roofline .plot')"));
+  browser.resize(390);
+  CHECK(browser.comes_to_hold(legible));
+  browser.reload();
+  CHECK(browser.holds(legible));
+}
+
+TEST_CASE("at 390 px a row's button covers none of its cells" * NEEDS_PROGRAM("chromium")) {
+  Browser browser(html_report(long_run()), "#bench=last", 390);
+  const std::string table = "$$('.bench .scrolls').at(-1)";
+  for (const int scrolled : {0, 150}) {
+    CAPTURE(scrolled);
+    browser.value(table + ".scrollLeft = " + std::to_string(scrolled));
+    CHECK(browser.holds("[..." + table + R"(.querySelectorAll('tbody tr')].every((row) => {
+        const button = row.querySelector('.opener').getBoundingClientRect();
+        return [...row.querySelectorAll('td:not(.opener)')].every((cell) => {
+          const range = new Range();
+          range.selectNodeContents(cell);
+          const text = range.getBoundingClientRect();
+          return text.right <= button.left || text.left >= button.right;
+        });
+    }))"));
+  }
+}

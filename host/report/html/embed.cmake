@@ -1,7 +1,7 @@
 # Compiles the HTML report's style and scripts into gpuhost_report, as page_files.hpp declares them.
 set(page_style_files ${CMAKE_CURRENT_LIST_DIR}/page/page.css)
-set(page_script_files data.js address.js elements.js plot.js points.js sweep.js bars.js roofline.js
-                      tables.js search.js filter.js page.js)
+set(page_script_files data.js position.js address.js elements.js plot.js points.js sweep.js bars.js
+                      roofline.js tables.js failures.js search.js filter.js sidebar.js page.js)
 list(TRANSFORM page_script_files PREPEND ${CMAKE_CURRENT_LIST_DIR}/page/)
 
 set(page_source "#include \"report/html/page_files.hpp\"\n")

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
-#include <set>
 #include <unordered_map>
 
 #include "analysis/findings/findings.hpp"
@@ -13,6 +13,7 @@
 #include "core/units.hpp"
 #include "report/html/histogram.hpp"
 #include "report/model/columns.hpp"
+#include "report/model/configurations.hpp"
 #include "report/model/contents.hpp"
 #include "report/model/kernels.hpp"
 #include "report/model/labels.hpp"
@@ -67,6 +68,22 @@ std::vector<double> population(const Row& row) {
   return values;
 }
 
+Json columns_json(const Table& table) {
+  Json columns = Json::array();
+  for (const Column& column : table.columns) {
+    columns.push_back({{"title", printable(column.title)},
+                       {"key", column.role == Role::key},
+                       {"right", column.right_aligned}});
+  }
+  return columns;
+}
+
+// Searches on different devices may have the same id.
+std::string place_of(const Results& results, const CaseRecord& record) {
+  const DeviceRecord* device = device_of(results, record);
+  return device_label("", record.device, false) + (device != nullptr ? ", " + device->name : "");
+}
+
 class PageWriter {
  public:
   explicit PageWriter(const Results& results) : results_(results) {}
@@ -78,15 +95,13 @@ class PageWriter {
     data["verdict"] = index_of(verdict(results_, benches));
     data["benches"] = Json::array();
     for (const BenchRows& bench : benches) data["benches"].push_back(bench_json(bench));
-    for (const analysis::SearchSummary& search : shown_searches(results_)) {
-      Json& json =
-          data["searches"].emplace_back(section_json(search_section(results_, benches, search)));
-      add_trials(json, search);
-    }
+    for (const analysis::SearchSummary& search : shown_searches(results_))
+      data["searches"].push_back(search_json(benches, search));
     data["summary"] =
         sections_json(summary_sections(results_, benches, {most_listed, true, false}));
     data["machine"] = sections_json(machine_sections(results_));
     data["models"] = std::move(models_);
+    if (!messages_.empty()) data["messages"] = std::move(messages_);
     data["texts"] = std::move(texts_);
     return one_line(data);
   }
@@ -104,6 +119,18 @@ class PageWriter {
     Json indices = Json::array();
     for (const Text& text : texts) indices.push_back(index_of(text));
     return indices;
+  }
+
+  // Thousands of configurations may fail with one long message, or with the same but for a line.
+  std::size_t message_index(const std::vector<Text>& lines) {
+    Json indices = indices_of(lines);
+    const auto [entry, is_new] = message_places_.try_emplace(indices.dump(), messages_.size());
+    if (is_new) messages_.push_back(std::move(indices));
+    return entry->second;
+  }
+
+  Json value_json(const std::optional<std::string>& value) {
+    return value ? Json(index_of({*value})) : Json();
   }
 
   void add_items(Json& json, const std::vector<Item>& items) {
@@ -128,12 +155,7 @@ class PageWriter {
     }
     Json& footnotes = json["footnotes"] = Json::array();
     for (const std::string& text : section.footnotes) footnotes.push_back(index_of({text}));
-    Json& columns = json["columns"] = Json::array();
-    for (const Column& column : section.table.columns) {
-      columns.push_back({{"title", printable(column.title)},
-                         {"key", column.role == Role::key},
-                         {"right", column.right_aligned}});
-    }
+    json["columns"] = columns_json(section.table);
     Json& rows = json["rows"] = Json::array();
     for (const TableRow& row : section.table.rows) {
       Json shown = json_object(16);
@@ -195,23 +217,44 @@ class PageWriter {
     }
   }
 
-  // One that failed a final has no time, as one that failed its trial has none.
-  void add_trials(Json& json, const analysis::SearchSummary& search) {
-    std::set<std::string_view> disqualified;
-    for (const analysis::Finalist& finalist : search.finalists) {
-      if (finalist.disqualified()) disqualified.insert(finalist.record->id);
-    }
+  Json search_json(const std::vector<BenchRows>& benches, const analysis::SearchSummary& search) {
+    const std::vector<Tried> configurations = configurations_of(search);
+    Json json = section_json(search_section(results_, benches, search));
+    json["id"] = printable(search.id);
+    json["variant"] = printable(search.first().bench + '/' + search.first().variant);
+    json["device"] = printable(place_of(results_, search.first()));
+    add_trials(json, configurations, search.winner());
+    add_failures(json, configurations);
+    return json;
+  }
+
+  void add_trials(Json& json, const std::vector<Tried>& configurations,
+                  const analysis::Finalist* winner) {
+    const std::vector<std::string> tunables = tunables_of(configurations);
     Json names = Json::array(), trials = Json::array();
-    for (const Param& tunable : search.first().tuning) names.push_back(printable(tunable.name));
-    for (const CaseRecord* trial : search.trials) {
-      const bool timed = analysis::has_fair_time(*trial) && !disqualified.contains(trial->id);
-      Json& row =
-          trials.emplace_back(Json::array({timed ? json_number(trial->time->median_ns) : Json()}));
-      for (const Param& tunable : trial->tuning)
-        row.push_back(index_of({show_value(tunable.value)}));
+    for (const std::string& name : tunables) names.push_back(printable(name));
+    for (const Tried& one : configurations) {
+      if (one.trial == 0) continue;
+      Json& row = trials.emplace_back(
+          Json::array({one.passed() ? json_number(one.record->time->median_ns) : Json()}));
+      for (const std::string& name : tunables) row.push_back(value_json(one.setting(name)));
+      if (winner != nullptr && one.record->id == winner->record->id)
+        json.emplace("winner", one.trial);
     }
     json["tunables"] = std::move(names);
     json["trials"] = std::move(trials);
+  }
+
+  void add_failures(Json& json, const std::vector<Tried>& configurations) {
+    const Table table = failures_table(configurations);
+    Json rows = Json::array(), values = Json::array();
+    for (const TableRow& row : table.rows)
+      rows.push_back({{"cells", indices_of(row.cells)}, {"message", message_index(row.remarks)}});
+    for (const auto& [tunable, value, failures] : values_that_always_failed(configurations))
+      values.push_back(Json::array({printable(tunable), value_json(value), failures}));
+    json["failures"] = {{"columns", columns_json(table)}, {"rows", std::move(rows)}};
+    json["wrong"] = std::ranges::any_of(configurations, &Tried::wrong);
+    json["alwaysFailed"] = std::move(values);
   }
 
   std::size_t model_index(const Row& row) {
@@ -229,9 +272,9 @@ class PageWriter {
   }
 
   const Results& results_;
-  std::unordered_map<std::string, std::size_t> text_places_;
+  std::unordered_map<std::string, std::size_t> text_places_, message_places_;
   std::map<std::string, std::size_t> model_places_;
-  Json texts_ = Json::array(), models_ = Json::array();
+  Json texts_ = Json::array(), messages_ = Json::array(), models_ = Json::array();
 };
 
 }  // namespace

@@ -6,8 +6,9 @@ let address = inAddress();
 
 const NOWHERE = { bench: null, case: null, section: null };
 
-// Records what the page is already doing. An empty value removes its key.
+// Records what the page is about to do. An empty value removes its key.
 function record(changes, { replace = false } = {}) {
+  savePosition();
   for (const [key, value] of Object.entries(changes)) {
     if (value) address.set(key, value);
     else address.delete(key);
@@ -17,13 +18,13 @@ function record(changes, { replace = false } = {}) {
   else location.hash = address;
 }
 
-// Calls `show` when anything but `record` changes the address.
+// Calls `show` when anything but `record` moves through the history. An entry that `record` has
+// just made has no position yet.
 function followAddress(show) {
-  history.scrollRestoration = "manual";
-  addEventListener("hashchange", () => {
-    if (String(address) === String(inAddress())) return;
+  addEventListener("popstate", ({ state }) => {
+    if (!state && String(address) === String(inAddress())) return;
     address = inAddress();
-    show();
+    show({ position: state });
   });
 }
 

@@ -1,18 +1,32 @@
 "use strict";
 // What page_data.cpp wrote, and how its numbers are shown.
 //
-//   report:  {heading: [section], verdict, benches: [section], searches?: [section],
-//             summary: [section], machine: [section], models: [{name, gbps, f32?, ...}], texts}
+//   report:  {heading: [section], verdict, benches: [section], searches?: [search],
+//             summary: [section], machine: [section], models: [{name, gbps, f32?, ...}],
+//             messages?: [[line]], texts}
 //   section: {title, facts, note, items?, links?, footnotes, columns: [{title, key, right}], rows};
-//             a bench also {plugin, units?}; a search also {tunables, trials: [[time?, ...values]]}
+//             a bench also {plugin, units?}
+//   search:  a section, and {id, variant, device, tunables, trials: [[time?, ...values]], winner?,
+//             wrong, failures: {columns, rows: [{cells, message}]},
+//             alwaysFailed: [[tunable, value, count]]}; `winner` counts trials from 1, and a value
+//             is null where its tunable is unset
 //   link:    for each item, null, {case} or {finding}
 //   row:     {cells, remarks?, starts?}; in a bench also {id, variant, unexpected?, failed?,
 //             findings?, items?}; if timed also {time: [median, low, high], numbers, metrics?, bytes?,
 //             flops?, flopType?, model?, bins?: [start, step, heights, caption]}
 //
-// Each cell, remark, footnote, finding's code, tuned value and line of an item is an index into
-// `texts`, whose strings begin with a digit for their tone. Times are in nanoseconds.
+// Each cell, remark, footnote, finding's code, tuned value and line of an item or a message is an
+// index into `texts`, whose strings begin with a digit for their tone. Times are in nanoseconds.
 const report = JSON.parse(document.getElementById("data").textContent);
+
+const searches = report.searches ?? [];
+for (const namesakes of groupBy(searches, ({ id }) => id).values()) {
+  for (const search of namesakes) {
+    search.place = namesakes.length > 1 ? ` on ${search.device}` : "";
+  }
+}
+
+const sectionName = (search) => search.title + search.place;
 
 const TONES = ["plain", "faint", "strong", "good", "warning", "bad"];
 const textOf = (index) => report.texts[index].slice(1);

@@ -55,7 +55,7 @@ function link(changes, attributes, ...children) {
 // Appends the first members to `parent`, and returns a button that appends more. A large file
 // stays quick because only what was asked for is ever built.
 function inPages(parent, members, size, noun, build) {
-  let shown = 0;
+  let [shown, pages] = [0, 0];
   const button = html("button", { class: "more", type: "button", click: showMore });
   function showMore() {
     const next = members.slice(shown, shown + Math.min(Math.max(size, shown), 10 * size));
@@ -63,8 +63,21 @@ function inPages(parent, members, size, noun, build) {
     shown += next.length;
     button.textContent = `Show more ${noun} (${shown} of ${members.length})`;
     button.hidden = shown === members.length;
+    button.dataset.opened = pages++;
   }
   showMore();
+  return button;
+}
+
+// A button that calls `show` with whether it is now open.
+function toggle(attributes, name, show) {
+  function click() {
+    const open = button.dataset.opened !== "1";
+    filled(button, { "aria-expanded": open, "data-opened": Number(open) }, []);
+    show(open);
+  }
+  const own = { type: "button", "aria-expanded": false, "data-opened": 0, click };
+  const button = html("button", { ...attributes, ...own }, name);
   return button;
 }
 

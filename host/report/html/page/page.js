@@ -1,4 +1,5 @@
-// The page: heading, what needs attention, the benches, findings, the roofline and the machine.
+// The page: heading, what needs attention, the benches, searches, findings, the roofline and the
+// machine.
 
 function benchCard(bench, rows) {
   const { who } = keysOf(bench);
@@ -15,34 +16,22 @@ function benchCard(bench, rows) {
   return filled(bench.element, { class: "bench" }, []);
 }
 
-const filterBox = html("input", {
-  type: "search",
-  placeholder: "Filter cases",
-  "aria-label": "Filter cases",
-  autocomplete: "off",
-});
-const filterCount = html("p", { class: "count", role: "status" });
 const benchCards = html("div", { class: "cards" });
-const benchLinks = html("div", { class: "benches" });
 const otherCards = new Map();
 
-// A bench that has a surprise leads straight to it.
-function benchLink([bench, rows]) {
-  const surprise = rows.find((row) => row.unexpected);
-  const tone = surprise ? "bad" : rows.some((row) => row.failed) ? "warning" : "plain";
-  const attributes = { class: rows.length > 0 ? tone : "faint", title: bench.title };
-  return link({ bench: bench.title, case: surprise?.id }, attributes, bench.title);
-}
-
-function showBenches(query) {
-  const matching = matchingBenches(query);
+function showMatches(query) {
+  const words = wordsOf(query);
+  const [benches, failures] = [matchingBenches(words), matchingFailures(words)];
+  const card = ([owner, rows]) =>
+    owner.failures ? failureCard(owner, rows, words) : benchCard(owner, rows);
   const list = html("div", {});
-  const more = inPages(list, matching, 40, "benches", ([bench, rows]) => benchCard(bench, rows));
-  filterCount.textContent = matchCount(query, matching);
+  const noun = failures.length > 0 ? "matches" : "benches";
+  const more = inPages(list, [...benches, ...failures], 40, noun, card);
+  filterCount.textContent = words.length > 0 ? matchCount(benches, failures) : "";
   const heading = filterCount.textContent && `${filterCount.textContent} “${query.trim()}”.`;
   benchCards.replaceChildren(heading && html("p", { class: "matches" }, heading), list, more);
   benchLinks.replaceChildren();
-  filled(benchLinks, {}, matching.map(benchLink));
+  filled(benchLinks, {}, benches.map(benchLink));
 }
 
 // The element that the address names, if the filter has left it on the page.
@@ -58,16 +47,20 @@ function targetElement() {
   return row ? built(row, card?.querySelector(".scrolls + .more")) : card;
 }
 
-function showAddress({ rebuild = true } = {}) {
+// Goes to `position`, if the reader has been here before; or else to what the address names.
+function showAddress({ rebuild = true, position = null, typing = false } = {}) {
   const query = address.get("filter") ?? "";
   if (filterBox.value !== query) filterBox.value = query;
-  if (rebuild) showBenches(query);
+  if (rebuild) showMatches(query);
 
   document.querySelector(".sought")?.classList.remove("sought");
-  const target = targetElement();
-  if (!target?.isConnected) return query.trim() ? benchCards.scrollIntoView() : scrollTo(0, 0);
-  target.classList.add("sought");
+  const named = targetElement();
+  if (named?.isConnected) named.classList.add("sought");
+  if (position) return restorePosition(position);
+  const target = named?.isConnected ? named : benchCards.querySelector(".matches");
+  if (!target) return scrollTo(0, 0);
   target.scrollIntoView({ block: target.tagName === "TR" ? "center" : "start", inline: "start" });
+  if (!typing) focusOn(target);
 }
 
 // One entry in the history stands for a whole spell of typing.
@@ -79,7 +72,7 @@ function followFilter() {
     timer = setTimeout(() => {
       record({ ...NOWHERE, filter: filterBox.value }, { replace: typed === String(address) });
       typed = String(address);
-      showAddress();
+      showAddress({ typing: true });
     }, 150);
   });
 }
@@ -91,20 +84,26 @@ function buildAllPages() {
   while (next() && document.querySelectorAll("tr").length < mostRows) next().click();
 }
 
-function pageHeader(failures) {
+// The verdict leads to the failures that it counts.
+function pageHeader(failedCases) {
   const [heading] = report.heading;
   const attributes = { class: `verdict ${toneOf(report.verdict)}` };
   const verdict = textOf(report.verdict);
+  const filter = failedCases > 0 ? FAILED : searches.some(({ wrong }) => wrong) && "wrong result";
   return html(
     "header",
     {},
     html("h1", {}, heading.title),
     heading.items.map(([line]) => toned("p", line)),
-    failures > 0 ? link({ filter: FAILED }, attributes, verdict) : html("p", attributes, verdict),
+    filter ? link({ filter }, attributes, verdict) : html("p", attributes, verdict),
   );
 }
 
 function showPage() {
+  // The charts need its width.
+  const [nav, main] = [html("nav", {}), html("main", {})];
+  document.getElementById("plain").replaceWith(nav, main);
+
   const isUrgent = (section) => section.items?.some(([title]) => toneOf(title) === "bad");
   const summary = (urgent) =>
     report.summary
@@ -116,34 +115,29 @@ function showPage() {
     ...table(section.columns, section.rows),
   ];
   const [before, after] = [summary(true), summary(false)];
-  after.unshift(...(report.searches ?? []).map((search) => [search.title, searchCard(search)]));
+  const tunings = searches.map((search) => [sectionName(search), searchCard(search)]);
   const rooflines = rooflineFigures();
   if (rooflines.length > 0) after.push(card("Roofline", rooflines));
   after.push(card("Machine", report.machine.flatMap(listing)));
-  for (const [title, element] of [...before, ...after].reverse()) otherCards.set(title, element);
+  const cards = [...before, ...tunings, ...after];
+  for (const [title, element] of cards.reverse()) otherCards.set(title, element);
 
   const rows = report.benches.flatMap((bench) => bench.rows);
-  const failures = rows.filter((row) => row.failed || row.unexpected).length;
-  const linksTo = (cards, tone) =>
-    cards.map(([title]) => link({ section: title }, { class: tone }, title));
-  const links = html(
-    "div",
-    { class: "links" },
-    linksTo(before, "bad"),
-    failures > 0 && link({ filter: FAILED }, { class: "warning" }, `Failed cases (${failures})`),
-    benchLinks,
-    linksTo(after, "plain"),
-  );
-  const elementsOf = (cards) => cards.map(([, element]) => element);
-  document
-    .getElementById("plain")
-    .replaceWith(
-      html("nav", {}, filterBox, filterCount, links),
-      html("main", {}, pageHeader(failures), elementsOf(before), benchCards, elementsOf(after)),
-    );
-  showAddress();
+  const failedCases = rows.filter((row) => row.failed || row.unexpected).length;
+  const titlesOf = (some) => some.map(([title]) => title);
+  const elementsOf = (some) => some.map(([, element]) => element);
+  filled(nav, {}, sidebar(titlesOf(before), failedCases, titlesOf(after)));
+  filled(main, {}, [
+    pageHeader(failedCases),
+    elementsOf(before),
+    benchCards,
+    elementsOf([...tunings, ...after]),
+  ]);
+  followPosition();
+  showAddress({ position: history.state });
   followAddress(showAddress);
   followFilter();
+  followWidth();
   addEventListener("beforeprint", buildAllPages);
 }
 

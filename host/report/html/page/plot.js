@@ -1,4 +1,4 @@
-// Axes and grid for the sweep curves and the roofline.
+// Axes and grid for the sweep curves, the roofline and a search's convergence.
 
 function steppedTicks(least, most) {
   const rough = (most - least) / 5;
@@ -37,8 +37,47 @@ function axis(values, from, to, base) {
   };
 }
 
+// Every tick, or every second or third, so that their labels do not run together.
+function spacedTicks({ ticks, at }, show) {
+  const [letter, gap] = [6.5, 6];
+  const room = (a, b) => ((show(a).length + show(b).length) * letter) / 2 + gap;
+  for (let every = 1; ; ++every) {
+    const kept = ticks.filter((_, i) => i % every === 0);
+    const fits = (tick, i) => i === 0 || at(tick) - at(kept[i - 1]) >= room(kept[i - 1], tick);
+    if (kept.every(fits)) return kept;
+  }
+}
+
+// A chart that was scaled down to fit would shrink its labels too. So it is drawn no wider than a
+// card, and again when the window's width changes.
+function widthInCard() {
+  const [leastWidth, cardEdges] = [240, 30];
+  return Math.max(document.querySelector("main").clientWidth - cardEdges, leastWidth);
+}
+
+// `contents` makes the figure's children, each time that it is drawn.
+function chartFigure(name, contents) {
+  const redraw = () => figure.replaceChildren(...contents());
+  const figure = html("figure", { class: name, redraw }, contents());
+  return figure;
+}
+
+function followWidth() {
+  let width = innerWidth;
+  addEventListener("resize", () => {
+    if (innerWidth === width) return;
+    width = innerWidth;
+    const room = widthInCard();
+    for (const picture of document.querySelectorAll(".plot")) {
+      if (picture.viewBox.baseVal.width === Math.min(picture.dataset.widest, room)) continue;
+      picture.parentElement.dispatchEvent(new Event("redraw"));
+    }
+  });
+}
+
 // `across` and `up` are each {values, title, show, base?}.
-function plot(across, up, width, height) {
+function plot(across, up, widest, height) {
+  const width = Math.min(widest, widthInCard());
   const [left, right, top, bottom] = [64, width - 22, 10, height - 40];
   const x = axis(across.values, left, right, across.base ?? 10);
   const y = axis(up.values, bottom, top, 10);
@@ -46,8 +85,8 @@ function plot(across, up, width, height) {
   const grid = (x1, y1, x2, y2) => svg("line", { class: "grid", x1, y1, x2, y2 });
   const picture = svg(
     "svg",
-    { class: "plot", viewBox: `0 0 ${width} ${height}`, role: "group" },
-    x.ticks.flatMap((tick) => [
+    { class: "plot", viewBox: `0 0 ${width} ${height}`, role: "group", "data-widest": widest },
+    spacedTicks(x, across.show).flatMap((tick) => [
       grid(x.at(tick), top, x.at(tick), bottom),
       label({ x: x.at(tick), y: bottom + 16 }, across.show(tick)),
     ]),

@@ -1,7 +1,7 @@
 // Each case that declares both bytes and FLOPs, under its GPU's ceilings. Those of the tensor cores
 // are drawn for the types that some case uses.
 
-function rooflineFigure(model, cases) {
+function rooflineChart(model, cases) {
   const intensity = ({ row }) => row.flops / row.bytes;
   const rate = ({ row }) => row.flops / row.time[0];
   const used = new Set(["f32", "f64", ...cases.map(({ row }) => row.flopType)]);
@@ -37,14 +37,7 @@ function rooflineFigure(model, cases) {
   });
   const readout = addPoints(frame, cases.map(point));
   const caption = `${model.name}; the slope is its memory's ${showNumber(model.gbps)} GB/s`;
-  return html(
-    "figure",
-    { class: "roofline" },
-    html("figcaption", {}, caption),
-    frame.picture,
-    legend([...colours]),
-    readout,
-  );
+  return [html("figcaption", {}, caption), frame.picture, legend([...colours]), readout];
 }
 
 function rooflineFigures() {
@@ -53,5 +46,5 @@ function rooflineFigures() {
   );
   return [...groupBy(cases, ({ row }) => report.models[row.model])]
     .filter(([model]) => model?.gbps > 0 && model.f32 > 0)
-    .map(([model, members]) => rooflineFigure(model, members));
+    .map(([model, members]) => chartFigure("roofline", () => rooflineChart(model, members)));
 }

@@ -149,7 +149,7 @@ function sweepFigure(bench, shownRows, colourOf) {
   const sweeps = sweepsOf(bench, rows);
   if (sweeps.length === 0) return null;
   const measures = measuresOf(bench).filter((measure) => rows.some(measure.of));
-  const figure = html("figure", { class: "sweep" });
+  const figure = html("figure", { class: "sweep", redraw: draw });
   // The member that the address chooses, and the menu that chooses another.
   function choose(label, members, nameOf) {
     const names = members.map(nameOf);

@@ -26,7 +26,7 @@ function spanningRow(columns, name, ...children) {
 // Opens and closes a case's findings, kernels and samples.
 function detailsButton(columns, row) {
   let details = null;
-  function click() {
+  function show(open) {
     const samples = row.bins && histogram(row);
     details ??= spanningRow(
       columns,
@@ -35,32 +35,33 @@ function detailsButton(columns, row) {
       samples,
       ...itemList(row.items ?? []),
     );
-    if (details.isConnected) details.remove();
-    else button.closest("tr").after(details);
-    button.ariaExpanded = details.isConnected;
+    if (open) button.closest("tr").after(details);
+    else details.remove();
   }
   const count = row.findings?.length;
   const name = count ? `${count} finding${count > 1 ? "s" : ""}` : "details";
-  const button = html("button", { type: "button", "aria-expanded": false, click }, name);
+  const button = toggle(count ? { class: "has-findings" } : {}, name, show);
   return button;
 }
 
-function tableRows(columns, row) {
+const wholeRemarks = (row) => row.remarks?.map((remark) => toned("p", remark));
+
+function tableRows(columns, row, remarks) {
   const cell = (index, i) =>
     html("td", { class: `${toneOf(index)} ${columns[i].right ? "right" : ""}` }, textOf(index));
   const opener = (row.bins || row.items) && detailsButton(columns, row);
   const cells = [...row.cells.map(cell), html("td", { class: "opener" }, opener)];
-  const remarks = row.remarks?.map((remark) => toned("p", remark));
   row.element = html("tr", { class: row.starts ? "starts" : "" }, cells);
   return [row.element, remarks && spanningRow(columns, "remarks", remarks)];
 }
 
-function table(columns, rows) {
+function table(columns, rows, { pageSize = 50, remarksOf = wholeRemarks } = {}) {
   if (rows.length === 0) return [];
   const title = (column) => html("th", { class: column.right ? "right" : "" }, column.title);
   const head = html("thead", {}, html("tr", {}, columns.map(title), html("td", {})));
   const body = html("tbody", {});
-  const more = inPages(body, rows, 50, "rows", (row) => tableRows(columns, row));
+  const build = (row) => tableRows(columns, row, remarksOf(row));
+  const more = inPages(body, rows, pageSize, "rows", build);
   return [html("div", { class: "scrolls" }, html("table", {}, head, body)), more];
 }
 
