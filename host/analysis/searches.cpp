@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "analysis/compare/comparison.hpp"
@@ -13,12 +14,16 @@
 namespace gpuhost::analysis {
 namespace {
 
-Finalist fold_finals(const Records& repeats) {
-  const auto unfair =
-      std::ranges::find_if(repeats, [](const CaseRecord* one) { return !has_fair_time(*one); });
-  Finalist finalist{repeats, unfair == repeats.end() ? repeats.front() : *unfair};
-  if (finalist.disqualified() || std::ssize(repeats) < final_repeats) return finalist;
-  for (const CaseRecord* record : repeats) finalist.medians_ns.push_back(record->time->median_ns);
+Finalist fold_finals(const Records& records) {
+  Finalist finalist{.record = records.front()};
+  for (const CaseRecord* record : records) {
+    if (is_at(*record, Stage::final)) finalist.repeats.push_back(record);
+    if (is_at(*record, Stage::sustained)) finalist.load = record;
+    if (disqualifies(*record) && !finalist.disqualified()) finalist.record = record;
+  }
+  if (finalist.disqualified() || std::ssize(finalist.repeats) < final_repeats) return finalist;
+  for (const CaseRecord* record : finalist.repeats)
+    finalist.medians_ns.push_back(record->time->median_ns);
   finalist.median_ns = median(finalist.medians_ns);
   return finalist;
 }
@@ -45,6 +50,7 @@ CaseRecord without_winner(const SearchSummary& search, bool ended) {
   record.time.reset();
   record.findings.clear();
   record.tuning.clear();
+  record.autotuned.clear();
   if (search.skipped()) return record;
   if (!ended) {
     record.status = Status::skipped;
@@ -74,6 +80,7 @@ bool lacks_shards(const Results& results, const SearchSummary& search) {
 std::vector<CaseRecord> cases_for(const SearchSummary& search, bool ended) {
   std::vector<CaseRecord> cases;
   if (const Finalist* winner = search.winner()) {
+    if (winner->record->candidate->autotuner) return cases;
     for (const CaseRecord* record : winner->repeats) cases.push_back(*record);
   } else {
     cases.push_back(without_winner(search, ended));
@@ -90,6 +97,23 @@ std::vector<CaseRecord> cases_for(const SearchSummary& search, bool ended) {
 bool has_fair_time(const CaseRecord& record) {
   return record.status == Status::ok && record.time && record.time->median_ns > 0 &&
          !record.time->reuse;
+}
+
+// A load is skipped for much that is no fault of the configuration's.
+bool disqualifies(const CaseRecord& record) {
+  if (!is_at(record, Stage::sustained)) return !has_fair_time(record);
+  return record.status == Status::wrong || record.status == Status::crashed;
+}
+
+std::optional<double> Finalist::sustained_ns() const {
+  if (load == nullptr || !has_fair_time(*load) || !load->time->gated) return std::nullopt;
+  return load->time->median_ns;
+}
+
+std::size_t SearchSummary::winning_trial() const {
+  if (winner() == nullptr) return 0;
+  const auto trial = std::ranges::find(trials, winner()->record->id, &CaseRecord::id);
+  return trial == trials.end() ? 0 : trial - trials.begin() + 1;
 }
 
 const Finalist* SearchSummary::winner() const {
@@ -111,8 +135,10 @@ bool SearchSummary::skipped() const {
 SearchSummary summarize_search(const Records& candidates) {
   SearchSummary search{untuned_id(*candidates.front())};
   Records finals;
-  for (const CaseRecord* record : candidates)
-    (record->candidate->stage == Stage::final ? finals : search.trials).push_back(record);
+  for (const CaseRecord* record : candidates) {
+    const bool is_final = is_at(*record, Stage::final) || is_at(*record, Stage::sustained);
+    (is_final ? finals : search.trials).push_back(record);
+  }
   for (const Records& repeats : group_by(finals, std::mem_fn(&CaseRecord::id)))
     search.finalists.push_back(fold_finals(repeats));
   std::ranges::stable_sort(search.finalists, {}, [](const Finalist& one) {
@@ -165,7 +191,22 @@ std::optional<BestRecord> best_of(const SearchSummary& search, const DeviceRecor
     if (finalist.tied) best.ties.push_back(finalist.record->tuning);
   }
   best.partial = !std::ranges::all_of(search.finalists, is_decided);
+  best.template_arguments = record.candidate->template_arguments;
+  best.autotuner = record.candidate->autotuner;
+  if (!best.autotuner) return best;
+  Records tried = search.trials;
+  for (const Finalist& finalist : search.finalists) tried.push_back(finalist.record);
+  for (const CaseRecord* one : tried) {
+    if (failed(*one) && !one->cause) best.wrong.push_back(one->tuning);
+  }
   return best;
+}
+
+std::optional<OpenEnum<SearchEnd>> ending_of(const Results& results, const SearchSummary& search) {
+  for (const BestRecord& stored : results.winners | std::views::reverse) {
+    if (stored.id == search.id && stored.device == search.first().device) return stored.ended;
+  }
+  return std::nullopt;
 }
 
 std::vector<BestRecord> winners_of(const Results& results) {
@@ -174,6 +215,7 @@ std::vector<BestRecord> winners_of(const Results& results) {
     std::optional<BestRecord> best = best_of(search, device_of(results, search.first()));
     if (!best) continue;
     best->partial = best->partial || lacks_shards(results, search);
+    best->ended = ending_of(results, search);
     winners.push_back(std::move(*best));
   }
   for (const BestRecord& stored : results.winners) {

@@ -16,15 +16,21 @@ inline constexpr int final_repeats = 3;
 // Whether the record has a time that a search may go by.
 bool has_fair_time(const CaseRecord& record);
 
+// Whether a record of the finals puts its configuration out of them.
+bool disqualifies(const CaseRecord& record);
+
 struct Finalist {
   Records repeats;
   const CaseRecord* record = nullptr;  // one with no fair time, if there is one; or else the first
   std::vector<double> medians_ns;      // none unless every repeat was made, and has a fair time
   double median_ns = 0;
-  bool tied = false;  // it cannot be told from the winner
+  bool tied = false;                 // it cannot be told from the winner
+  const CaseRecord* load = nullptr;  // its sustained one, if that was tried
 
+  // Nothing if the card stayed below its power cap, or the host set the pace.
+  std::optional<double> sustained_ns() const;
   bool qualified() const { return !medians_ns.empty(); }
-  bool disqualified() const { return !has_fair_time(*record); }
+  bool disqualified() const { return disqualifies(*record); }
 };
 
 // One variant at one point, on one device. It points into the records that it was made from.
@@ -38,6 +44,8 @@ struct SearchSummary {
   // The finalist that has the first value of each tunable, if it qualified.
   const Finalist* default_finalist() const;
   bool skipped() const;
+  // The winner's place among the trials, from 1; or 0.
+  std::size_t winning_trial() const;
 };
 
 // `candidates` are those of one search, and there is at least one.
@@ -50,11 +58,14 @@ std::vector<SearchSummary> summarize_searches(const Results& results);
 bool searches_have_ended(const Records& candidates);
 
 std::optional<BestRecord> best_of(const SearchSummary& search, const DeviceRecord* device);
+// Nothing if the results do not say.
+std::optional<OpenEnum<SearchEnd>> ending_of(const Results& results, const SearchSummary& search);
 // By the candidates; or as it is stored, for a search whose candidates were taken out of the file.
 std::vector<BestRecord> winners_of(const Results& results);
 
 // Makes a tuning read as a run of its winners: each search's candidates move to
-// Results::candidates, and one case takes their place.
+// Results::candidates, and one case takes their place. A case that has autotune lists is
+// there already, with their winners.
 void fold_searches(Results& results);
 
 }  // namespace gpuhost::analysis

@@ -62,7 +62,10 @@ void tell_verdict(const plugins::VariantInfo& variant, const runner::Conformance
     ++tally.passed;
     say("ok", variant.name,
         fmt::format(
-            "{}{}{}", counted(result.passed, "case"),
+            "{}{}{}{}", counted(result.passed, "case"),
+            result.entries != 0
+                ? fmt::format(", {} of autotune entries", counted(result.entries, "trial"))
+                : "",
             result.skipped != 0 ? fmt::format(", and {} that it skipped", result.skipped) : "",
             result.over_reads_sought ? "" : "; with no compute-sanitizer, over-reads may hide"));
   }

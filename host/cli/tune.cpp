@@ -73,6 +73,17 @@ void print_configurations(const scenario::Plan& plan, Shard shard) {
   print(ids);
 }
 
+runner::Subjects subjects_of(const scenario::Plan& plan, const runner::Targets& targets,
+                             const RunRecord& run, runner::WorkerPool& workers) {
+  Console console(true);
+  runner::Subjects subjects =
+      runner::find_subjects(plan, targets, run, workers, [&](const std::string& id) {
+        console.show_progress("[finding and compiling autotune lists] " + id);
+      });
+  for (const std::string& warning : subjects.warnings) console.warn(warning);
+  return subjects;
+}
+
 Exit exit_for_searches(const std::vector<analysis::SearchSummary>& searches) {
   const auto lost = [](const analysis::SearchSummary& search) {
     return search.winner() == nullptr && !search.skipped();
@@ -106,11 +117,17 @@ Exit tune(const Arguments& arguments) {
 
   const runner::Targets targets = runner::choose_targets(workers.inventory(), device);
   for (const std::string& warning : targets.warnings) warn(warning);
-  runner::SearchSource source(plan, targets, run, workers.options());
+  const double began_ns = device::now_ns();
+  runner::SearchSource source(plan, subjects_of(plan, targets, run, workers), targets, run, workers,
+                              began_ns);
   TuningReport report(source, display, options.file.path == "-");
   runner::run(plan, targets, options, source, workers, report);
 
   const Results& results = report.results();
+  if (const std::optional<CaseRecord>& spoilt = source.spoilt_by_winners()) {
+    warn(spoilt->id + " fails with all its winners together, so nothing is exported");
+    return Exit::unexpected;
+  }
   if (export_path && !source.winners().empty()) {
     protect_from_reports(*export_path);
     protect_inputs(*export_path, results);
@@ -158,10 +175,12 @@ Command tune_command() {
           .summary = "Find the fastest configuration that passes every check.",
           .details =
               "FILE is as for run. Each variant that declares values to tune is searched at each "
-              "point, until it stops gaining. It exits 0 when each search has a winner.",
+              "point, until it stops gaining, and each @triton.autotune list that it calls is "
+              "tried whole. It exits 0 when each search has a winner.",
           .options = tune_options(),
           .examples = {"gpuhost tune sgemm.kernel.toml --export best.h",
                        "gpuhost tune softmax.py --set rows=1024,8192 --budget 2min",
+                       "gpuhost tune attention.py --export best.json",
                        "gpuhost tune sgemm.kernel.toml --exhaustive --set BK=8,16"},
           .run = tune};
 }

@@ -38,21 +38,29 @@ std::string sorted_values(std::vector<Param> params, const std::vector<Param>& m
   return show_values(params);
 }
 
-// Of those for the same variant and parameters: first one from this model, then one of this case,
-// then the quickest.
-const BestRecord* winner_for(const std::vector<BestRecord>& winners, const scenario::Plan& plan,
-                             const scenario::Case& planned, const std::string& model) {
+// One for the declared space, and one for each autotune list. Of those for the same variant and
+// parameters: first one from this model, then one of this case, then the quickest.
+std::vector<const BestRecord*> winners_for(const std::vector<BestRecord>& winners,
+                                           const scenario::Plan& plan,
+                                           const scenario::Case& planned,
+                                           const std::string& model) {
   const plugins::PluginInfo& plugin = plan.benches[planned.bench].plugin;
   const std::string point = sorted_values(with_defaults(plugin, planned.params));
   const auto fit = [&](const BestRecord& best) {
     return std::tuple(best.device_name == model, best.id == planned.id, -best.time.median_ns);
   };
-  const BestRecord* chosen = nullptr;
+  std::vector<const BestRecord*> chosen;
   for (const BestRecord& best : winners) {
     const bool applies = best.plugin == plugin.name &&
                          best.variant == runner::variant_of(plan, planned).name &&
                          sorted_values(best.params, best.defaults) == point;
-    if (applies && (chosen == nullptr || fit(best) > fit(*chosen))) chosen = &best;
+    if (!applies) continue;
+    const auto rival = std::ranges::find(chosen, best.autotuner, &BestRecord::autotuner);
+    if (rival == chosen.end()) {
+      chosen.push_back(&best);
+    } else if (fit(best) > fit(**rival)) {
+      *rival = &best;
+    }
   }
   return chosen;
 }
@@ -87,19 +95,24 @@ void apply_winners(scenario::Plan& plan, const std::string& path, const runner::
   std::vector<std::string> unmatched, foreign, partial;
   for (scenario::Case& planned : plan.cases) {
     const plugins::VariantInfo& variant = runner::variant_of(plan, planned);
-    if (variant.tunables.empty()) continue;
     const DeviceRecord& device = targets.device(runner::devices_for(variant, targets)[0]);
-    const BestRecord* best = winner_for(winners, plan, planned, device.name);
-    if (best == nullptr) {
-      unmatched.push_back(planned.id);
-      continue;
+    const std::vector<const BestRecord*> own = winners_for(winners, plan, planned, device.name);
+    const auto is_foreign = [&](const BestRecord* best) {
+      return device.kind == variant.device && !device.name.empty() &&
+             best->device_name != device.name;
+    };
+    if (std::ranges::any_of(own, is_foreign)) foreign.push_back(planned.id);
+    if (std::ranges::any_of(own, &BestRecord::partial)) partial.push_back(planned.id);
+    for (const BestRecord* best : own) {
+      if (best->autotuner) planned.pins.push_back({*best->autotuner, best->tuning});
     }
-    if (device.kind == variant.device && !device.name.empty() && best->device_name != device.name)
-      foreign.push_back(planned.id);
-    if (best->partial) partial.push_back(planned.id);
-    for (std::size_t i = 0; i < variant.tunables.size(); ++i) {
+    if (variant.tunables.empty()) continue;
+    const auto declared =
+        std::ranges::find_if(own, [](const auto* one) { return !one->autotuner; });
+    if (declared == own.end()) unmatched.push_back(planned.id);
+    for (std::size_t i = 0; declared != own.end() && i < variant.tunables.size(); ++i) {
       if (!is_set(variant.tunables[i].name))
-        planned.tuning[i].value = declared_value(variant.tunables[i], *best, path);
+        planned.tuning[i].value = declared_value(variant.tunables[i], **declared, path);
     }
   }
   warn_of(unmatched, path + " has no winner for these, which run at their first values");

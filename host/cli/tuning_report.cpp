@@ -38,12 +38,12 @@ std::string TuningReport::progress(const runner::Job& job, double now_ns) const 
     return fmt::format("[finals, {} left] {}", progress.jobs_left, job.planned->id);
   const CaseRecord* leader = progress.search->leader();
   return fmt::format(
-      "[{} tried{}] {}{}", progress.search->tried(),
+      "[{} tried{}] {}{}", progress.search->trials().made(),
       left_ns ? ", about " + show_wait(*left_ns) + " left" : "",
       leader == nullptr ? ""
                         : fmt::format("best {} with {} in ", show_duration(leader->time->median_ns),
                                       show_values(leader->tuning)),
-      progress.search->planned().id);
+      progress.search->candidates().id());
 }
 
 // A log, such as a cluster's, has a line now and then.
@@ -63,6 +63,7 @@ void TuningReport::add(CaseRecord record) {
 
 void TuningReport::finish(std::optional<int> stopped_by_signal) {
   results_.complete = !stopped_by_signal;
+  if (results_.complete) results_.winners = source_.winners();
   analysis::fold_searches(results_);
   console_.show(report::text_body(results_, console_.style()));
   console_.tell_where(path_, stopped_by_signal);

@@ -28,6 +28,10 @@ std::string configuration_name(const std::vector<Param>& tuning) {
   return name;
 }
 
+std::string list_name(const std::string& kernel, int namesakes) {
+  return id_part({"kernel", namesakes == 0 ? kernel : fmt::format("{}#{}", kernel, namesakes + 1)});
+}
+
 std::string point_name(const std::vector<Param>& params, const OpenEnum<Cache>& cache,
                        const OpenEnum<Timer>& timer) {
   std::string name = configuration_name(params);

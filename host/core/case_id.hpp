@@ -16,6 +16,10 @@ std::string id_part(const Param& param);
 std::string point_name(const std::vector<Param>& params, const OpenEnum<Cache>& cache,
                        const OpenEnum<Timer>& timer);
 
+// What follows a case's id in that of the search of one of its autotune lists: "/kernel=matmul",
+// and for the next list of that name, "/kernel=matmul#2".
+std::string list_name(const std::string& kernel, int namesakes);
+
 // What ends the id of one configuration of a variant: "/BX=16/BY=8".
 std::string configuration_name(const std::vector<Param>& tuning);
 

@@ -38,7 +38,9 @@ enum class Stop { precision, budget, max_samples, clock_fell, outpaced };
 enum class Mode { time, sanitize, profile };
 // What a status leaves unsaid: the code did not compile in time, or it asks too much of the device.
 enum class Cause { compiler, resources };
-enum class Stage { trial, final };
+enum class Stage { trial, final, sustained };
+// Why a search made no more trials.
+enum class SearchEnd { exhausted, no_gain, budget, none_found };
 
 constexpr auto enum_names(Status) {
   return std::to_array<std::string_view>({"ok", "wrong", "crashed", "timeout", "error", "skipped"});
@@ -66,7 +68,12 @@ constexpr auto enum_names(Mode) {
 constexpr auto enum_names(Cause) {
   return std::to_array<std::string_view>({"compiler", "resources"});
 }
-constexpr auto enum_names(Stage) { return std::to_array<std::string_view>({"trial", "final"}); }
+constexpr auto enum_names(Stage) {
+  return std::to_array<std::string_view>({"trial", "final", "sustained"});
+}
+constexpr auto enum_names(SearchEnd) {
+  return std::to_array<std::string_view>({"exhausted", "no_gain", "budget", "none_found"});
+}
 
 // For any enum that has an enum_names() beside it, in the order of its enumerators.
 template <class Enum>

@@ -10,6 +10,7 @@ namespace {
 
 // At its power cap a card's clock swings with a period of about a second, which a window averages.
 constexpr double window_ns = 0.95e9, steady_time = 0.01, steady_power = 0.02;
+constexpr double brief_rise_ns = 0.35e9;
 constexpr std::size_t agreeing_windows = 3, most_windows = 12;
 
 // The least-squares slope, since a step may be noticed some milliseconds late.
@@ -45,7 +46,8 @@ void LoadWindows::add_launches(std::int64_t launches, double busy_ns) {
 
 void LoadWindows::add_step(const EnergyStep& step) {
   steps_.push_back(step);
-  if (open_.launches == 0 || step.at_ns - steps_[0].at_ns < window_ns) return;
+  const double length_ns = plan_.is_brief && !has_risen() ? brief_rise_ns : window_ns;
+  if (open_.launches == 0 || step.at_ns - steps_[0].at_ns < length_ns) return;
   open_.watts = watts_of(steps_);
   for (const EnergyStep& one : steps_)
     open_.sm_mhz += one.sm_mhz / static_cast<double>(steps_.size());
@@ -54,6 +56,7 @@ void LoadWindows::add_step(const EnergyStep& step) {
   steps_ = {step};
 
   // The first window holds the rise from idle, and never counts.
+  if (plan_.is_brief && closed_.size() > 1) first_measured_ = 1;
   if (has_settled() || closed_.size() <= agreeing_windows) return;
   const auto last = std::span(closed_).last(agreeing_windows);
   if (agree(last, &LoadWindow::launch_ns, steady_time) &&
@@ -66,7 +69,7 @@ bool LoadWindows::is_done() const {
   if (!has_settled()) return closed_.size() >= most_windows;
   double measured_ns = 0;
   for (const LoadWindow& window : measured()) measured_ns += window.busy_ns;
-  return measured_ns >= budget_ns_;
+  return measured_ns >= plan_.budget_ns;
 }
 
 std::vector<LoadWindow> LoadWindows::measured() const {

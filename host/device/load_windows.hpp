@@ -24,10 +24,16 @@ struct LoadWindow {
   double launch_ns() const { return busy_ns / static_cast<double>(launches); }
 };
 
+struct LoadPlan {
+  // It is measured for this long once it has settled, and for three windows at least.
+  double budget_ns = 0;
+  bool is_brief = false;         // instead, one window follows a short rise
+  bool needs_power_cap = false;  // it ends after that rise, unless the card is at its cap
+};
+
 class LoadWindows {
  public:
-  // The load is measured for `budget_ns` once it has settled, and for three windows at least.
-  explicit LoadWindows(double budget_ns) : budget_ns_(budget_ns) {}
+  explicit LoadWindows(LoadPlan plan) : plan_(plan) {}
 
   // In the order in which they ended.
   void add_launches(std::int64_t launches, double busy_ns);
@@ -35,12 +41,13 @@ class LoadWindows {
 
   // Whether enough has been measured, or the wait for the load to settle is over.
   bool is_done() const;
+  bool has_risen() const { return !closed_.empty(); }
   bool has_settled() const { return first_measured_ != 0; }
   // Those since it settled; or else the last three.
   std::vector<LoadWindow> measured() const;
 
  private:
-  double budget_ns_;
+  LoadPlan plan_;
   LoadWindow open_;
   std::vector<EnergyStep> steps_;  // of the open window
   std::vector<LoadWindow> closed_;

@@ -12,8 +12,9 @@ namespace gpuhost::device {
 struct SustainedLoad {
   std::vector<LoadWindow> windows;
   bool settled = false;
-  bool starved = false;   // the device waited for the host, which queued launches too slowly
-  Conditions conditions;  // near its end, but for the clocks
+  bool starved = false;       // the device waited for the host, which queued launches too slowly
+  bool is_below_cap = false;  // and so it ended early, as its plan asked
+  Conditions conditions;      // near its end, but for the clocks
 };
 
 // Wants one launch after another until time and power have settled.
@@ -65,7 +66,7 @@ class Meter {
   virtual std::unique_ptr<CallTimer> call_timer() { return nullptr; }
   // Each call takes about `call_ns`, and makes `batch` launches.
   virtual std::unique_ptr<LoadInstrument> sustained_load(double /*call_ns*/, int /*batch*/,
-                                                         double /*budget_ns*/) {
+                                                         LoadPlan /*plan*/) {
     return nullptr;
   }
   // The standard hardware counters, and the `named` ones.

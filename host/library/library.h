@@ -24,6 +24,8 @@ GPUHOST_EXPORT int gpuhost_can_fork(void);
 GPUHOST_EXPORT void gpuhost_forked(int child);
 /* Says that no later case may run in this process. */
 GPUHOST_EXPORT void gpuhost_set_changed(void);
+/* While it waits for processes that have a time limit of their own. */
+GPUHOST_EXPORT void gpuhost_restart_timeout(void);
 /* From any thread. */
 GPUHOST_EXPORT void gpuhost_set_compiling(int compiling);
 
@@ -36,6 +38,10 @@ GPUHOST_EXPORT const char* gpuhost_bench(const gpuhost_plugin* plugin, const cha
 /* Sets these fields of the case's record. A negative count is none. */
 GPUHOST_EXPORT void gpuhost_remark(const gpuhost_host* host, const char* fell_back,
                                    const char* other_layout, int64_t saved_bytes);
+
+/* The case's protocol::Steering, and its protocol::TritonReport so far, as JSON. */
+GPUHOST_EXPORT const char* gpuhost_steering(const gpuhost_host* host);
+GPUHOST_EXPORT void gpuhost_report_triton(const gpuhost_host* host, const char* report);
 
 /* Gives the case its worker::InterpreterHooks. */
 GPUHOST_EXPORT void gpuhost_set_hooks(const gpuhost_host* host, const void* hooks);

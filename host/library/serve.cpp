@@ -8,6 +8,7 @@
 #include "core/keeper.hpp"
 #include "core/strings.hpp"
 #include "library/library.h"
+#include "protocol/fields.hpp"
 #include "worker/plugin/services.hpp"
 #include "worker/worker.hpp"
 
@@ -74,10 +75,24 @@ void gpuhost_set_changed() { attached->session().interpreter_changed = true; }
 
 void gpuhost_remark(const gpuhost_host* host, const char* fell_back, const char* other_layout,
                     int64_t saved_bytes) {
-  gpuhost::worker::remarks_of(host) = {
-      fell_back, other_layout,
-      saved_bytes < 0 ? std::nullopt : std::optional<std::uint64_t>(saved_bytes)};
+  gpuhost::worker::Remarks& remarks = gpuhost::worker::remarks_of(host);
+  remarks.fell_back = fell_back;
+  remarks.other_layout = other_layout;
+  if (saved_bytes >= 0) remarks.saved_bytes = saved_bytes;
 }
+
+const char* gpuhost_steering(const gpuhost_host* host) {
+  thread_local std::string text;
+  text = gpuhost::one_line(gpuhost::encode(gpuhost::worker::steering_of(host)));
+  return text.c_str();
+}
+
+void gpuhost_report_triton(const gpuhost_host* host, const char* report) {
+  gpuhost::worker::remarks_of(host).triton =
+      gpuhost::decode<gpuhost::protocol::TritonReport>(gpuhost::parse_json(report), "report");
+}
+
+void gpuhost_restart_timeout() { ++attached->session().status_page.lap; }
 
 void gpuhost_set_hooks(const gpuhost_host* host, const void* hooks) {
   gpuhost::worker::hooks_of(host) = *static_cast<const gpuhost::worker::InterpreterHooks*>(hooks);

@@ -49,6 +49,31 @@ constexpr auto fields_of(const Inventory&) {
 
 namespace protocol {
 
+constexpr auto fields_of(const Steering&) {
+  return std::tuple{Field{"pins", &Steering::pins}, Field{"drives", &Steering::drives},
+                    Field{"configurations", &Steering::configurations},
+                    Field{"patience_ns", &Steering::patience_ns},
+                    Field{"compile_timeout_ns", &Steering::compile_timeout_ns}};
+}
+
+constexpr auto fields_of(const AutotuneList& list) {
+  return std::tuple_cat(gpuhost::fields_of(static_cast<const Autotuner&>(list)),
+                        std::tuple{Field{"entries", &AutotuneList::entries}});
+}
+
+constexpr auto fields_of(const Compiled&) {
+  return std::tuple{Field{"list", &Compiled::list, Presence::nonzero},
+                    Field{"index", &Compiled::index}, Field{"status", &Compiled::status},
+                    Field{"message", &Compiled::message}};
+}
+
+constexpr auto fields_of(const TritonReport&) {
+  return std::tuple{Field{"used", &TritonReport::used}, Field{"lists", &TritonReport::lists},
+                    Field{"compiled", &TritonReport::compiled},
+                    Field{"skipped_launches", &TritonReport::skipped_launches},
+                    Field{"undrivable", &TritonReport::undrivable}};
+}
+
 // But for its paths, which need not be UTF-8.
 constexpr auto fields_of(const Request&) {
   return std::tuple{Field{"task", &Request::task},
@@ -59,6 +84,8 @@ constexpr auto fields_of(const Request&) {
                     Field{"rules", &Request::rules},
                     Field{"pace_ns", &Request::pace_ns},
                     Field{"target", &Request::target, Presence::nonzero},
+                    Field{"needs_power_cap", &Request::needs_power_cap},
+                    Field{"steering", &Request::steering},
                     Field{"cache", &Request::cache},
                     Field{"timer", &Request::timer},
                     Field{"sampling", &Request::sampling},
@@ -82,6 +109,7 @@ constexpr auto fields_of(const Reply&) {
                     Field{"plugin", &Reply::plugin},
                     Field{"missed_faults", &Reply::missed_faults},
                     Field{"allocated_bytes", &Reply::allocated_bytes},
+                    Field{"triton", &Reply::triton},
                     Field{"code", &Reply::code},
                     Field{"same_for_all_draws", &Reply::same_for_all_draws},
                     Field{"memory_in_use", &Reply::memory_in_use},

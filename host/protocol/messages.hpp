@@ -7,6 +7,7 @@
 
 #include "device/device.hpp"
 #include "plugins/descriptor.hpp"
+#include "protocol/triton.hpp"
 #include "results/record.hpp"
 
 namespace gpuhost::protocol {
@@ -18,7 +19,9 @@ enum class Task {
   open,      // the plugin and the device, for the tasks below
   time,
   screen,         // a few timed and checked launches, for a search
+  load,           // the same, and then a second of sustained load
   compile,        // for a `target` device, on a worker of the CPU's
+  dry_run,        // a Python variant's Triton kernels are compiled on all cores, and not launched
   once,           // a single checked launch, for a profiler or a debugger
   verify,         // the checks of `time`, on a few launches
   sanitize,       // a few launches in exact allocations, with no poison
@@ -27,8 +30,8 @@ enum class Task {
 
 constexpr auto enum_names(Task) {
   return std::to_array<std::string_view>({"list_devices", "describe", "renew", "open", "time",
-                                          "screen", "compile", "once", "verify", "sanitize",
-                                          "verifier_test"});
+                                          "screen", "load", "compile", "dry_run", "once", "verify",
+                                          "sanitize", "verifier_test"});
 }
 
 // Values that `gpuhost check` puts in place of a plugin's random fills.
@@ -53,9 +56,13 @@ struct Request {
   Timer timer = Timer::trace;
   Sampling sampling;
   double timeout_ns = default_timeout_ns;  // for the parent alone
-  bool stays = false;  // for the parent: it must see what its process's last case left
-  double pace_ns = 0;  // of screen: the best time so far, if there is one
+  // For the parent. Cases of one series share a process, whatever they leave in it, until one
+  // fails.
+  std::string series;
+  double pace_ns = 0;                  // of screen: the best time so far, if there is one
   std::optional<DeviceRecord> target;  // of compile
+  bool needs_power_cap = false;        // of load: it is skipped if the card does not reach that
+  Steering steering;
   InputTrial trial = InputTrial::none;
   bool advisory = false;  // the trial is also for inputs that have not allowed its values
   bool graded = false;    // the variant is a stranger's solution, and the problem is tested too
@@ -85,11 +92,12 @@ struct Reply {
   plugins::PluginInfo plugin;              // of describe, without its path
   std::vector<MissedFault> missed_faults;  // of verifier_test
   std::int64_t allocated_bytes = 0;  // of verifier_test: Meter::allocated_bytes after teardown
-  std::uint64_t code = 0;            // of compile: see the ABI
-  bool same_for_all_draws = false;   // the results were, though the inputs were fresh
-  bool memory_in_use = false;        // it was skipped for want of memory that others hold
-  bool left_state = false;           // the next case would inherit something from this one
-  std::string output;                // added by the parent: the last lines that the worker printed
+  TritonReport triton;
+  std::uint64_t code = 0;           // of compile: see the ABI
+  bool same_for_all_draws = false;  // the results were, though the inputs were fresh
+  bool memory_in_use = false;       // it was skipped for want of memory that others hold
+  bool left_state = false;          // the next case would inherit something from this one
+  std::string output;               // added by the parent: the last lines that the worker printed
 };
 
 Reply failed_reply(Status status, const std::string& message);

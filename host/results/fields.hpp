@@ -151,6 +151,16 @@ constexpr auto fields_of(const Energy&) {
   return std::tuple{Field{"joules", &Energy::joules}, Field{"watts", &Energy::watts}};
 }
 
+constexpr auto fields_of(const Autotuner&) {
+  return std::tuple{Field{"kernel", &Autotuner::kernel}, Field{"source", &Autotuner::source},
+                    Field{"key", &Autotuner::key}};
+}
+
+constexpr auto fields_of(const ListEntry& entry) {
+  return std::tuple_cat(fields_of(static_cast<const Autotuner&>(entry)),
+                        std::tuple{Field{"values", &ListEntry::values}});
+}
+
 constexpr auto fields_of(const Outcome&) {
   using enum Presence;
   return std::tuple{Field{"timer", &Outcome::timer},
@@ -170,6 +180,7 @@ constexpr auto fields_of(const Outcome&) {
                     Field{"software", &Outcome::software, nonzero},
                     Field{"signed_draw", &Outcome::signed_draw, nonzero},
                     Field{"trivial_answers", &Outcome::trivial_answers, nonzero},
+                    Field{"autotuned", &Outcome::autotuned, nonzero},
                     Field{"fell_back", &Outcome::fell_back, nonzero},
                     Field{"other_layout", &Outcome::other_layout, nonzero},
                     Field{"bytes", &Outcome::bytes},
@@ -195,7 +206,10 @@ constexpr auto fields_of(const Candidate&) {
   return std::tuple{Field{"stage", &Candidate::stage},
                     Field{"default", &Candidate::is_default, nonzero},
                     Field{"code", &Candidate::code, nonzero},
-                    Field{"same_code_as", &Candidate::same_code_as, nonzero}};
+                    Field{"same_code_as", &Candidate::same_code_as, nonzero},
+                    Field{"autotuner", &Candidate::autotuner, nonzero},
+                    Field{"namesakes", &Candidate::namesakes, nonzero},
+                    Field{"template_arguments", &Candidate::template_arguments, nonzero}};
 }
 
 constexpr auto fields_of(const CaseRecord& record) {
@@ -237,7 +251,11 @@ constexpr auto fields_of(const BestRecord&) {
                     Field{"time", &BestRecord::time},
                     Field{"tried", &BestRecord::tried},
                     Field{"ties", &BestRecord::ties, nonzero},
-                    Field{"partial", &BestRecord::partial, nonzero}};
+                    Field{"partial", &BestRecord::partial, nonzero},
+                    Field{"ended", &BestRecord::ended, nonzero},
+                    Field{"template_arguments", &BestRecord::template_arguments, nonzero},
+                    Field{"autotuner", &BestRecord::autotuner, nonzero},
+                    Field{"wrong", &BestRecord::wrong, nonzero}};
 }
 
 constexpr auto fields_of(const SearchSettings&) {

@@ -127,6 +127,18 @@ struct Energy {
   double watts = 0;
 };
 
+// One of Triton's autotuners, at one of its keys. It has a list of configurations, its entries.
+struct Autotuner {
+  std::string kernel;
+  std::string source;  // a hash of the kernel's text
+  std::string key;
+  bool operator==(const Autotuner&) const = default;
+};
+
+struct ListEntry : Autotuner {
+  std::vector<Param> values;
+};
+
 // What a worker found out about one case.
 struct Outcome {
   Status status = Status::ok;
@@ -147,9 +159,10 @@ struct Outcome {
   std::vector<Software> software;   // that the plugin says it ran on
   bool signed_draw = false;         // it was also right on inputs with negative values
   std::vector<TrivialAnswer> trivial_answers;
-  std::string fell_back;     // what a compiler said, when it left work to run eagerly
-  std::string other_layout;  // how a result is laid out, if not as the reference's is
-  std::uint64_t bytes = 0;   // declared work
+  std::vector<ListEntry> autotuned;  // those that it ran with, in the order first called
+  std::string fell_back;             // what a compiler said, when it left work to run eagerly
+  std::string other_layout;          // how a result is laid out, if not as the reference's is
+  std::uint64_t bytes = 0;           // declared work
   std::uint64_t flops = 0;
   std::uint64_t items = 0;
   std::string flop_type;           // the type of one of flop_peaks, or empty

@@ -130,6 +130,7 @@ class LineReader {
       open_ = true;
     } else if (auto* best = std::get_if<BestRecord>(&line)) {
       results.winners.push_back(std::move(*best));
+      return;  // a tuning that is resumed writes its winners anew
     } else if (const auto* end = std::get_if<EndLine>(&line)) {
       results.merged_with_gaps = results.merged_with_gaps || end->gaps;
       open_ = false;

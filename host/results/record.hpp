@@ -26,8 +26,12 @@ struct Finding {
 struct Candidate {
   OpenEnum<Stage> stage;
   bool is_default = false;
-  std::string code;                 // equal for configurations that launch the same work
-  std::vector<Param> same_code_as;  // the earlier configuration for which it was skipped
+  std::string code;                    // equal for configurations that launch the same work
+  std::vector<Param> same_code_as;     // the earlier configuration for which it was skipped
+  std::optional<Autotuner> autotuner;  // whose entry it is
+  int namesakes = 0;                   // earlier lists of its case, with the same kernel's name
+  // In a final: the tunables that are template parameters, which a macro would break.
+  std::vector<std::string> template_arguments;
 };
 
 struct CaseRecord : Outcome {
@@ -72,7 +76,15 @@ struct BestRecord {
   std::int64_t tried = 0;
   std::vector<std::vector<Param>> ties;  // the finalists that cannot be told from it
   bool partial = false;                  // some shards, or some finals, had no say in it
+  std::optional<OpenEnum<SearchEnd>> ended;
+  std::vector<std::string> template_arguments;
+  std::optional<Autotuner> autotuner;     // if the search was of its list
+  std::vector<std::vector<Param>> wrong;  // and then the entries that must never be used
 };
+
+inline bool is_at(const CaseRecord& record, Stage stage) {
+  return record.candidate && record.candidate->stage == stage;
+}
 
 inline bool is_sustained(const CaseRecord& record) {
   return record.load == OpenEnum(Load::sustained);

@@ -7,6 +7,7 @@
 
 #include "core/strings.hpp"
 #include "core/units.hpp"
+#include "runner/autotune/list_check.hpp"
 #include "runner/job.hpp"
 #include "runner/process/programs.hpp"
 
@@ -96,6 +97,7 @@ class VariantTest {
   }
 
   Conformance run() {
+    if (plugins::is_python_file(plugin_.path)) has_lists_ = try_entries({});
     seek_leaks();
     const bool right_at_defaults = result_.passed != 0 && result_.problems.empty();
     for (const Point& point : points_of(plugin_)) attempt(protocol::Task::verifier_test, point);
@@ -121,14 +123,20 @@ class VariantTest {
     protocol::Request request = base_;
     request.task = task;
     request.params = with_defaults(plugin_, point);
-    return request;
+    return lists_.pinned(std::move(request), describe(point));
   }
 
-  protocol::Reply attempt(protocol::Task task, const Point& point, bool stays = false) {
+  bool try_entries(const Point& point) {
+    return lists_.try_entries(request(protocol::Task::verify, point), describe(point));
+  }
+
+  protocol::Reply attempt(protocol::Task task, const Point& point, const char* series = nullptr) {
+    if (has_lists_) try_entries(point);
     protocol::Request asked = request(task, point);
-    asked.stays = stays;
+    if (series != nullptr) asked.series = series;
     protocol::Reply reply = workers_.run(asked, device_);
     const Outcome& outcome = reply.outcome;
+    if (!has_lists_ && !outcome.autotuned.empty()) has_lists_ = try_entries(point);
     if (outcome.status == Status::skipped) {
       if (result_.skipped++ == 0) result_.skip_reason = outcome.message;
     } else if (outcome.status != Status::ok) {
@@ -149,7 +157,7 @@ class VariantTest {
   void seek_leaks() {
     std::int64_t allocated = 0, leak = INT64_MAX;
     for (int i = 0; i < lifecycles; ++i) {
-      const protocol::Reply reply = attempt(protocol::Task::verifier_test, {}, i > 0);
+      const protocol::Reply reply = attempt(protocol::Task::verifier_test, {}, "leaks");
       if (reply.outcome.status != Status::ok) return;
       if (i > 0) leak = std::min(leak, reply.allocated_bytes - allocated);
       allocated = reply.allocated_bytes;
@@ -187,6 +195,7 @@ class VariantTest {
   // has not allowed such values, since its tolerance may be fitted to its own.
   void try_inputs(const std::vector<Point>& points, protocol::InputTrial trial, const char* when) {
     for (const Point& point : points) {
+      if (has_lists_) try_entries(point);
       protocol::Request varied = request(protocol::Task::once, point);
       varied.trial = trial;
       varied.advisory = true;
@@ -208,6 +217,8 @@ class VariantTest {
   const DeviceRecord& device_;
   protocol::Request base_;
   Conformance result_;
+  ListCheck lists_{workers_, device_, result_};
+  bool has_lists_ = false;
   std::set<std::pair<std::string, protocol::Damage>> faults_told_;
 };
 

@@ -11,6 +11,7 @@ namespace gpuhost::runner {
 struct Conformance {
   int passed = 0;  // cases
   int skipped = 0;
+  std::int64_t entries = 0;  // of autotune lists, once for each point that they were tried at
   bool over_reads_sought = false;
   std::vector<std::string> problems;
   std::vector<std::string> warnings;  // what the plugin's own inputs cannot see

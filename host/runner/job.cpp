@@ -6,6 +6,7 @@
 
 #include "core/hash.hpp"
 #include "core/strings.hpp"
+#include "runner/autotune/survey.hpp"
 #include "runner/expectations.hpp"
 
 namespace gpuhost::runner {
@@ -24,10 +25,72 @@ std::string folder_name(const Job& job) {
 // A trial takes a few launches in a burst, whatever load the finals are under.
 void apply_step(const SearchStep& step, protocol::Request& request) {
   request.timeout_ns = step.timeout_ns;
-  if (step.candidate.stage != Stage::trial) return;
-  request.task = protocol::Task::screen;
-  request.pace_ns = step.pace_ns;
-  request.sampling.load = Load::burst;
+  if (step.candidate.stage == Stage::sustained) {
+    request.task = protocol::Task::load;
+    request.needs_power_cap = step.needs_power_cap;
+    request.sampling.load = Load::sustained;
+  } else if (step.candidate.stage == Stage::trial) {
+    request.task = protocol::Task::screen;
+    request.pace_ns = step.pace_ns;
+    request.sampling.load = Load::burst;
+  }
+}
+
+// A search leaves nothing to Triton's own choice. Only the entries of a list share a process.
+protocol::Request request_in_search(const scenario::Plan& plan, const scenario::Case& configured,
+                                    const Candidate& candidate, protocol::Request request) {
+  request = request_for(plan, configured, std::move(request));
+  if (candidate.autotuner) return driven(std::move(request), configured.pins);
+  request.steering.drives = !configured.pins.empty();
+  return request;
+}
+
+protocol::Reply run_candidate(const protocol::Request& request, const Candidate& candidate,
+                              const DeviceRecord& device, WorkerPool& workers) {
+  return candidate.autotuner ? try_entry(workers, request, device) : workers.run(request, device);
+}
+
+// A variant may be meant for positive values alone. So a failure counts only if the plugin has
+// allowed such values, or if another configuration is right on them.
+std::optional<protocol::Reply> failure_when_signed(const SearchStep& step,
+                                                   const scenario::Plan& plan,
+                                                   protocol::Request shared,
+                                                   const DeviceRecord& device,
+                                                   WorkerPool& workers) {
+  shared.task = protocol::Task::once;
+  shared.trial = protocol::InputTrial::signs;
+  const auto attempt = [&](const scenario::Case& configured, bool advisory) {
+    protocol::Request request = request_in_search(plan, configured, step.candidate, shared);
+    request.advisory = advisory;
+    return run_candidate(request, step.candidate, device, workers);
+  };
+  protocol::Reply reply = attempt(step.configured, true);
+  if (!failed(reply.outcome)) return std::nullopt;
+  const auto is_right = [&](const scenario::Case& other) {
+    return attempt(other, true).outcome.status == Status::ok;
+  };
+  if (!failed(attempt(step.configured, false).outcome) &&
+      std::ranges::none_of(step.witnesses.value(), is_right))
+    return std::nullopt;
+  reply.outcome.message.insert(0, "when values are signed: ");
+  return reply;
+}
+
+void warn_of_unused(const scenario::Case& planned, protocol::Reply& reply) {
+  for (const ListEntry& pin : planned.pins) {
+    const auto is_pin = [&](const ListEntry& used) { return is_same_entry(used, pin); };
+    if (std::ranges::any_of(reply.outcome.autotuned, is_pin)) continue;
+    reply.warnings.push_back(fmt::format(
+        "{} did not use the winner of {}, whose kernel or list has changed; tune it again",
+        planned.id, pin.kernel));
+  }
+}
+
+// One list's entry is a case's whole configuration, if its variant declares none.
+std::vector<Param> tuned_values(const Job& job, const Outcome& outcome) {
+  if (job.step && job.step->candidate.autotuner) return job.planned->pins.at(0).values;
+  const bool is_one_entry = job.planned->tuning.empty() && outcome.autotuned.size() == 1;
+  return is_one_entry ? outcome.autotuned[0].values : job.planned->tuning;
 }
 
 }  // namespace
@@ -57,6 +120,7 @@ protocol::Request request_for(const scenario::Plan& plan, const scenario::Case& 
   request.params = with_defaults(bench.plugin, planned.params);
   request.tuning = planned.tuning;
   request.rules = variant_of(plan, planned).rules;
+  request.steering = {planned.pins};
   request.cache = planned.cache;
   request.timer = planned.timer;
   request.sampling = bench.sampling;
@@ -70,7 +134,8 @@ JobResult run_job(const Job& job, const scenario::Plan& plan, const Targets& tar
   const scenario::Bench& bench = plan.benches[planned.bench];
   const plugins::VariantInfo& variant = variant_of(plan, planned);
   const DeviceRecord& device = targets.device(job.device);
-  request = request_for(plan, planned, std::move(request));
+  request = job.step ? request_in_search(plan, planned, job.step->candidate, std::move(request))
+                     : request_for(plan, planned, std::move(request));
   if (!request.save_folder.empty()) request.save_folder += '/' + folder_name(job);
   request.device = job.device;
   request.graded = !workers.options().solutions.empty() && variant.name != bench.record.baseline;
@@ -79,7 +144,13 @@ JobResult run_job(const Job& job, const scenario::Plan& plan, const Targets& tar
   std::optional<protocol::Reply> settled = job.step ? job.step->settled : std::nullopt;
   if (const std::optional<std::string> reason = why_skipped(variant, device, targets))
     settled = protocol::failed_reply(Status::skipped, *reason);
-  protocol::Reply reply = settled ? std::move(*settled) : workers.run(request, device);
+  if (!settled && job.step && job.step->witnesses)
+    settled = failure_when_signed(*job.step, plan, request, device, workers);
+  protocol::Reply reply = settled    ? std::move(*settled)
+                          : job.step ? run_candidate(request, job.step->candidate, device, workers)
+                                     : workers.run(request, device);
+  if (!job.step && reply.outcome.status == Status::ok) warn_of_unused(planned, reply);
+  if (!reply.triton.undrivable.empty()) reply.warnings.push_back(reply.triton.undrivable);
 
   if (reply.memory_in_use && reply.outcome.status == Status::skipped &&
       bench.bounds != scenario::Bounds{}) {
@@ -93,7 +164,7 @@ JobResult run_job(const Job& job, const scenario::Plan& plan, const Targets& tar
   record.device = job.device;
   record.cache = planned.cache;
   record.timer_asked = planned.timer;
-  record.tuning = planned.tuning;
+  record.tuning = tuned_values(job, record);
   record.load = request.sampling.load;
   record.sampling = request.sampling;
   record.repeat = job.repeat;

@@ -1,6 +1,7 @@
 // One case of a plan, from its request to its record.
 #pragma once
 
+#include <cmath>
 #include <memory>
 #include <optional>
 #include <string>
@@ -17,8 +18,12 @@ struct SearchStep {
   scenario::Case configured;
   Candidate candidate;
   double timeout_ns = 0;
-  double pace_ns = 0;                      // the best time so far, if there is one
+  double pace_ns = 0;         // the best time so far, if there is one
+  double ends_ns = INFINITY;  // it is dropped, with no record, if it has not ended by then
   std::optional<protocol::Reply> settled;  // if its outcome is known with no launch
+  // If set, it is first tried on signed inputs. These show whether the variant takes such values.
+  std::optional<std::vector<scenario::Case>> witnesses;
+  bool needs_power_cap = false;  // for a sustained load
 };
 
 struct Job {
@@ -26,6 +31,7 @@ struct Job {
   std::string device;
   int repeat;
   std::shared_ptr<const SearchStep> step{};
+  bool keeps_process = false;  // though its repeat is not that of the job before it
 };
 
 struct JobResult {

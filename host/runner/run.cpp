@@ -41,17 +41,24 @@ protocol::Request shared_request(const RunOptions& options) {
   return request;
 }
 
-bool is_trial(const CaseRecord& record) {
-  return record.candidate && record.candidate->stage == Stage::trial;
-}
-
 // Takes jobs from the source until it has none, and hands on each record.
 struct CaseLoop {
   void run(const std::optional<std::string>& device, WorkerPool& workers) {
     int repeat = 0;
     while (const std::optional<Job> job = take(device)) {
-      if (std::exchange(repeat, job->repeat) != job->repeat) workers.release();
-      record(run_on_known_files(*job, workers));
+      if (!job->keeps_process && std::exchange(repeat, job->repeat) != job->repeat)
+        workers.release();
+      if (std::optional<JobResult> result = run_in_time(*job, workers)) record(std::move(*result));
+    }
+  }
+
+  std::optional<JobResult> run_in_time(const Job& job, WorkerPool& workers) {
+    try {
+      const Deadline deadline(job.step ? job.step->ends_ns : INFINITY);
+      return run_on_known_files(job, workers);
+    } catch (const OutOfTime&) {
+      workers.release();
+      return std::nullopt;
     }
   }
 
@@ -102,7 +109,7 @@ struct CaseLoop {
   void record(JobResult result) {
     const std::lock_guard lock(mutex);
     for (const std::string& warning : result.warnings) observer.warn(warning);
-    if (!is_trial(result.record)) {
+    if (!result.record.candidate || is_at(result.record, Stage::final)) {
       result.record.findings =
           diagnoser.diagnose(result.record, targets.device(result.record.device));
     }
@@ -136,14 +143,10 @@ void begin_or_resume(RunFile& file, const RunRecord& run, CaseSource& source,
   observer.begin(file.path, std::move(so_far), resumed, source.cases_left());
 }
 
-// A file that was resumed may have some already.
 void write_winners(const CaseSource& source, const RunRecord& run, results::ResultsWriter& writer) {
   for (BestRecord& best : source.winners()) {
     best.partial = run.search.value().exhaustive && run.shard.count > 1;
-    const auto same_search = [&](const BestRecord& other) {
-      return other.id == best.id && other.device == best.device;
-    };
-    if (std::ranges::none_of(writer.earlier().winners, same_search)) writer.write_best(best);
+    writer.write_best(best);
   }
 }
 

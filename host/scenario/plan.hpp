@@ -40,7 +40,8 @@ struct Case {
   std::vector<Param> params;  // those that the scenario sets, in its order
   Cache cache = Cache::cold;
   Timer timer = Timer::trace;
-  std::vector<Param> tuning;  // a value for each of its variant's tunables
+  std::vector<Param> tuning;      // a value for each of its variant's tunables
+  std::vector<ListEntry> pins{};  // for the autotuners that it calls
 };
 
 struct Plan {

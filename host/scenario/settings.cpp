@@ -19,6 +19,22 @@ std::string_view without_prefix(std::string_view key) {
   return key.starts_with(measure_prefix) ? key.substr(measure_prefix.size()) : key;
 }
 
+// At each comma, but for those within the brackets of a tuple, a list or a template.
+std::vector<std::string> split_values(std::string_view text) {
+  std::vector<std::string> values(1);
+  int depth = 0;
+  for (const char c : text) {
+    if (std::string_view("([<").find(c) != std::string_view::npos) ++depth;
+    if (std::string_view(")]>").find(c) != std::string_view::npos) --depth;
+    if (c == ',' && depth <= 0) {
+      values.emplace_back();
+    } else {
+      values.back() += c;
+    }
+  }
+  return depth == 0 ? values : split(text, ',');
+}
+
 // What the file would hold. Numbers are read from text there too, so only booleans need a type.
 Node as_node(const Setting& setting, bool boolean) {
   Node list{.kind = Node::Kind::list, .key = std::string(without_prefix(setting.key))};
@@ -61,7 +77,7 @@ std::vector<Setting> parse_settings(const std::vector<std::string>& words, Probl
     } else if (std::ranges::find(settings, setting.key, &Setting::key) != settings.end()) {
       problems.add({}, in_quotes(setting.key) + " is set twice; separate its values with commas");
     } else {
-      setting.values = split(std::string_view(word).substr(equals + 1), ',');
+      setting.values = split_values(std::string_view(word).substr(equals + 1));
       settings.push_back(std::move(setting));
     }
   }

@@ -33,6 +33,13 @@ std::vector<Value> declared_values(const Node& node, Draft& draft) {
                                   suggestion(node.key, tunable_names(draft))));
 }
 
+// "(64,32)" is the tuple that Python shows as "(64, 32)".
+std::string spelt_as_declared(const std::string& text, const std::vector<std::string>& declared) {
+  const auto unspaced = [](const std::string& one) { return replace_all(one, " ", ""); };
+  const auto found = std::ranges::find(declared, unspaced(text), unspaced);
+  return found == declared.end() || std::ranges::count(declared, text) != 0 ? text : *found;
+}
+
 std::vector<Value> read_declared(Node node, const std::vector<Value>& declared,
                                  SweepAllowance& allowance, Problems& problems) {
   std::vector<std::string> shown(declared.size());
@@ -40,8 +47,9 @@ std::vector<Value> read_declared(Node node, const std::vector<Value>& declared,
   if (std::holds_alternative<bool>(declared[0]) ||
       std::holds_alternative<std::string>(declared[0])) {
     // --set gives text, and Python's objects are known by theirs.
-    node.value = show_value(node.value);
-    for (Node& element : node.children) element.value = show_value(element.value);
+    node.value = spelt_as_declared(show_value(node.value), shown);
+    for (Node& element : node.children)
+      element.value = spelt_as_declared(show_value(element.value), shown);
     std::vector<Value> values;
     for (const std::size_t index : read_choices(node, shown, problems))
       values.push_back(declared[index]);

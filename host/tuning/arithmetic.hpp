@@ -42,43 +42,71 @@ inline Integer ceil_div(Integer a, Integer b) {
   return divide(a, b) + (remainder(a, b) != 0 && (a < 0) == (b < 0) ? 1 : 0);
 }
 
+inline Integer floor_div(Integer a, Integer b) {
+  return divide(a, b) - (remainder(a, b) != 0 && (a < 0) != (b < 0) ? 1 : 0);
+}
+
+inline Integer power(Integer base, Integer exponent) {
+  if (exponent < 0) throw ExpressionError("has a negative power, which is no whole number");
+  if (exponent < 2) return exponent == 0 ? 1 : base;
+  const Integer root = power(base, exponent / 2);
+  return multiply(multiply(root, root), exponent % 2 != 0 ? base : 1);
+}
+
 inline Integer shift_count(Integer count) {
   if (count < 0 || count > 62) throw ExpressionError("shifts by less than 0 or more than 62");
   return count;
 }
 
-inline Integer equal(Integer a, Integer b) { return a == b ? 1 : 0; }
 inline Integer less(Integer a, Integer b) { return a < b ? 1 : 0; }
+
+// What can be said of a result, from bounds on its operands.
+enum class Shape {
+  monotone,  // in each operand, so that its extremes are at theirs
+  sum,       // so are these three
+  product,
+  quotient,
+  equal,
+  unequal,
+  remainder,
+  other,
+};
 
 struct Operation {
   std::string_view name;
   Integer (*apply)(Integer, Integer);
+  Shape shape = Shape::monotone;
   int precedence = 0;
 };
 
 inline constexpr int comparison = 1, tightest = 6;
 
-// As in Python, & and | bind more tightly than a comparison.
+// As in Python, & and | bind more tightly than a comparison. ** binds more tightly than a sign.
 inline constexpr Operation operators[] = {
-    {"==", equal, comparison},
-    {"!=", [](Integer a, Integer b) { return 1 - equal(a, b); }, comparison},
-    {"<", less, comparison},
-    {">", [](Integer a, Integer b) { return less(b, a); }, comparison},
-    {"<=", [](Integer a, Integer b) { return 1 - less(b, a); }, comparison},
-    {">=", [](Integer a, Integer b) { return 1 - less(a, b); }, comparison},
-    {"|", [](Integer a, Integer b) { return a | b; }, 2},
-    {"&", [](Integer a, Integer b) { return a & b; }, 3},
-    {"<<", [](Integer a, Integer b) { return multiply(a, Integer{1} << shift_count(b)); }, 4},
-    {">>", [](Integer a, Integer b) { return a >> shift_count(b); }, 4},
-    {"+", add, 5},
-    {"-", subtract, 5},
-    {"*", multiply, tightest},
-    {"/", divide, tightest},
-    {"%", remainder, tightest}};
+    {"==", [](Integer a, Integer b) -> Integer { return a == b ? 1 : 0; }, Shape::equal,
+     comparison},
+    {"!=", [](Integer a, Integer b) -> Integer { return a != b ? 1 : 0; }, Shape::unequal,
+     comparison},
+    {"<", less, Shape::monotone, comparison},
+    {">", [](Integer a, Integer b) { return less(b, a); }, Shape::monotone, comparison},
+    {"<=", [](Integer a, Integer b) { return 1 - less(b, a); }, Shape::monotone, comparison},
+    {">=", [](Integer a, Integer b) { return 1 - less(a, b); }, Shape::monotone, comparison},
+    {"|", [](Integer a, Integer b) { return a | b; }, Shape::other, 2},
+    {"&", [](Integer a, Integer b) { return a & b; }, Shape::other, 3},
+    {"<<", [](Integer a, Integer b) { return multiply(a, Integer{1} << shift_count(b)); },
+     Shape::monotone, 4},
+    {">>", [](Integer a, Integer b) { return a >> shift_count(b); }, Shape::monotone, 4},
+    {"+", add, Shape::sum, 5},
+    {"-", subtract, Shape::sum, 5},
+    {"*", multiply, Shape::product, tightest},
+    {"/", divide, Shape::quotient, tightest},
+    {"//", floor_div, Shape::quotient, tightest},
+    {"%", remainder, Shape::remainder, tightest},
+    {"**", power, Shape::other, tightest + 1}};
 
 inline constexpr Operation functions[] = {
-    {"ceil_div", ceil_div},
-    {"round_up", [](Integer a, Integer b) { return multiply(ceil_div(a, b), b); }},
+    {"ceil_div", ceil_div, Shape::quotient},
+    {"round_up", [](Integer a, Integer b) { return multiply(ceil_div(a, b), b); }, Shape::other},
     {"min", [](Integer a, Integer b) { return std::min(a, b); }},
     {"max", [](Integer a, Integer b) { return std::max(a, b); }}};
 

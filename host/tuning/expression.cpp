@@ -23,7 +23,7 @@ std::string_view first_token(std::string_view text) {
   }
   const std::size_t word = std::ranges::find_if_not(text, is_word_letter) - text.begin();
   if (word != 0) return text.substr(0, word);
-  for (const std::string_view pair : {"==", "!=", "<=", ">=", "<<", ">>", "&&", "||"}) {
+  for (const std::string_view pair : {"==", "!=", "<=", ">=", "<<", ">>", "&&", "||", "//", "**"}) {
     if (text.starts_with(pair)) return pair;
   }
   return text.substr(0, 1);
@@ -60,7 +60,10 @@ class ExpressionParser {
 
   [[noreturn]] void refuse_token(std::string_view wanted) const {
     if (rest_.empty()) throw ExpressionError(fmt::format("ends where it needs {}", wanted));
-    throw ExpressionError(fmt::format("needs {} at \"{}\"", wanted, printable(rest_)));
+    const char* hint = token_ == "if"   ? "; write a choice as \"condition ? one : other\""
+                       : token_ == "in" ? "; write it as \"x == 1 or x == 2\""
+                                        : "";
+    throw ExpressionError(fmt::format("needs {} at \"{}\"{}", wanted, printable(rest_), hint));
   }
 
   std::size_t add(Expression::Term term) {
@@ -68,13 +71,17 @@ class ExpressionParser {
     return terms_.size() - 1;
   }
 
-  std::size_t combine(decltype(arithmetic::Operation::apply) apply, std::size_t a, std::size_t b) {
-    return add({.kind = Kind::arithmetic, .apply = apply, .operands = {a, b}});
+  std::size_t combine(const arithmetic::Operation* operation, std::size_t a, std::size_t b) {
+    return add({.kind = Kind::arithmetic, .operation = operation, .operands = {a, b}});
+  }
+
+  static const arithmetic::Operation* operator_named(std::string_view name) {
+    return std::ranges::find(arithmetic::operators, name, &arithmetic::Operation::name);
   }
 
   // Negation is 0 - x, and `not` is 0 == x.
-  std::size_t with_zero(decltype(arithmetic::Operation::apply) apply, std::size_t operand) {
-    return combine(apply, add({}), operand);
+  std::size_t with_zero(std::string_view name, std::size_t operand) {
+    return combine(operator_named(name), add({}), operand);
   }
 
   std::size_t nested(std::size_t (ExpressionParser::*part)()) {
@@ -110,7 +117,7 @@ class ExpressionParser {
   }
 
   std::size_t negation() {
-    if (take("not")) return with_zero(arithmetic::equal, nested(&ExpressionParser::negation));
+    if (take("not")) return with_zero("==", nested(&ExpressionParser::negation));
     return operations(arithmetic::comparison);
   }
 
@@ -118,19 +125,24 @@ class ExpressionParser {
     if (precedence > arithmetic::tightest) return operand();
     std::size_t left = operations(precedence + 1);
     for (bool first = true;; first = false) {
-      const auto* found =
-          std::ranges::find(arithmetic::operators, token_, &arithmetic::Operation::name);
+      const arithmetic::Operation* found = operator_named(token_);
       if (found == std::end(arithmetic::operators) || found->precedence != precedence) return left;
       if (!first && precedence == arithmetic::comparison)
         throw ExpressionError("chains comparisons; join them with \"and\"");
       advance();
-      left = combine(found->apply, left, operations(precedence + 1));
+      left = combine(found, left, operations(precedence + 1));
     }
   }
 
   std::size_t operand() {
-    if (take("-")) return with_zero(arithmetic::subtract, nested(&ExpressionParser::operand));
-    if (take("!")) return with_zero(arithmetic::equal, nested(&ExpressionParser::operand));
+    if (take("-")) return with_zero("-", nested(&ExpressionParser::operand));
+    if (take("!")) return with_zero("==", nested(&ExpressionParser::operand));
+    const std::size_t base = atom();
+    if (!take("**")) return base;
+    return combine(operator_named("**"), base, nested(&ExpressionParser::operand));
+  }
+
+  std::size_t atom() {
     if (take("(")) {
       const std::size_t inner = nested(&ExpressionParser::choice);
       expect(")");
@@ -139,7 +151,8 @@ class ExpressionParser {
     if (token_.empty() || !is_word_letter(token_[0])) refuse_token("a number or a name");
     const std::string_view word = advance();
     if (std::isdigit(word[0]) != 0) return number(word);
-    if (word == "true" || word == "false") return add({.number = word == "true" ? 1 : 0});
+    if (word == "true" || word == "True") return add({.number = 1});
+    if (word == "false" || word == "False") return add({});
     return take("(") ? call(word) : name(word);
   }
 
@@ -161,7 +174,7 @@ class ExpressionParser {
       expect(",");
       const std::size_t second = nested(&ExpressionParser::choice);
       expect(")");
-      return combine(function.apply, first, second);
+      return combine(&function, first, second);
     }
     throw ExpressionError(
         fmt::format("calls the unknown function \"{}\"{}", word, suggestion(word, names)));
@@ -192,7 +205,7 @@ class ExpressionParser {
     const std::string_view quoted = advance();
     const std::size_t equals =
         add({Kind::text_equals, place, std::string(quoted.substr(1, quoted.size() - 2))});
-    return sign == "==" ? equals : with_zero(arithmetic::equal, equals);
+    return sign == "==" ? equals : with_zero("==", equals);
   }
 
   std::vector<Expression::Term>& terms_;
@@ -226,7 +239,7 @@ std::int64_t Expression::value_of(const Term& term, std::span<const Param> scope
       return operand(operand(0) != 0 ? 1 : 2);
     case Kind::arithmetic: {
       const std::int64_t left = operand(0);
-      return term.apply(left, operand(1));
+      return term.operation->apply(left, operand(1));
     }
     default:
       return term.number;
@@ -235,6 +248,44 @@ std::int64_t Expression::value_of(const Term& term, std::span<const Param> scope
 
 std::int64_t Expression::evaluate(std::span<const Param> scope) const {
   return value_of(terms_.back(), scope);
+}
+
+std::optional<Bounds> Expression::bounds_of(const Term& term, std::span<const Param> scope,
+                                            std::span<const Bounds> bounds) const {
+  constexpr Bounds unknown_truth{0, 1, 1};
+  if (term.kind == Kind::number) return exactly(term.number);
+  if (term.kind == Kind::name) return bounds[term.number];
+  if (term.kind == Kind::text_equals)
+    return bounds[term.number].is_zero() ? exactly(value_of(term, scope)) : unknown_truth;
+
+  const auto operand = [&](int index) {
+    return bounds_of(terms_[term.operands[index]], scope, bounds);
+  };
+  const auto truth_of = [&](std::optional<Bounds> value) {
+    if (!value || value->is_zero()) return value;
+    return std::optional(value->may_be_zero() ? unknown_truth : exactly(std::int64_t{1}));
+  };
+  const std::optional<Bounds> first = operand(0);
+  if (!first) return {};
+  if (term.kind == Kind::arithmetic) {
+    const std::optional<Bounds> second = operand(1);
+    return second ? tuning::bounds_of(*term.operation, *first, *second) : std::nullopt;
+  }
+  // The rest choose by their first operand.
+  const std::optional<Bounds> second =
+      term.kind == Kind::choice ? operand(1) : truth_of(operand(1));
+  const auto if_true = term.kind == Kind::disjunction ? exactly(std::int64_t{1}) : second;
+  const auto if_false = term.kind == Kind::conjunction   ? Bounds{}
+                        : term.kind == Kind::disjunction ? second
+                                                         : operand(2);
+  if (first->is_zero()) return if_false;
+  if (!first->may_be_zero()) return if_true;
+  return if_true && if_false ? std::optional(either(*if_true, *if_false)) : std::nullopt;
+}
+
+bool Expression::is_never_true(std::span<const Param> scope, std::span<const Bounds> bounds) const {
+  const std::optional<Bounds> whole = bounds_of(terms_.back(), scope, bounds);
+  return whole && whole->is_zero();
 }
 
 std::vector<std::size_t> Expression::places() const {

@@ -9,6 +9,7 @@
 
 #include "core/enums.hpp"
 #include "core/input_error.hpp"
+#include "tuning/bounds.hpp"
 
 namespace gpuhost::tuning {
 
@@ -30,6 +31,10 @@ class Expression {
   // division by zero.
   std::int64_t evaluate(std::span<const Param> scope) const;
 
+  // Whether it is 0, and no error, for all values within `bounds`. Those are of the names in
+  // `scope`, whose text is used only where its bounds are zero, which says that it is known.
+  bool is_never_true(std::span<const Param> scope, std::span<const Bounds> bounds) const;
+
   const std::string& text() const { return text_; }
   // The places in the scope of the names that it uses.
   std::vector<std::size_t> places() const;
@@ -41,11 +46,13 @@ class Expression {
     Kind kind = Kind::number;
     std::int64_t number = 0;  // or a name's place
     std::string text;
-    std::int64_t (*apply)(std::int64_t, std::int64_t) = nullptr;
+    const arithmetic::Operation* operation = nullptr;
     std::vector<std::size_t> operands;  // in terms_
   };
 
   std::int64_t value_of(const Term& term, std::span<const Param> scope) const;
+  std::optional<Bounds> bounds_of(const Term& term, std::span<const Param> scope,
+                                  std::span<const Bounds> bounds) const;
 
   std::string text_;
   std::vector<Term> terms_;  // the whole is the last

@@ -22,9 +22,14 @@ constexpr double least_gain = 0.02;
 Search::Search(const Space& space, std::uint64_t seed)
     : space_(space), random_(seed), surrogate_(space.tunables()) {}
 
+Space::Wanted Search::unseen() const {
+  return [this](const Configuration& one) { return !proposed_.contains(one); };
+}
+
 std::optional<Configuration> Search::draw_unseen(std::int64_t effort) {
-  return space_.draw(
-      random_, [this](const Configuration& one) { return !proposed_.contains(one); }, effort);
+  Space::Drawn drawn = space_.draw(random_, unseen(), effort);
+  is_exhausted_ = drawn.is_proved_absent;
+  return std::move(drawn.found);
 }
 
 void Search::consider(const Configuration& configuration) {
@@ -34,6 +39,7 @@ void Search::consider(const Configuration& configuration) {
 
 // Those that differ in one value. Of a long list, the nearest values and a few at random.
 void Search::consider_neighbours(const Configuration& centre) {
+  bool is_alone = true;
   for (std::size_t axis = 0; axis < centre.size(); ++axis) {
     const std::size_t count = space_.tunables()[axis].values.size();
     Configuration changed = centre;
@@ -42,11 +48,14 @@ void Search::consider_neighbours(const Configuration& centre) {
       changed[axis] =
           (near ? centre[axis] + 4 * count + i - most_neighbours / 4 : random_()) % count;
       consider(changed);
+      is_alone = is_alone && (changed == centre || !space_.contains(changed));
     }
   }
+  is_sparse_ = is_sparse_ || is_alone;
 }
 
-// Each value from one of two good parents, and one value at random.
+// Each value from one of two good parents, and one value at random. In a sparse space that seldom
+// keeps the rules, so it is then moved until it does.
 Configuration Search::breed() {
   const auto parent = [this]() -> const Configuration& {
     const std::size_t place = random_() % std::min(ranking_.size(), parents);
@@ -59,7 +68,8 @@ Configuration Search::breed() {
   }
   const std::size_t mutated = random_() % child.size();
   child[mutated] = random_() % space_.tunables()[mutated].values.size();
-  return child;
+  if (!is_sparse_) return child;
+  return space_.near(child, unseen(), brief_effort).found.value_or(child);
 }
 
 void Search::add_candidates() {

@@ -23,6 +23,8 @@ class Search {
 
   // One that it has not proposed before, the default first. Nothing once it can find no more.
   std::optional<Configuration> propose();
+  // Whether it is proved that there are no more.
+  bool is_exhausted() const { return is_exhausted_; }
   // The time of one that was proposed; nothing if it failed.
   void tell(const Configuration& configuration, std::optional<double> time);
   // How many more results it is worth waiting for, unless one is a gain.
@@ -32,6 +34,7 @@ class Search {
   std::optional<Configuration> draw_unseen(std::int64_t effort);
   void consider(const Configuration& configuration);
   void consider_neighbours(const Configuration& centre);
+  Space::Wanted unseen() const;
   Configuration breed();
   void add_candidates();
   void fit();
@@ -48,6 +51,8 @@ class Search {
   std::multimap<double, Configuration> ranking_;
   double time_at_gain_ = 0;
   std::size_t told_at_gain_ = 0;
+  bool is_exhausted_ = false;
+  bool is_sparse_ = false;  // a leader had no neighbour that keeps the rules
 };
 
 }  // namespace gpuhost::tuning

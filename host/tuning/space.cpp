@@ -1,13 +1,21 @@
 #include "tuning/space.hpp"
 
 #include <algorithm>
+#include <memory>
+#include <set>
 
+#include "core/units.hpp"
 #include "tuning/expression.hpp"
 
 namespace gpuhost::tuning {
 namespace {
 
-// Tests each rule as soon as all its names have values, which prunes a walk early.
+struct Rule {
+  Expression expression;
+  std::vector<std::size_t> axes;  // of the tunables that it uses
+};
+
+// Tests each rule as soon as all its names have values, and by their bounds before that.
 class RuleTest {
  public:
   RuleTest(const std::vector<Tunable>& tunables, const std::vector<std::string>& rules,
@@ -15,21 +23,19 @@ class RuleTest {
       : tunables_(tunables),
         scope_(with_first_values(params, tunables)),
         first_tunable_(params.size()),
-        by_length_(tunables.size() + 1) {
-    for (const std::string& text : rules) {
-      Rule rule{Expression(text, scope_)};
-      std::size_t length = 0;
-      for (const std::size_t place : rule.expression.places()) {
-        if (place < first_tunable_) continue;
-        rule.axes.push_back(place - first_tunable_);
-        length = std::max(length, rule.axes.back() + 1);
-      }
-      by_length_[length].push_back(std::move(rule));
+        complete_(tunables.size() + 1),
+        begun_(tunables.size() + 1) {
+    for (const Param& param : scope_) bounds_.push_back(exactly(param.value));
+    for (const Tunable& tunable : tunables) {
+      const bool is_text = std::holds_alternative<std::string>(tunable.values[0]);
+      Bounds& all = open_.emplace_back(is_text ? Bounds{0, 1, 1} : exactly(tunable.values[0]));
+      for (const Value& value : tunable.values) all = either(all, exactly(value));
     }
+    for (const std::string& text : rules) add({Expression(text, scope_)});
   }
 
-  bool operator()(const Configuration& configuration, std::size_t length) {
-    return std::ranges::none_of(by_length_[length], [&](const Rule& rule) {
+  bool admits(const Configuration& configuration, std::size_t length) {
+    return std::ranges::none_of(complete_[length], [&](const Rule& rule) {
       for (const std::size_t axis : rule.axes)
         scope_[first_tunable_ + axis].value = tunables_[axis].values[configuration[axis]];
       try {
@@ -40,16 +46,35 @@ class RuleTest {
     });
   }
 
+  bool may_complete(const Configuration& configuration, std::size_t length) {
+    return std::ranges::none_of(begun_[length], [&](const Rule& rule) {
+      for (const std::size_t axis : rule.axes) {
+        const Value& value = tunables_[axis].values[configuration[axis]];
+        scope_[first_tunable_ + axis].value = value;
+        bounds_[first_tunable_ + axis] = axis < length ? exactly(value) : open_[axis];
+      }
+      return rule.expression.is_never_true(scope_, bounds_);
+    });
+  }
+
  private:
-  struct Rule {
-    Expression expression;
-    std::vector<std::size_t> axes;
-  };
+  void add(Rule rule) {
+    std::set<std::size_t> lengths{0};
+    for (const std::size_t place : rule.expression.places()) {
+      if (place < first_tunable_ || !lengths.insert(place - first_tunable_ + 1).second) continue;
+      rule.axes.push_back(place - first_tunable_);
+    }
+    for (const std::size_t length : lengths)
+      (length == *lengths.rbegin() ? complete_ : begun_)[length].push_back(rule);
+  }
 
   std::vector<Tunable> tunables_;
   std::vector<Param> scope_;
+  std::vector<Bounds> bounds_;  // of the scope
+  std::vector<Bounds> open_;    // of each tunable, while it has no value
   std::size_t first_tunable_;
-  std::vector<std::vector<Rule>> by_length_;
+  // By length: the rules that have just got their last value, and those that have got another.
+  std::vector<std::vector<Rule>> complete_, begun_;
 };
 
 }  // namespace
@@ -62,7 +87,16 @@ std::vector<Param> with_first_values(std::vector<Param> params,
 
 Space::Space(std::vector<Tunable> tunables, const std::vector<std::string>& rules,
              const std::vector<Param>& params)
-    : tunables_(std::move(tunables)), admits_(RuleTest(tunables_, rules, params)) {}
+    : tunables_(std::move(tunables)) {
+  const auto test = std::make_shared<RuleTest>(tunables_, rules, params);
+  admits_ = std::bind_front(&RuleTest::admits, test);
+  may_complete_ = std::bind_front(&RuleTest::may_complete, test);
+}
+
+Space::Space(std::vector<std::vector<Param>> entries)
+    : tunables_{{"entry", std::vector<Value>(entries.size())}},
+      entries_(std::move(entries)),
+      admits_([](const Configuration&, std::size_t) { return true; }) {}
 
 double Space::combinations() const {
   double count = 1;
@@ -78,6 +112,7 @@ bool Space::contains(const Configuration& configuration) const {
 }
 
 std::vector<Param> Space::values_of(const Configuration& configuration) const {
+  if (!entries_.empty()) return entries_[configuration[0]];
   std::vector<Param> values;
   values.reserve(tunables_.size());
   for (std::size_t axis = 0; axis < tunables_.size(); ++axis)
@@ -87,6 +122,13 @@ std::vector<Param> Space::values_of(const Configuration& configuration) const {
 
 std::optional<Configuration> Space::find(const std::vector<Param>& values) const {
   Configuration configuration;
+  if (!entries_.empty()) {
+    // A file has 2 where a list has 2.0.
+    const auto entry = std::ranges::find(entries_, show_values(values), show_values);
+    if (entry == entries_.end()) return std::nullopt;
+    configuration.push_back(entry - entries_.begin());
+    return configuration;
+  }
   for (const Tunable& tunable : tunables_) {
     const auto given = std::ranges::find(values, tunable.name, &Param::name);
     if (given == values.end()) return std::nullopt;
@@ -100,8 +142,9 @@ std::optional<Configuration> Space::find(const std::vector<Param>& values) const
 bool Space::walk(const Configuration& start, std::int64_t steps, const Wanted& stop) const {
   Configuration at = start;
   const std::function<bool(std::size_t)> descend = [&](std::size_t length) {
-    if (--steps < 0) return false;
-    if (!admits_(at, length)) return true;
+    constexpr std::int64_t between_looks = 4096;
+    if (--steps < 0 || (steps % between_looks == 1 && must_end_())) return false;
+    if (!admits_(at, length) || !may_complete_(at, length)) return true;
     if (length == at.size()) return !stop(at);
     const std::size_t count = tunables_[length].values.size();
     for (std::size_t step = 0; step < count; ++step) {
@@ -124,10 +167,19 @@ std::optional<std::vector<Configuration>> Space::list(std::size_t most) const {
   return all;
 }
 
+Space::Drawn Space::near(const Configuration& start, const Wanted& wanted,
+                         std::int64_t effort) const {
+  Drawn drawn;
+  drawn.is_proved_absent = walk(start, effort, [&](const Configuration& one) {
+    if (wanted(one)) drawn.found = one;
+    return drawn.found.has_value();
+  });
+  return drawn;
+}
+
 // Guesses are uniform. Where the rules leave too little to hit, walks of growing length follow, so
 // that no barren corner takes all the effort (Luby, Sinclair and Zuckerman, 1993).
-std::optional<Configuration> Space::draw(Random& random, const Wanted& wanted,
-                                         std::int64_t effort) const {
+Space::Drawn Space::draw(Random& random, const Wanted& wanted, std::int64_t effort) const {
   constexpr int guesses = 200;
   Configuration guess(tunables_.size());
   const auto shuffle = [&] {
@@ -136,19 +188,15 @@ std::optional<Configuration> Space::draw(Random& random, const Wanted& wanted,
   };
   for (int attempt = 0; attempt < guesses; ++attempt) {
     shuffle();
-    if (contains(guess) && wanted(guess)) return guess;
+    if (contains(guess) && wanted(guess)) return {guess};
   }
-  std::optional<Configuration> found;
-  const Wanted keep = [&](const Configuration& one) {
-    if (wanted(one)) found = one;
-    return found.has_value();
-  };
-  for (std::int64_t steps = guesses; effort > 0 && !found; steps += steps / 4) {
+  for (std::int64_t steps = guesses; effort > 0; steps += steps / 4) {
     shuffle();
-    if (walk(guess, steps, keep)) break;
+    Drawn drawn = near(guess, wanted, steps);
+    if (drawn.found || drawn.is_proved_absent || must_end_()) return drawn;
     effort -= steps;
   }
-  return found;
+  return {};
 }
 
 }  // namespace gpuhost::tuning

@@ -35,6 +35,12 @@ class Space {
   // A rule that cannot be evaluated excludes nothing, so that its fault is seen when it is run.
   Space(std::vector<Tunable> tunables, const std::vector<std::string>& rules,
         const std::vector<Param>& params);
+  // Just these, in this order. They need not have the same names.
+  explicit Space(std::vector<std::vector<Param>> entries);
+
+  // It is asked often while configurations are being sought, which ends if it is true. It may
+  // throw.
+  void give_up_when(std::function<bool()> must_end) { must_end_ = std::move(must_end); }
 
   const std::vector<Tunable>& tunables() const { return tunables_; }
   double combinations() const;  // before the rules
@@ -45,9 +51,14 @@ class Space {
 
   // In order. Nothing if there are over `most`, or if they would take too long to find.
   std::optional<std::vector<Configuration>> list(std::size_t most) const;
-  // One that is `wanted`, at random. Nothing if there is none, or if `effort` steps find none.
-  std::optional<Configuration> draw(Random& random, const Wanted& wanted,
-                                    std::int64_t effort) const;
+  struct Drawn {
+    std::optional<Configuration> found;
+    bool is_proved_absent = false;  // or else, if none was found, the effort or the time ran out
+  };
+  // One that is `wanted`, at random, within `effort` steps.
+  Drawn draw(Random& random, const Wanted& wanted, std::int64_t effort) const;
+  // One that is `wanted`, and keeps the first values of `start` for as long as it can.
+  Drawn near(const Configuration& start, const Wanted& wanted, std::int64_t effort) const;
 
  private:
   // Depth first, each tunable starting from its value in `start`, until `stop` is true of one.
@@ -55,7 +66,10 @@ class Space {
   bool walk(const Configuration& start, std::int64_t steps, const Wanted& stop) const;
 
   std::vector<Tunable> tunables_;
+  std::vector<std::vector<Param>> entries_;  // if it has these, its one tunable counts them
   Test admits_;
+  Test may_complete_ = [](const Configuration&, std::size_t) { return true; };
+  std::function<bool()> must_end_ = [] { return false; };
 };
 
 }  // namespace gpuhost::tuning

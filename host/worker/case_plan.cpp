@@ -14,6 +14,13 @@ CasePlan plan_case(const protocol::Request& request, const plugins::PluginInfo& 
     case protocol::Task::compile:
       plan.launches = CasePlan::Launches::none;
       break;
+    case protocol::Task::dry_run:
+      plan.launches = CasePlan::Launches::dry;
+      break;
+    case protocol::Task::load:
+      plan.launches = CasePlan::Launches::screened;
+      plan.is_loaded_briefly = true;
+      break;
     case protocol::Task::once:
       untimed(1);
       plan.profiled = true;

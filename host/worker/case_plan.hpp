@@ -9,6 +9,7 @@ namespace gpuhost::worker {
 struct CasePlan {
   enum class Launches {
     none,     // it is only compiled
+    dry,      // it is set up, and called with its Triton kernels left out
     untimed,  // `untimed_launches` of them
     screened,
     timed,
@@ -23,6 +24,7 @@ struct CasePlan {
   bool sanitized = false;
   bool seeks_stale_answers = false;  // after untimed launches, as a timed case always does
   bool keeps_spares = false;         // the buffers' storage, for the next configuration of a search
+  bool is_loaded_briefly = false;    // after it has been screened
   bool is_reference = false;         // it is launched once for another variant, and never verified
   bool tries_zeros = false, tests_problem = false, tests_verifier = false, reads_counters = false;
 };

@@ -46,6 +46,7 @@ Outcome build_outcome(const Launcher& launcher, const StageResults& stages,
     if (plugin.owns_outputs()) outcome.checked = Checked::first_and_last;
   }
 
+  outcome.autotuned = plugin.services.remarks().triton.used;
   if (fault) {
     outcome.status = fault->status;
     outcome.message = fault->message;

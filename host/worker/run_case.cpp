@@ -50,6 +50,12 @@ StageResults run_stages(Session& session, Launcher& launcher, std::optional<Proc
     reply.code = plugin.compile();
     return results;
   }
+  if (plan.launches == CasePlan::Launches::dry) {
+    plugin.compile();
+    plugin.set_up();
+    plugin.dry_run();
+    return results;
+  }
 
   const auto stopwatch = stopwatch_for(plugin.device, plan);
   if (plan.tests_verifier) plugin.device.meter().allocated_bytes();  // starts the count
@@ -126,6 +132,7 @@ protocol::Reply run_planned(Session& session, const CasePlan& plan) {
   notice_faults(plugin, fault);
 
   reply.outcome = build_outcome(launcher, results, fault);
+  reply.triton = plugin.services.remarks().triton;
   launcher.forget_passing_references();
   if (plan.keeps_spares) plugin.buffers.keep_as_spares();
   reply.left_state = (found && !found->restore()) || session.interpreter_changed;

@@ -5,6 +5,7 @@ from ._bench_result import Kernel, Result, Table
 from ._plugin import Plugin
 from ._problem import Parameter, Skip, Tolerance, Work, constant
 from ._read import read
+from ._winners import use_winners
 
 __all__ = [
     "Kernel",
@@ -18,5 +19,6 @@ __all__ = [
     "bench",
     "constant",
     "read",
+    "use_winners",
     "verify",
 ]

@@ -162,14 +162,14 @@ Step = CFUNCTYPE(i32, pointer, pointer)
 Teardown = CFUNCTYPE(None, pointer, pointer)
 Draw = CFUNCTYPE(i32, pointer, pointer, u64, u32)
 Loop = CFUNCTYPE(i32, i64, ctypes.c_bool, POINTER(CallReport))
-ForwardPass = CFUNCTYPE(i32)
+Hook = CFUNCTYPE(i32)
 Loader = CFUNCTYPE(pointer, text, POINTER(text))
 
 
 class Hooks(ctypes.Structure):
     """See host/worker/plugin/calls.hpp."""
 
-    _fields_ = [("loop", Loop), ("forward_pass", ForwardPass)]
+    _fields_ = [("loop", Loop), ("forward_pass", Hook), ("dry_run", Hook)]
 
 
 class Variant(Sized):
@@ -209,6 +209,9 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "gpuhost_forked": (None, i32),
     "gpuhost_set_changed": (None,),
     "gpuhost_remark": (None, pointer, text, text, i64),
+    "gpuhost_steering": (text, pointer),
+    "gpuhost_report_triton": (None, pointer, text),
+    "gpuhost_restart_timeout": (None,),
     "gpuhost_set_hooks": (None, pointer, POINTER(Hooks)),
     "gpuhost_set_compiling": (None, i32),
     "gpuhost_bench": (text, POINTER(Plugin), text, i32),

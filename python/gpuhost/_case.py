@@ -34,6 +34,7 @@ from ._problem import (
     positional_names,
 )
 from ._results import Results
+from ._steering import Steering
 from ._trees import unpack
 from ._weights import Weights
 
@@ -97,6 +98,15 @@ class Case:
             self._endings.enter_context(recording())
         self._libraries.enter()
         self._note_versions()
+        self._steering = self._endings.enter_context(Steering(self.host))
+        with self._steering.aside():
+            self._set_up_problem(shared)
+        self._set_up_variant(self._built(variant.function))
+        if problem.work is not None:
+            self.host.declare(problem.work(**self._params(problem.work)))
+
+    def _set_up_problem(self, shared: Shared) -> None:
+        problem, variant = self._problem, self._variant
         self._draws = Draws(problem, self._params(problem.inputs), self._libraries, self.host.seed)
         self._judge = Judge(self.host, problem, self._draws, self._libraries)
         in_common = problem.reference, problem.check, self._draws.constants
@@ -108,9 +118,6 @@ class Case:
             params = self._params(reference, self._draws.count)
             self._judge.use_reference(reference, params, self.passes != "forward", shared)
             self._weights.allow_changes_so_far()
-        self._set_up_variant(self._built(variant.function))
-        if problem.work is not None:
-            self.host.declare(problem.work(**self._params(problem.work)))
 
     def _signatures(self, function: Function) -> list[list[str]]:
         """bench's functions all go by the same names, since they share its options."""
@@ -208,16 +215,29 @@ class Case:
 
     def draw(self, number: int, flags: int) -> None:
         draw = Draw(number, bool(flags & abi.DRAW_SIGNED), flags >> 16, flags >> 8 & 0xFF)
-        if draw.signed and self._judge.reference is not None:
-            self._judge.reference.require_defined(draw)
-        self._inputs.store(draw)
+        with self._steering.aside():
+            if draw.signed and self._judge.reference is not None:
+                self._judge.reference.require_defined(draw)
+            self._inputs.store(draw)
         self._draw = draw
-        if self._training is None:
-            call = self._inputs.bind(self._call)
-        else:
-            call = self._training.both if self.passes == "both" else self._training.backward
-        self._looped = call
+        self._looped = call = self._bound()
         self._launch = self._libraries.unburdening(call, number) if draw.is_usual else call
+
+    def _bound(self) -> Callable[[], Any]:
+        if self._training is None:
+            return self._inputs.bind(self._call)
+        return self._training.both if self.passes == "both" else self._training.backward
+
+    def dry_run(self) -> None:
+        tune = self._variant.tune
+
+        def call(values: dict[str, Value]) -> None:
+            self._call.keywords.update({name: tune[name][key] for name, key in values.items()})
+            if self.passes == "backward":
+                self.forward_pass()
+            self._bound()()
+
+        self._steering.dry_run(call, bool(tune))
 
     def forward_pass(self) -> None:
         assert self._training is not None
@@ -235,7 +255,10 @@ class Case:
         uses_jax = self._uses_jax
         # The first few bring the interpreter back into the processor's caches.
         timed = calls if uses_jax else calls - (calls + 1) // 4
-        with self._libraries.watching() if watched else self._libraries.unburdened() as usage:
+        with (
+            self._steering.aside(self._steering.only_watches),  # which would be in the time
+            self._libraries.watching() if watched else self._libraries.unburdened() as usage,
+        ):
             for _ in range(calls - timed):
                 call()
             clock, all_but_last = time.perf_counter_ns, iter(range(timed - 1))
@@ -252,7 +275,8 @@ class Case:
             report.pooled_bytes, report.orders_itself = usage.pooled_bytes, uses_jax
 
     def _store_returned(self, outputs: Outputs) -> None:
-        arrays = outputs.store(self._returned)
+        with self._steering.aside():  # for another shape, it asks the reference
+            arrays = outputs.store(self._returned)
         if "jax" in sys.modules and isinstance(library_of(arrays[0]), Jax):
             self._uses_jax = True
 
@@ -273,4 +297,5 @@ class Case:
             self._weights.require_unchanged()
         if not self._judge.can_judge and not self._launched:
             raise Wrong("nothing has run")
-        self._judge.judge(self._draw, self._tolerances, self._view)
+        with self._steering.aside():
+            self._judge.judge(self._draw, self._tolerances, self._view)

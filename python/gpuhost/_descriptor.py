@@ -86,7 +86,8 @@ class Descriptor:
         self._loop = abi.Loop(
             lambda calls, watched, report: self._guard(Case.loop, calls, watched, report[0])
         )
-        self._forward_pass = abi.ForwardPass(lambda: self._guard(Case.forward_pass))
+        self._forward_pass = abi.Hook(lambda: self._guard(Case.forward_pass))
+        self._dry_run = abi.Hook(lambda: self._guard(Case.dry_run))
         params = [describe_param(*item) for item in problem.parameters.items()]
         variants = [self._describe(variant) for variant in problem.variants]
         self.plugin = abi.Plugin(
@@ -142,8 +143,8 @@ class Descriptor:
 
     def _set_up(self, host: int, variant: Variant) -> int:
         self._case = case = Case(Host(host), self._problem, variant)
-        forward_pass = self._forward_pass if case.passes == "backward" else abi.ForwardPass()
-        abi.library().gpuhost_set_hooks(host, abi.Hooks(self._loop, forward_pass))
+        forward_pass = self._forward_pass if case.passes == "backward" else abi.Hook()
+        abi.library().gpuhost_set_hooks(host, abi.Hooks(self._loop, forward_pass, self._dry_run))
         status = self._guard(Case.set_up, self._shared, self._around_case)
         if status != abi.OK:
             self._tear_down()

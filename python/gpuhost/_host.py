@@ -1,6 +1,7 @@
 """The host's services for one case."""
 
 import ctypes
+import json
 import os
 from dataclasses import dataclass, replace
 from typing import Any
@@ -76,6 +77,13 @@ class Host:
         abi.library().gpuhost_remark(
             self._address, *texts, -1 if saved_bytes is None else saved_bytes
         )
+
+    def steering(self) -> Any:
+        return json.loads(abi.library().gpuhost_steering(self._address))
+
+    def report_triton(self, report: dict[str, Any]) -> None:
+        text = abi.encode(json.dumps(report, ensure_ascii=False))
+        abi.library().gpuhost_report_triton(self._address, text)
 
     def declare(self, work: Work) -> None:
         if not isinstance(work, Work) or min(work.bytes, work.flops, work.items) < 0:

@@ -17,7 +17,7 @@ using Curve = std::function<double(double seconds)>;
 LoadWindows run_load(const Curve& launch_ms, const Curve& watts, double budget_s = 0.1,
                      unsigned seed = 1) {
   std::mt19937 random(seed);
-  LoadWindows windows(budget_s * 1e9);
+  LoadWindows windows({budget_s * 1e9});
   double now = 0, joules = 1e6, next_step = 0.03;
   while (!windows.is_done()) {
     const double took = launch_ms(now) / 1e3;

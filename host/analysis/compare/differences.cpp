@@ -45,6 +45,16 @@ std::string clock_of(const Side& side, const Side& other) {
              : "";
 }
 
+// One alone is among the tuned values.
+std::string entries_of(const Side& side, const Side& /*other*/) {
+  std::vector<std::string> entries;
+  for (const ListEntry& entry : side.record.autotuned) {
+    if (entry.values != side.record.tuning)
+      entries.push_back(entry.kernel + ": " + show_values(entry.values));
+  }
+  return entries.empty() ? "none" : join(entries, "; ");
+}
+
 std::string files_of(const Side& side, const Side& /*other*/) {
   std::vector<std::string> hashes;
   hashes.reserve(side.record.files.size());
@@ -98,6 +108,7 @@ constexpr auto aspects = std::to_array<Aspect>({
      [](const Side& s, const Side&) { return show_values(s.record.defaults); }},
     {"the tuned values differ",
      [](const Side& s, const Side&) { return show_values(s.record.tuning); }},
+    {"the autotuned entries differ", entries_of},
     {"the declared work differs",
      [](const Side& s, const Side&) {
        return fmt::format("{} bytes, {} FLOPs, {} items", s.record.bytes, s.record.flops,

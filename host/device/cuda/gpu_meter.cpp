@@ -108,9 +108,8 @@ std::unique_ptr<CallTimer> GpuMeter::call_timer() {
                          tracer_ns_.value_or(0));
 }
 
-std::unique_ptr<LoadInstrument> GpuMeter::sustained_load(double call_ns, int batch,
-                                                         double budget_ns) {
-  return make_sustained_load(context_, monitor(), call_ns, batch, budget_ns, warnings_);
+std::unique_ptr<LoadInstrument> GpuMeter::sustained_load(double call_ns, int batch, LoadPlan plan) {
+  return make_sustained_load(context_, monitor(), call_ns, batch, plan, warnings_);
 }
 
 std::unique_ptr<CounterInstrument> GpuMeter::counters(const std::vector<std::string>& named) {

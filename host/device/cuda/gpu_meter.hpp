@@ -19,8 +19,7 @@ class GpuMeter : public Meter {
 
   std::unique_ptr<Stopwatch> stopwatch(Timer timer, Cache cache) override;
   std::unique_ptr<CallTimer> call_timer() override;
-  std::unique_ptr<LoadInstrument> sustained_load(double call_ns, int batch,
-                                                 double budget_ns) override;
+  std::unique_ptr<LoadInstrument> sustained_load(double call_ns, int batch, LoadPlan plan) override;
   std::unique_ptr<CounterInstrument> counters(const std::vector<std::string>& named) override;
   std::unique_ptr<Instrument> profiler_range() override;
   void warm_up() override;

@@ -24,10 +24,11 @@ namespace gpuhost::device {
 namespace {
 
 constexpr int sm_clock = 1, memory_clock = 2, die_sensor = 0, insufficient_size = 7;
+constexpr unsigned long long power_cap = 0x04;
 
 // Idleness and clocks that someone set on purpose are left out.
 constexpr std::pair<unsigned long long, const char*> throttles[] = {
-    {0x04, "power_cap"}, {0x08, "hw_slowdown"}, {0x60, "thermal"}, {0x80, "power_brake"}};
+    {power_cap, "power_cap"}, {0x08, "hw_slowdown"}, {0x60, "thermal"}, {0x80, "power_brake"}};
 
 // 0 if the card does not say.
 template <class Query, class... Arguments>
@@ -73,6 +74,12 @@ double Monitor::joules() const {
 }
 
 double Monitor::sm_mhz() const { return ask(api_->nvmlDeviceGetClockInfo, card_, sm_clock); }
+
+bool Monitor::is_at_power_cap() const {
+  unsigned long long reasons = 0;
+  return api_->nvmlDeviceGetCurrentClocksThrottleReasons(card_, &reasons) == 0 &&
+         (reasons & power_cap) != 0;
+}
 
 void Monitor::read(Conditions& conditions) const {
   unsigned long long reasons = 0;

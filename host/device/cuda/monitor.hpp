@@ -20,6 +20,8 @@ class Monitor {
   double joules() const;
   // 0 if the card does not say.
   double sm_mhz() const;
+  // Whether that is holding its clock down now.
+  bool is_at_power_cap() const;
 
  private:
   struct Api;

@@ -49,14 +49,15 @@ class StepWatcher {
 // Calls are queued in rounds, two ahead of the device, with an event after each.
 class GpuLoad : public LoadInstrument {
  public:
-  GpuLoad(const Context& context, const Monitor* monitor, double call_ns, int batch,
-          double budget_ns, std::vector<std::string>& warnings)
+  GpuLoad(const Context& context, const Monitor* monitor, double call_ns, int batch, LoadPlan plan,
+          std::vector<std::string>& warnings)
       : context_(context),
         monitor_(monitor),
         warnings_(warnings),
         calls_a_round_(static_cast<int>(std::clamp(round_ns / call_ns, 1.0, most_calls))),
         batch_(batch),
-        windows_(budget_ns) {
+        awaits_power_cap_(plan.needs_power_cap),
+        windows_(plan) {
     for (auto& event : events_) event = context.make_event();
   }
 
@@ -65,11 +66,13 @@ class GpuLoad : public LoadInstrument {
   bool wants_another() override {
     if (++calls_ % calls_a_round_ != 0) return true;
     end_round(rounds_++);
-    return !windows_.is_done();
+    if (awaits_power_cap_) awaits_power_cap_ = !is_at_power_cap();
+    return !windows_.is_done() && !(awaits_power_cap_ && windows_.has_risen());
   }
 
   void end() override {
-    load_ = {windows_.measured(), windows_.has_settled(), starved_ > rounds_ / 2};
+    load_ = {windows_.measured(), windows_.has_settled(), starved_ > rounds_ / 2,
+             awaits_power_cap_};
     if (monitor_ != nullptr) {
       monitor_->read(load_.conditions);
     } else {
@@ -77,7 +80,7 @@ class GpuLoad : public LoadInstrument {
     }
     context_.wait();
     watcher_.reset();
-    if (std::isnan(load_.windows.back().watts))
+    if (std::isnan(load_.windows.back().watts) && !load_.is_below_cap)
       warnings_.emplace_back("NVML does not count this GPU's energy, so only the time is given");
   }
 
@@ -85,6 +88,8 @@ class GpuLoad : public LoadInstrument {
 
  private:
   static constexpr double round_ns = 10e6, most_calls = 200;
+
+  bool is_at_power_cap() const { return monitor_ != nullptr && monitor_->is_at_power_cap(); }
 
   CUevent end_of(std::int64_t round) const { return events_[round % events_.size()].get(); }
 
@@ -105,6 +110,7 @@ class GpuLoad : public LoadInstrument {
   std::vector<std::string>& warnings_;
   std::int64_t calls_a_round_, batch_, calls_ = 0, rounds_ = 0, starved_ = 0;
   std::array<std::shared_ptr<CUevent_st>, 4> events_;
+  bool awaits_power_cap_;
   LoadWindows windows_;
   std::optional<StepWatcher> watcher_;
   SustainedLoad load_;
@@ -113,9 +119,9 @@ class GpuLoad : public LoadInstrument {
 }  // namespace
 
 std::unique_ptr<LoadInstrument> make_sustained_load(const Context& context, const Monitor* monitor,
-                                                    double call_ns, int batch, double budget_ns,
+                                                    double call_ns, int batch, LoadPlan plan,
                                                     std::vector<std::string>& warnings) {
-  return std::make_unique<GpuLoad>(context, monitor, call_ns, batch, budget_ns, warnings);
+  return std::make_unique<GpuLoad>(context, monitor, call_ns, batch, plan, warnings);
 }
 
 }  // namespace gpuhost::device

@@ -125,6 +125,9 @@ std::vector<Text> remarks(const Results& results, const Row& row) {
     lines.push_back({"on " + first_few({places.begin(), places.end()}, 4), Tone::faint});
   }
   if (const auto contrast = why_behind_baseline(row)) lines.push_back(*contrast);
+  for (const ListEntry& entry : row.record->autotuned)
+    lines.push_back(
+        {fmt::format("{} ran with {}", entry.kernel, show_values(entry.values)), Tone::faint});
   std::ranges::move(last_output(*row.record), std::back_inserter(lines));
   return lines;
 }

@@ -7,6 +7,7 @@
 #include "analysis/group_by.hpp"
 #include "core/strings.hpp"
 #include "core/units.hpp"
+#include "report/model/configurations.hpp"
 #include "report/model/labels.hpp"
 
 namespace gpuhost::report {
@@ -44,6 +45,7 @@ std::string gain_over(double ratio, const std::string& other, double other_ns) {
 }
 
 std::string gain_over_default(const SearchSummary& search) {
+  if (search.first().candidate->autotuner) return "";
   const Finalist* first = search.default_finalist();
   if (first == nullptr) return "the default is excluded, or did not pass";
   if (first == search.winner()) return "it is the default";
@@ -68,10 +70,50 @@ std::string gain_over_baseline(const std::vector<BenchRows>& benches, const Sear
   return "";
 }
 
+// A gain counts if it is 2% or more, and is lost if under a third of it is left.
+std::vector<Text> under_sustained_load(const SearchSummary& search) {
+  constexpr double least_gain = 0.02, kept_share = 1.0 / 3;
+  const Finalist& winner = *search.winner();
+  const std::optional<double> own_ns = winner.sustained_ns();
+  if (!own_ns) return {};
+  std::vector<Text> lines;
+  for (const Finalist& other : search.finalists) {
+    const std::optional<double> other_ns = other.sustained_ns();
+    if (!other.qualified() || !other_ns) continue;
+    const double in_burst = other.median_ns / winner.median_ns - 1,
+                 loaded = *other_ns / *own_ns - 1;
+    const bool is_lost = in_burst >= least_gain && loaded < kept_share * in_burst;
+    if (!is_lost && loaded > -least_gain) continue;
+    const std::string values = show_values(other.record->tuning);
+    lines.push_back(
+        {fmt::format("{}: at the power cap it takes {}, and that one {}",
+                     is_lost ? fmt::format("its gain over {} is only in a burst", values)
+                             : fmt::format("{} is ahead under a sustained load", values),
+                     show_duration(*own_ns), show_duration(*other_ns)),
+         Tone::warning});
+  }
+  if (lines.empty())
+    lines.push_back(
+        {fmt::format("it holds at the card's power cap, in {}", show_duration(*own_ns))});
+  return lines;
+}
+
+std::string course_of(const Results& results, const SearchSummary& search) {
+  constexpr const char* reasons[] = {"none was left to try", "the gains had stopped",
+                                     "the budget ran out", "no more were found"};
+  std::vector<std::string> parts;
+  if (const std::size_t trial = search.winning_trial(); trial != 0)
+    parts.push_back(fmt::format("it came at trial {}", trial));
+  const auto ended = analysis::ending_of(results, search);
+  if (const std::optional<SearchEnd> known = ended ? named<SearchEnd>(ended->name()) : std::nullopt)
+    parts.push_back(fmt::format("the search ended since {}", reasons[static_cast<int>(*known)]));
+  return join(parts, ", and ");
+}
+
 Item winner_item(const std::vector<BenchRows>& benches, const SearchSummary& search,
-                 bool complete) {
+                 const Results& results) {
   const Finalist* winner = search.winner();
-  if (winner == nullptr && !complete) return {{"No winner yet", Tone::warning}};
+  if (winner == nullptr && !results.complete) return {{"No winner yet", Tone::warning}};
   if (winner == nullptr) return {{"No winner: no configuration passed", Tone::bad}};
   Item item{{fmt::format("Winner: {}, in {}", show_values(winner->record->tuning),
                          show_duration(winner->median_ns)),
@@ -81,6 +123,9 @@ Item winner_item(const std::vector<BenchRows>& benches, const SearchSummary& sea
   }
   if (const auto ties = std::ranges::count_if(search.finalists, &Finalist::tied); ties > 0)
     item.lines.push_back({fmt::format("a tie: {} cannot be told from it", counted(ties, "other"))});
+  std::ranges::move(under_sustained_load(search), std::back_inserter(item.lines));
+  if (const std::string course = course_of(results, search); !course.empty())
+    item.lines.push_back({course, Tone::faint});
   return item;
 }
 
@@ -95,9 +140,15 @@ void add_failures(Section& section, const SearchSummary& search) {
     const CaseRecord& first = *group.front();
     const Text title{fmt::format("{} {}", group.size(), fate_of(first)),
                      first.status == Status::skipped ? Tone::faint : Tone::warning};
-    const std::string example = (group.size() > 1 ? "such as " : "") + show_values(first.tuning) +
-                                (first.message.empty() ? "" : ": " + first.message);
-    section.items.push_back({title, {{example}}});
+    Item& item = section.items.emplace_back(Item{title});
+    // A list is its author's own choice, so each entry to take out of it is named.
+    const bool names_all = first.candidate->autotuner && failed(first);
+    for (const CaseRecord* record : group) {
+      item.lines.push_back({(group.size() > 1 && !names_all ? "such as " : "") +
+                            show_values(record->tuning) +
+                            (record->message.empty() ? "" : ": " + record->message)});
+      if (!names_all) break;
+    }
   }
 }
 
@@ -128,10 +179,13 @@ Table finalists_table(const SearchSummary& search) {
   add({"behind"}, [&](const Finalist& one) {
     return &one == listed[0] ? "" : show_percent(one.median_ns / listed[0]->median_ns - 1);
   });
-  for (const Param& tunable : search.first().tuning) {
-    add({tunable.name}, [&](const Finalist& one) {
-      const auto own = std::ranges::find(one.record->tuning, tunable.name, &Param::name);
-      return own == one.record->tuning.end() ? "" : show_value(own->value);
+  add({"sustained"}, [](const Finalist& one) {
+    const std::optional<double> time = one.sustained_ns();
+    return time ? show_duration(*time) : "";
+  });
+  for (const std::string& tunable : tunables_of(configurations_of(search))) {
+    add({tunable}, [&](const Finalist& one) {
+      return Tried{.record = one.record}.setting(tunable).value_or("");
     });
   }
   return table;
@@ -151,8 +205,10 @@ Section search_section(const Results& results, const std::vector<BenchRows>& ben
       .title = "Tuning " + search.id,
       .facts = fmt::format("{} tried on {}", counted(search.trials.size(), "configuration"),
                            device_label("", search.first().device, false)),
-      .items = {winner_item(benches, search, results.complete)},
+      .items = {winner_item(benches, search, results)},
       .table = finalists_table(search)};
+  if (const std::optional<Autotuner>& list = search.first().candidate->autotuner)
+    section.facts += fmt::format(", at the key ({})", list->key);
   add_failures(section, search);
   return section;
 }

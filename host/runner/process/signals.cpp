@@ -1,17 +1,24 @@
 #include "runner/process/signals.hpp"
 
 #include <atomic>
+#include <cmath>
 #include <csignal>
 #include <initializer_list>
 #include <utility>
+
+#include "device/device.hpp"
 
 namespace gpuhost::runner {
 namespace {
 
 std::atomic<int> received = 0;
 thread_local std::stop_token thread_stop;
+thread_local double deadline_ns = INFINITY;
 
 }  // namespace
+
+Deadline::Deadline(double ends_ns) : outer_ns_(std::exchange(deadline_ns, ends_ns)) {}
+Deadline::~Deadline() { deadline_ns = outer_ns_; }
 
 void stop_on_signals() {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
@@ -28,6 +35,7 @@ void stop_thread_on(std::stop_token token) { thread_stop = std::move(token); }
 
 void throw_if_stopped() {
   if (received != 0 || thread_stop.stop_requested()) throw Stopped{received};
+  if (device::now_ns() > deadline_ns) throw OutOfTime{};
 }
 
 }  // namespace gpuhost::runner

@@ -46,6 +46,8 @@ double timeout_from(const char* variable, double fallback_seconds) {
   return 1e9 * (seconds > 0 ? seconds : fallback_seconds);
 }
 
+double python_compile_timeout_ns() { return timeout_from("GPUHOST_COMPILE_TIMEOUT", 600); }
+
 void WorkerLink::send(const protocol::Request& request) {
   drain_output();
   output_.clear();
@@ -86,7 +88,7 @@ void WorkerLink::listen() {
 
 protocol::Reply WorkerLink::await(double timeout_ns) {
   const double compile_timeout_ns =
-      std::isinf(timeout_ns) ? timeout_ns : timeout_from("GPUHOST_COMPILE_TIMEOUT", 600);
+      std::isinf(timeout_ns) ? timeout_ns : python_compile_timeout_ns();
   const auto time_out = [&](const char* activity, double limit_ns, const char* remedy) {
     end();
     return protocol::failed_reply(

@@ -14,6 +14,7 @@ inline constexpr double start_timeout_ns = 120e9;
 
 // A limit in seconds from the environment.
 double timeout_from(const char* variable, double fallback_seconds);
+double python_compile_timeout_ns();
 
 class WorkerLink {
  public:

@@ -53,7 +53,8 @@ protocol::Reply WorkerPool::ensure_worker(Slot& slot, const protocol::Request& r
                                           const DeviceRecord& device) {
   if (slot.worker && slot.plugin == request.plugin && slot.device == request.device) {
     // What a library keeps in its native code cannot be seen, so Python variants never share.
-    const bool may_stay = request.stays || (!slot.is_spent && slot.last_variant == request.variant);
+    const bool continues = !request.series.empty() && request.series == slot.series;
+    const bool may_stay = slot.last_variant == request.variant && (continues || !slot.is_spent);
     return !slot.worker->is_python() || may_stay ? protocol::Reply() : renew(slot, request);
   }
   retire(slot);
@@ -114,13 +115,14 @@ protocol::Reply WorkerPool::run(const protocol::Request& request, const DeviceRe
   // A wrong result on a GPU cannot have harmed the process; on the CPU it can.
   // Nor can code that was refused, of which a search meets much.
   const bool refused = status == Status::error && reply.outcome.cause;
-  const bool sound = opened && !reply.left_state &&
-                     (status == Status::ok || status == Status::skipped || refused ||
-                      (status == Status::wrong && !on_cpu));
+  const bool unharmed = opened && (status == Status::ok || status == Status::skipped || refused ||
+                                   (status == Status::wrong && !on_cpu));
   const bool crashed_exact = status == Status::crashed && request.task == protocol::Task::sanitize;
   const std::optional<CrashReport>& crash = slot.worker->crash();
   if (crashed_exact && crash && crash->hit_guard_page()) status = Status::wrong;  // as on a GPU
+  const bool sound = unharmed && !reply.left_state;
   slot.is_spent = !sound;
+  slot.series = unharmed ? request.series : "";
   if (!sound && !(opened && slot.worker->is_python() && slot.worker->is_idle())) retire(slot);
   if (crashed_exact && status == Status::crashed) return retry_aligned(request, device);
   return reply;

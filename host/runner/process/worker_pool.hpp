@@ -47,7 +47,8 @@ class WorkerPool {
     std::string plugin, device;
     std::unique_ptr<WorkerLink> worker;
     std::string last_variant;  // that this process has run
-    bool is_spent = false;     // an interpreter must be renewed before it runs another case
+    std::string series;        // of its last case, unless that did it harm
+    bool is_spent = false;     // an interpreter must be renewed for any case but of that series
   };
 
   protocol::Reply ensure_worker(Slot& slot, const protocol::Request& request,

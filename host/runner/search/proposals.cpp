@@ -30,11 +30,14 @@ std::vector<tuning::Configuration> list_space(const tuning::Space& space, const 
 }
 
 Proposals::Proposals(const tuning::Space& space, const std::string& id, const RunRecord& run,
-                     bool compiled)
-    : most_ahead_(compiled ? tuning::compiled_ahead : 1),
+                     Compiling compiling)
+    : most_ahead_(compiling == Compiling::in_turn ? 1 : tuning::compiled_ahead),
+      in_batches_(compiling == Compiling::in_batches),
       untried_(space.combinations()),
       has_budget_(run.search.value().budget_ns > 0) {
   if (!run.search->exhaustive) {
+    // A batch of twice as many is, on average, as far ahead of the results.
+    if (in_batches_) most_ahead_ *= 2;
     search_ = std::make_unique<tuning::Search>(space, run.seed);
     return;
   }
@@ -44,6 +47,10 @@ Proposals::Proposals(const tuning::Space& space, const std::string& id, const Ru
   std::ranges::move(list_space(space, id, run.shard), std::back_inserter(listed_));
 }
 
+Proposals::Proposals(const tuning::Space& space) : most_ahead_(1), untried_(space.combinations()) {
+  std::ranges::move(list_space(space, "", {}), std::back_inserter(listed_));
+}
+
 std::optional<tuning::Configuration> Proposals::propose() {
   std::optional<tuning::Configuration> next;
   if (!listed_.empty()) {
@@ -51,16 +58,25 @@ std::optional<tuning::Configuration> Proposals::propose() {
     listed_.pop_front();
   } else if (search_ && (has_budget_ || search_->patience_left() > 0)) {
     next = search_->propose();
-    if (!next) search_.reset();
+    if (next) return next;
+    why_no_more_ = search_->is_exhausted() ? SearchEnd::exhausted : SearchEnd::none_found;
+    search_.reset();
+  } else if (search_) {
+    why_no_more_ = untried_ > 0 ? SearchEnd::no_gain : SearchEnd::exhausted;
   }
   return next;
 }
 
 const std::deque<tuning::Configuration>& Proposals::ahead() {
+  if (is_over_ || (in_batches_ && !ahead_.empty())) return ahead_;
   while (ahead_.size() < most_ahead_) {
     std::optional<tuning::Configuration> next = propose();
     if (!next) break;
     if (!told_.contains(*next)) ahead_.push_back(std::move(*next));
+  }
+  if (ahead_.empty()) {
+    ending_ = why_no_more_;
+    end();
   }
   return ahead_;
 }
@@ -71,10 +87,11 @@ void Proposals::tell(const tuning::Configuration& configuration, std::optional<d
   told_.insert(configuration);
   --untried_;
   if (search_) search_->tell(configuration, time);
-  if (ahead().empty()) end();
+  ahead();
 }
 
 void Proposals::end() {
+  is_over_ = true;
   search_.reset();
   listed_.clear();
   ahead_.clear();

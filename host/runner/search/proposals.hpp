@@ -18,10 +18,20 @@ tuning::Space space_of(const scenario::Plan& plan, const scenario::Case& planned
 std::vector<tuning::Configuration> list_space(const tuning::Space& space, const std::string& id,
                                               Shard shard);
 
+// How a search's configurations come by their code.
+enum class Compiling {
+  in_turn,     // each as it is tried
+  ahead,       // in other workers, while earlier ones are tried
+  in_batches,  // by the worker that measures, whenever it has none left to try
+};
+
 class Proposals {
  public:
-  // `run` is a tuning's. The space must outlive this. Throws InputError.
-  Proposals(const tuning::Space& space, const std::string& id, const RunRecord& run, bool compiled);
+  // The space must outlive these. The first is for a tuning's `run`, and throws InputError.
+  Proposals(const tuning::Space& space, const std::string& id, const RunRecord& run,
+            Compiling compiling);
+  // All of them, in order.
+  explicit Proposals(const tuning::Space& space);
 
   // Any may be tried next. It is empty once the search is over.
   const std::deque<tuning::Configuration>& ahead();
@@ -31,16 +41,22 @@ class Proposals {
 
   // An estimate, which is 0 only if the search is over.
   std::size_t left() const;
+  // Nothing unless it has ended by itself.
+  std::optional<SearchEnd> ending() const { return ending_; }
 
  private:
   std::optional<tuning::Configuration> propose();
 
   std::size_t most_ahead_;
+  bool in_batches_ = false;
   double untried_;                          // at most
-  bool has_budget_;                         // then it outlasts its patience, until end()
+  bool has_budget_ = false;                 // then it outlasts its patience, until end()
   std::unique_ptr<tuning::Search> search_;  // null if they are listed, or it has no more
   std::deque<tuning::Configuration> listed_, ahead_;
   std::set<tuning::Configuration> told_;
+  SearchEnd why_no_more_ = SearchEnd::exhausted;
+  std::optional<SearchEnd> ending_;
+  bool is_over_ = false;
 };
 
 }  // namespace gpuhost::runner

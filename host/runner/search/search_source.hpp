@@ -1,20 +1,13 @@
-// A tuning's cases: each search's trials in turn, and then the finals of them all.
+// A tuning's cases: each search's trials in turn, then the finals of them all, and last each case
+// that has autotune lists, with all their winners.
 #pragma once
 
 #include <deque>
-#include <set>
 
 #include "runner/case_source.hpp"
 #include "runner/search/variant_search.hpp"
 
 namespace gpuhost::runner {
-
-// Keeps the cases that have values to tune, and their benches' baselines. Throws InputError if none
-// has any.
-void keep_tuned(scenario::Plan& plan);
-
-// Identifies the cases and their spaces. Take it before sharding.
-std::string tuning_hash(const scenario::Plan& plan);
 
 struct SearchProgress {
   const VariantSearch* search = nullptr;  // null in the finals
@@ -25,8 +18,9 @@ struct SearchProgress {
 class SearchSource : public CaseSource {
  public:
   // `run` is a tuning's. Throws InputError.
-  SearchSource(const scenario::Plan& plan, const Targets& targets, const RunRecord& run,
-               const PoolOptions& options);
+  // Its budget counts from `began_ns`.
+  SearchSource(const scenario::Plan& plan, Subjects subjects, const Targets& targets,
+               const RunRecord& run, WorkerPool& workers, double began_ns);
 
   CasesByBench cases_left() const override;
   void resume(const std::vector<CaseRecord>& earlier) override;
@@ -35,19 +29,28 @@ class SearchSource : public CaseSource {
   std::vector<BestRecord> winners() const override;
 
   SearchProgress progress() const;
+  // A case that failed with the winners of all its lists, though each passed in its own search.
+  const std::optional<CaseRecord>& spoilt_by_winners() const { return spoilt_; }
 
  private:
+  void add_searches(const Subject& subject, const Targets& targets, const RunRecord& run);
   std::optional<Job> next_trial();
   std::optional<Job> next_final();
+  std::optional<Job> next_closing();
 
   const scenario::Plan& plan_;
-  double budget_ns_;
-  double budget_ends_ns_ = 0, search_ends_ns_ = 0;  // 0 until each has begun
+  std::vector<Subject> subjects_;
+  WorkerPool& workers_;
+  double budget_ends_ns_;                 // infinite if there is none
+  std::optional<double> search_ends_ns_;  // once the current one has begun
   CompilerPool compilers_;
   std::deque<VariantSearch> searches_;
   std::size_t current_ = 0;     // the first whose trials are not over
   std::vector<Job> baselines_;  // those left, which run beside the finalists
   int repeat_ = 1;
+  std::vector<const Subject*> unclosed_;  // those with lists, and no space of their own
+  scenario::Case closing_;
+  std::optional<CaseRecord> spoilt_;
 };
 
 }  // namespace gpuhost::runner

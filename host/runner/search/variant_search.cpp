@@ -1,187 +1,156 @@
 #include "runner/search/variant_search.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <set>
+#include <span>
 
-#include "core/case_id.hpp"
-#include "core/units.hpp"
+#include "core/open_file.hpp"
+#include "core/regex.hpp"
 
 namespace gpuhost::runner {
 namespace {
 
 constexpr std::size_t fewest_finalists = 3, most_finalists = 5;
 
+// A kernel file says which they are. A plugin that was built from source is read for them.
+std::vector<std::string> template_arguments(const Candidates& candidates) {
+  std::vector<std::string> names;
+  if (candidates.list != nullptr) return names;
+  std::string source;
+  for (const FileRecord& file : candidates.bench().plugin.built_from) {
+    std::error_code ignored;
+    if (std::filesystem::is_regular_file(file.path, ignored)) source += read_file(file.path);
+  }
+  for (const Tunable& tunable : candidates.variant().tunables) {
+    if (tunable.is_template_argument ||
+        Regex(R"(\btemplate\s*<[^;{(]*\w\s+)" + tunable.name + R"(\s*[,=>])").search(source))
+      names.push_back(tunable.name);
+  }
+  return names;
+}
+
 }  // namespace
 
-VariantSearch::VariantSearch(const scenario::Plan& plan, const scenario::Case& planned,
-                             std::string device, const Targets& targets, const RunRecord& run)
-    : plan_(plan),
-      planned_(planned),
-      device_(std::move(device)),
-      target_(targets.device(device_)),
-      owes_a_record_(!run.search.value().exhaustive || run.shard.index == 0),
-      space_(space_of(plan, planned)),
-      proposals_(space_, planned.id, run, variant_of(plan, planned).compiles) {
-  if (why_skipped(variant_of(plan, planned), target_, targets)) proposals_.end();
-}
-
-bool VariantSearch::owns(const CaseRecord& record) const {
-  return record.candidate && record.device == device_ &&
-         record.id == planned_.id + configuration_name(record.tuning);
-}
-
-SearchStep VariantSearch::step_for(const tuning::Configuration& configuration, Stage stage) const {
-  SearchStep step{planned_, {stage}, plan_.benches[planned_.bench].timeout_ns};
-  step.configured.tuning = space_.values_of(configuration);
-  step.configured.id += configuration_name(step.configured.tuning);
-  step.candidate.is_default = step.configured.tuning == planned_.tuning;
-  return step;
-}
-
-Job VariantSearch::job_for(SearchStep step, int repeat) const {
-  const auto held = std::make_shared<const SearchStep>(std::move(step));
-  return {&held->configured, device_, repeat, held};
-}
-
-void VariantSearch::compile_ahead(CompilerPool& compilers) {
-  for (const tuning::Configuration& configuration : proposals_.ahead()) {
-    if (compiling_.contains(configuration)) continue;
-    const SearchStep step = step_for(configuration, Stage::trial);
-    compiling_[configuration] = compilers.compile(request_for(plan_, step.configured, {}), target_);
-  }
-}
-
-// One slow compilation would otherwise leave the device and the other cores idle. The default goes
-// first, so that it is never skipped as another's twin.
-tuning::Configuration VariantSearch::first_compiled() {
-  using namespace std::chrono_literals;
-  const std::deque<tuning::Configuration>& ahead = proposals_.ahead();
-  while (tried_ > 0) {
-    for (const tuning::Configuration& configuration : ahead) {
-      if (compiling_.at(configuration).wait_for(0s) == std::future_status::ready)
-        return configuration;
-    }
-    std::this_thread::sleep_for(1ms);
-  }
-  return ahead.front();
-}
-
-void VariantSearch::await_code(const tuning::Configuration& configuration, SearchStep& step) {
-  protocol::Reply reply = compiling_.extract(configuration).mapped().get();
-  if (reply.outcome.status != Status::ok) {
-    step.settled = std::move(reply);
-    return;
-  }
-  if (reply.code == 0) return;
-  step.candidate.code = fmt::format("{:016x}", reply.code);
-  const auto twin = by_code_.find(step.candidate.code);
-  if (twin == by_code_.end()) return;
-  step.candidate.same_code_as = twin->second->tuning;
-  step.settled = protocol::failed_reply(
-      Status::skipped, "it has the same code as " + show_values(twin->second->tuning));
-}
-
-std::optional<Job> VariantSearch::next_trial(CompilerPool& compilers) {
-  if (proposals_.ahead().empty()) {
-    proposals_.end();
-    if (!owes_a_record_) return std::nullopt;
-    SearchStep step = step_for(tuning::Configuration(planned_.tuning.size()), Stage::trial);
-    step.settled = protocol::failed_reply(Status::error, "its rules exclude every configuration");
-    return job_for(std::move(step), 0);
-  }
-  const bool compiles = variant_of(plan_, planned_).compiles;
-  if (compiles) compile_ahead(compilers);
-  const tuning::Configuration configuration =
-      compiles ? first_compiled() : proposals_.ahead().front();
-  SearchStep step = step_for(configuration, Stage::trial);
-  if (compiles) await_code(configuration, step);
-  if (const CaseRecord* best = leader()) step.pace_ns = best->time->median_ns;
-  if (longest_trial_ns_ > 0) {
-    // One that takes so much longer than all before it cannot win, and has probably hung.
-    constexpr double least_timeout_ns = 2e9, leeway = 5;
-    step.timeout_ns =
-        std::min(step.timeout_ns, std::max(least_timeout_ns, leeway * longest_trial_ns_));
-  }
-  trial_began_ns_ = device::now_ns();
-  return job_for(std::move(step), 0);
-}
-
-bool VariantSearch::end_trials() {
-  proposals_.end();
-  return !std::exchange(compiling_, {}).empty();
-}
-
-void VariantSearch::tell_trial(const CaseRecord& record) {
-  ++tried_;
-  owes_a_record_ = false;
-  const std::string& code = record.candidate->code;
-  const CaseRecord& measured =
-      code.empty() ? record : *by_code_.try_emplace(code, &record).first->second;
-  if (const std::optional<tuning::Configuration> configuration = space_.find(record.tuning)) {
-    proposals_.tell(*configuration, analysis::has_fair_time(measured)
-                                        ? std::optional(measured.time->median_ns)
-                                        : std::nullopt);
-    if (analysis::has_fair_time(record)) ranking_.emplace(record.time->median_ns, &record);
-  }
-  if (record.status == Status::ok && trial_began_ns_ > 0)
-    longest_trial_ns_ = std::max(longest_trial_ns_, device::now_ns() - trial_began_ns_);
-}
+VariantSearch::VariantSearch(Candidates candidates, const RunRecord& run)
+    : candidates_(std::move(candidates)),
+      trials_(candidates_, run),
+      template_arguments_(template_arguments(candidates_)) {}
 
 void VariantSearch::tell(const CaseRecord& record) {
   CaseRecord& kept = records_.emplace_back(record);
   if (kept.time) kept.time->drop_samples();
   finals_left_.reset();
-  if (kept.candidate->stage == Stage::trial) return tell_trial(kept);
-  if (analysis::has_fair_time(kept)) return;
-  std::erase_if(ranking_, [&](const auto& entry) { return entry.second->id == kept.id; });
+  if (is_at(kept, Stage::trial)) return trials_.tell(kept);
+  if (analysis::disqualifies(kept)) trials_.disqualify(kept.id);
+}
+
+analysis::SearchSummary VariantSearch::summary() const {
+  analysis::Records records;
+  for (const CaseRecord& record : records_) records.push_back(&record);
+  return analysis::summarize_search(records);
 }
 
 // A trial's few samples may misjudge by a few percent. The default is there to be compared with.
+// One that was a finalist before the search went on stays one.
 analysis::Records VariantSearch::finalists() const {
   constexpr double within_reach = 1.03;
+  std::set<std::string_view> begun;
+  for (const CaseRecord& record : records_) {
+    if (is_at(record, Stage::final)) begun.insert(record.id);
+  }
   analysis::Records chosen;
-  for (const auto& [time, trial] : ranking_) {
+  const Trials::Ranking& ranking = trials_.ranking();
+  for (const auto& [time, trial] : ranking) {
     const bool contends =
         chosen.size() < fewest_finalists ||
-        (chosen.size() < most_finalists && time <= within_reach * ranking_.begin()->first);
-    if (contends || trial->candidate->is_default) chosen.push_back(trial);
+        (chosen.size() < most_finalists && time <= within_reach * ranking.begin()->first);
+    if (contends || trial->candidate->is_default || begun.contains(trial->id))
+      chosen.push_back(trial);
   }
   return chosen;
 }
 
-const std::vector<Job>& VariantSearch::finals_left() const {
-  if (finals_left_) return *finals_left_;
+SearchStep VariantSearch::step_for(const CaseRecord& trial, Stage stage) const {
+  return candidates_.step(candidates_.space.find(trial.tuning).value(), stage);
+}
+
+// The quickest may all be so by one short cut, which the slowest is the least likely to take.
+std::vector<scenario::Case> VariantSearch::witnesses(const analysis::Records& finalists,
+                                                     const CaseRecord& tried) const {
+  analysis::Records others = finalists;
+  const CaseRecord* slowest = trials_.ranking().rbegin()->second;
+  if (std::ranges::count(others, slowest) == 0) others.push_back(slowest);
+  std::erase(others, &tried);
+  std::vector<scenario::Case> cases;
+  for (const CaseRecord* other : others) cases.push_back(step_for(*other, Stage::final).configured);
+  return cases;
+}
+
+std::vector<Job> VariantSearch::bursts_left() const {
   std::set<std::pair<std::string_view, int>> made;
   for (const CaseRecord& record : records_) made.emplace(record.id, record.repeat);
   const analysis::Records chosen = finalists();
-  std::vector<Job>& jobs = finals_left_.emplace();
+  std::vector<Job> jobs;
   for (int repeat = 1; repeat <= analysis::final_repeats; ++repeat) {
     const std::size_t first = (repeat - 1) * chosen.size() / analysis::final_repeats;
     for (std::size_t i = 0; i < chosen.size(); ++i) {
       const CaseRecord& trial = *chosen[(first + i) % chosen.size()];
       if (made.contains({trial.id, repeat})) continue;
-      jobs.push_back(job_for(step_for(space_.find(trial.tuning).value(), Stage::final), repeat));
+      SearchStep step = step_for(trial, Stage::final);
+      step.candidate.template_arguments = template_arguments_;
+      if (repeat == 1) step.witnesses = witnesses(chosen, trial);
+      jobs.push_back(candidates_.job(std::move(step), repeat));
     }
   }
   return jobs;
 }
 
+// The winner's load shows whether the card reaches its power cap, which short launches never do.
+std::vector<Job> VariantSearch::loads_left() const {
+  constexpr double shortest_ns = 10e3;
+  if (records_.empty() || candidates_.target.kind != DeviceKind::cuda ||
+      candidates_.bench().sampling.load == Load::sustained)
+    return {};
+  const analysis::SearchSummary search = summary();
+  const analysis::Finalist* winner = search.winner();
+  const auto qualified = static_cast<std::size_t>(
+      std::ranges::count_if(search.finalists, &analysis::Finalist::qualified));
+  if (qualified < 2 || winner->median_ns < shortest_ns) return {};
+  if (winner->load != nullptr && !winner->sustained_ns()) return {};
+  std::vector<Job> jobs;
+  for (const analysis::Finalist& one : std::span(search.finalists).first(qualified)) {
+    const bool compares = &one < winner + fewest_finalists || &one == search.default_finalist();
+    if (!compares || one.load != nullptr) continue;
+    SearchStep step = step_for(*one.record, Stage::sustained);
+    step.needs_power_cap = &one == winner;
+    jobs.push_back(candidates_.job(std::move(step), analysis::final_repeats + 1));
+    jobs.back().keeps_process = true;
+  }
+  return jobs;
+}
+
+// They hold the entries of the case's other lists, which may have changed.
+const std::vector<Job>& VariantSearch::finals_left() const {
+  if (finals_left_ && candidates_.subject.survey.lists.empty()) return *finals_left_;
+  finals_left_ = bursts_left();
+  if (finals_left_->empty()) finals_left_ = loads_left();
+  return *finals_left_;
+}
+
 std::size_t VariantSearch::jobs_left() const {
-  const std::size_t trials = std::max<std::size_t>(proposals_.left(), owes_a_record_ ? 1 : 0);
+  const std::size_t trials = trials_.left();
   return trials > 0 ? trials + most_finalists * analysis::final_repeats : finals_left().size();
 }
 
 const CaseRecord* VariantSearch::leader() const {
-  return ranking_.empty() ? nullptr : ranking_.begin()->second;
+  return trials_.ranking().empty() ? nullptr : trials_.ranking().begin()->second;
 }
 
 std::optional<BestRecord> VariantSearch::best() const {
-  analysis::Records records;
-  for (const CaseRecord& record : records_) records.push_back(&record);
-  if (records.empty()) return std::nullopt;
-  return analysis::best_of(analysis::summarize_search(records), &target_);
+  if (records_.empty()) return std::nullopt;
+  std::optional<BestRecord> best = analysis::best_of(summary(), &candidates_.target);
+  if (best) best->ended = trials_.ending();
+  return best;
 }
 
 }  // namespace gpuhost::runner

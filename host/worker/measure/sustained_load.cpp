@@ -7,11 +7,13 @@
 
 namespace gpuhost::worker {
 
-device::SustainedLoad sustain_load(Launcher& launcher, const Timing& burst, double budget_ns) {
+device::SustainedLoad sustain_load(Launcher& launcher, const Timing& burst, device::LoadPlan plan) {
   const auto load = launcher.plugin.device.meter().sustained_load(burst.median_ns * burst.batch,
-                                                                  burst.batch, budget_ns);
+                                                                  burst.batch, plan);
   // The first check may be unable to tell whether verify changed the results itself.
   if (launcher.launch(*load) == Launched::spoiled) launcher.launch_untimed();
+  if (load->result().is_below_cap)
+    throw device::CaseFailure(Status::skipped, "the card stays below its power cap");
   return load->result();
 }
 

@@ -101,6 +101,11 @@ Measurement screen(Launcher& launcher, Sampler& sampler) {
   sampler.rehearse(false);
   ScreeningRule rule(request.sampling, request.pace_ns);
   Measurement measurement = sampler.sample(rule, false);
+  if (launcher.plugin.plan.is_loaded_briefly) {
+    const device::SustainedLoad load = sustain_load(
+        launcher, measurement.time, {.is_brief = true, .needs_power_cap = request.needs_power_cap});
+    measurement = under_load(std::move(measurement), load);
+  }
   launcher.conclude();
   // One launch shows nothing of what the host takes for an ordinary one.
   Timing& time = measurement.time;
@@ -139,7 +144,7 @@ Measurement time_case(Launcher& launcher, device::Stopwatch& stopwatch) {
   std::optional<Measurement> untraced = sample_untraced(launcher, sampler, stopwatch, limits);
   Measurement burst = untraced ? *std::move(untraced) : sample_burst(launcher, sampler, limits);
   std::optional<device::SustainedLoad> load;
-  if (sustained) load = sustain_load(launcher, burst.time, plan.request.sampling.budget_ns);
+  if (sustained) load = sustain_load(launcher, burst.time, {plan.request.sampling.budget_ns});
   launcher.conclude();
   burst = check_reuse(launcher, sampler, limits, std::move(burst));
   if (const auto calls = measure_calls(launcher, burst, stopwatch.stays_in_stream()))

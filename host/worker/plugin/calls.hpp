@@ -22,6 +22,7 @@ struct InterpreterHooks {
   gpuhost_status (*loop)(std::int64_t calls, bool watched, CallReport* report) = nullptr;
   // If a launch is a backward pass: the untimed forward pass that each one needs.
   gpuhost_status (*forward_pass)() = nullptr;
+  gpuhost_status (*dry_run)() = nullptr;
 };
 
 }  // namespace gpuhost::worker

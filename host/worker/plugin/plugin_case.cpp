@@ -147,6 +147,11 @@ void PluginCase::forward_pass() {
   device.wait();
 }
 
+void PluginCase::dry_run() {
+  progress.enter(Phase::compile);
+  settle(services.hooks().dry_run());
+}
+
 void PluginCase::launch() { call(Phase::launch, variant_.launch); }
 
 CallReport PluginCase::launch_in_a_row(std::int64_t calls, bool watched) {

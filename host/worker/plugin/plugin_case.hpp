@@ -25,6 +25,7 @@ class PluginCase {
   void reset();
   void draw(const Draw& draw);
   void forward_pass();
+  void dry_run();
   void launch();
   CallReport launch_in_a_row(std::int64_t calls, bool watched);
   void collect();

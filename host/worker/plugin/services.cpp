@@ -294,6 +294,9 @@ struct HostFunctions {
   }
 
   static Remarks& remarks(const gpuhost_host* host) { return of(host).remarks_; }
+  static const protocol::Steering& steering(const gpuhost_host* host) {
+    return of(host).plan_.request.steering;
+  }
   static InterpreterHooks& hooks(const gpuhost_host* host) { return of(host).hooks_; }
 
   static std::shared_ptr<void> pages(const gpuhost_host* host, const gpuhost_buffer* handle) {
@@ -307,6 +310,10 @@ std::shared_ptr<void> pages_of(const gpuhost_host* host, const gpuhost_buffer* b
 }
 
 Remarks& remarks_of(const gpuhost_host* host) { return HostFunctions::remarks(host); }
+
+const protocol::Steering& steering_of(const gpuhost_host* host) {
+  return HostFunctions::steering(host);
+}
 
 InterpreterHooks& hooks_of(const gpuhost_host* host) { return HostFunctions::hooks(host); }
 

@@ -25,8 +25,10 @@ std::shared_ptr<void> pages_of(const gpuhost_host* host, const gpuhost_buffer* b
 struct Remarks {
   std::string fell_back, other_layout;
   std::optional<std::uint64_t> saved_bytes;
+  protocol::TritonReport triton;
 };
 Remarks& remarks_of(const gpuhost_host* host);
+const protocol::Steering& steering_of(const gpuhost_host* host);
 InterpreterHooks& hooks_of(const gpuhost_host* host);
 
 // Is given the values, in host memory, that a result should have had.

@@ -1,0 +1,56 @@
+// Finds the lists of Triton's autotuners that a Python case calls, and an entry of each with which
+// it is right. One list's entries can then be judged while the others keep to those.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "runner/process/worker_pool.hpp"
+
+namespace gpuhost::runner {
+
+struct Survey {
+  std::vector<protocol::AutotuneList> lists;  // in the order first called
+  std::vector<ListEntry> pins;                // one for each
+  std::vector<protocol::Compiled> compiled;
+  bool uses_triton = false;
+  // It failed if no pins passed. With several lists, no entry can then be blamed.
+  protocol::Reply verdict;
+  double launch_ns = 0;  // the longest that a worker took to set the case up and check it
+
+  // How the compiler crashed or hung on an entry, if it did.
+  std::optional<protocol::Reply> refusal(const Autotuner& list, std::size_t entry) const;
+};
+
+struct SurveyOptions {
+  double patience_ns = 0;  // of the compiling, or 0 for no limit
+  // A list that only a Triton kernel's results lead to shows only when the case is launched.
+  bool seeks_hidden_lists = true;
+};
+
+// It compiles every entry. Throws Stopped.
+Survey survey_lists(WorkerPool& workers, protocol::Request request, const DeviceRecord& device,
+                    SurveyOptions options = {});
+
+// `request` as a dry run of its case, which compiles `configurations` or else every entry.
+protocol::Request dry_run_of(protocol::Request request, double patience_ns,
+                             std::vector<std::vector<Param>> configurations = {});
+
+// Ok, or the compiler's crash or hang.
+protocol::Reply reply_of(const protocol::Compiled& compiled);
+
+// `request`, with Triton choosing nothing. Such cases share a process, as Triton's own trials do.
+protocol::Request driven(protocol::Request request, std::vector<ListEntry> pins);
+
+// At any key of its kernel.
+bool is_same_entry(const ListEntry& one, const ListEntry& other);
+
+// `pins`, with `entry` first, in the place of its list's.
+std::vector<ListEntry> with_entry(std::vector<ListEntry> pins, ListEntry entry);
+
+// Runs a driven request, whose first pin is on trial. A variant may keep what a kernel made for an
+// earlier entry, and not call it again: that takes a new process. Throws Stopped.
+protocol::Reply try_entry(WorkerPool& workers, protocol::Request request,
+                          const DeviceRecord& device);
+
+}  // namespace gpuhost::runner

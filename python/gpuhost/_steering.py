@@ -1,0 +1,186 @@
+"""One case's dealings with Triton, as its host asks: see host/protocol/triton.hpp."""
+
+import contextlib
+import importlib.util
+import sys
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from . import _abi as abi
+from ._host import Host
+from ._triton import (
+    Call,
+    Compilation,
+    Deferred,
+    Entry,
+    ListName,
+    Undrivable,
+    Values,
+    hooks,
+    intercept,
+)
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What a configuration or an entry needs to be compiled."""
+
+    compilations: list[Compilation]
+    index: int
+    of_list: ListName | None = None
+
+
+class Steering:
+    """It is in force from when it is entered, but for the reference's runs: see `aside`."""
+
+    def __init__(self, host: Host) -> None:
+        self._host, self._asked = host, host.steering()
+        self._pins = [
+            (ListName(pin["kernel"], pin["source"], pin["key"]), pin["values"])
+            for pin in self._asked["pins"]
+        ]
+        self._drives: bool = self._asked["drives"]
+        self._chosen: dict[tuple[Any, ...], Entry | None] = {}  # by autotuner and key
+        self._seen: set[tuple[Any, ...]] = set()
+        self._used: dict[ListName, Values] = {}
+        self._lists: dict[ListName, list[Values]] = {}
+        self._report: dict[str, Any] = {}
+        self._intercepted: contextlib.ExitStack | None = None
+        self._deferred: Deferred | None = None
+        self._wanted: list[Wanted] = []
+
+    def __enter__(self) -> "Steering":
+        self._begin()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        hooks.case = None
+        if self._intercepted is not None:
+            self._intercepted.close()
+
+    def _begin(self) -> None:
+        """A variant may import Triton only when it is called. That is too late to steer it."""
+        is_steered = self._drives or bool(self._pins)
+        if self._intercepted is None and (
+            "triton" in sys.modules or (is_steered and importlib.util.find_spec("triton"))
+        ):
+            self._intercepted = contextlib.ExitStack()
+            try:
+                self._intercepted = intercept()
+            except Undrivable as why:
+                self.was_left_out(why)
+        hooks.case = self
+
+    @contextlib.contextmanager
+    def aside(self, is_wanted: bool = True) -> Iterator[None]:
+        """A reference may call the same kernels, and must not get the entry that is on trial."""
+        if is_wanted:
+            hooks.case = None
+        try:
+            yield
+        finally:
+            self._begin()
+
+    @property
+    def only_watches(self) -> bool:
+        return not (self._drives or self._pins)
+
+    def _tell(self, **news: Any) -> None:
+        """At once, since the launch that follows may crash."""
+        self._report |= news
+        used = [name._asdict() | {"values": one} for name, one in self._used.items()]
+        lists = [name._asdict() | {"entries": one} for name, one in self._lists.items()]
+        self._host.report_triton(self._report | {"used": used, "lists": lists})
+
+    def _choose(self, call: Call) -> Entry | None:
+        name, entries = call.name(), call.entries()
+        pinned = [values for pin, values in self._pins if pin == name]
+        if self._drives:
+            pinned += [values for pin, values in self._pins if pin[:2] == name[:2]]
+            pinned.append(entries[0].values)
+        chosen = next((one for values in pinned for one in entries if one.values == values), None)
+        if chosen is not None and name not in self._used:
+            self._used[name] = chosen.values
+            self._lists[name] = [one.values for one in entries]
+            self._tell()
+        return chosen
+
+    def entry_for(self, call: Call) -> Entry | None:
+        if self.only_watches:
+            return None
+        known = call.tuner, call.key
+        if known not in self._chosen:
+            self._chosen[known] = self._choose(call)
+        return self._chosen[known]
+
+    def called(self, call: Call) -> None:
+        if (call.tuner, call.key) in self._seen:
+            return
+        self._seen.add((call.tuner, call.key))
+        name = call.name()
+        if name not in self._used:
+            self._used[name] = call.used()
+            self._tell()
+        if self._deferred is not None and not self._asked["configurations"]:
+            wanted = self._deferred.wanted
+            for index, entry in enumerate(call.entries()):
+                before = len(wanted)
+                call.rehearse(entry)
+                self._wanted.append(Wanted(wanted[before:], index, name))
+                del wanted[before:]
+
+    def was_left_out(self, why: Undrivable) -> None:
+        if not self.only_watches and "undrivable" not in self._report:
+            self._tell(undrivable=str(why))
+
+    def dry_run(self, call: Callable[[Values], None], has_tunables: bool) -> None:
+        """`call` calls the variant with these of its tunables' values. The kernels that it has met
+        before an error are compiled all the same."""
+        if self._intercepted is None or "undrivable" in self._report:
+            return
+        configurations, errors = self._asked["configurations"], []
+        self._seen.clear()
+        self._deferred = deferred = Deferred()
+        with deferred.instead_of_launches():
+            for index, values in enumerate(configurations or [{}]):
+                try:
+                    call(values)
+                except Exception as error:
+                    errors.append(error)
+                # A survey of declared values is followed by a batch that has these too.
+                if configurations or self._lists or not has_tunables:
+                    self._wanted.append(Wanted(deferred.wanted, index))
+                deferred.wanted = []
+        self._tell(skipped_launches=deferred.has_skipped)
+        if deferred.has_skipped:
+            abi.library().gpuhost_set_changed()  # it may have kept what no kernel wrote
+        self._compile(sorted(self._wanted, key=lambda one: one.index))
+        if errors:
+            raise errors[0]
+
+    def _compile(self, wanted: list[Wanted]) -> None:
+        from ._compile_ahead import Ending, compile_all
+
+        patience, timeout = (
+            self._asked[one] / 1e9 for one in ("patience_ns", "compile_timeout_ns")
+        )
+        began, endings = time.monotonic(), {}
+
+        def is_ready(one: Wanted) -> bool:
+            return all(compilation in endings for compilation in one.compilations)
+
+        works = list(dict.fromkeys(work for one in wanted for work in one.compilations))
+        with contextlib.closing(compile_all(works, timeout)) as progress:
+            for ended in progress:
+                endings.update(ended)
+                abi.library().gpuhost_restart_timeout()
+                if 0 < patience < time.monotonic() - began and any(map(is_ready, wanted)):
+                    break
+        compiled = []
+        for one in filter(is_ready, wanted):
+            faults = [endings[work] for work in one.compilations if endings[work].status != "ok"]
+            place = {"index": one.index, "list": one.of_list and one.of_list._asdict()}
+            compiled.append(place | asdict(faults[0] if faults else Ending()))
+        self._tell(compiled=compiled)

@@ -1,0 +1,235 @@
+"""All that knows Triton's insides: how an autotuner is given an entry, and a kernel compiled later.
+
+An autotuner looks its key up in its cache, and benchmarks only if that is missing. So for the
+length of a call, its cache is one that answers with our choice. Keys, hooks and heuristics stay
+Triton's own work.
+"""
+
+import contextlib
+import functools
+import hashlib
+import inspect
+import math
+import re
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from dataclasses import dataclass
+from numbers import Integral, Real
+from types import CodeType
+from typing import Any, NamedTuple, Protocol
+
+from ._problem import Value
+from ._tunables import label_of
+
+Values = dict[str, Value]
+Compilation = Callable[[], None]
+
+
+class Undrivable(RuntimeError):
+    def __init__(self, why: str) -> None:
+        version = getattr(sys.modules.get("triton"), "__version__", "of this version")
+        super().__init__(f"gpuhost cannot drive the autotuner of Triton {version}: {why}")
+
+
+class ListName(NamedTuple):
+    """The same in every program that has this kernel, and calls it with this key."""
+
+    kernel: str
+    source: str
+    key: str
+
+
+@dataclass(frozen=True)
+class Entry:
+    values: Values
+    config: Any
+
+
+def stored(value: object) -> Value:
+    """As it comes back from a file."""
+    if isinstance(value, bool):
+        return value
+    if isinstance(value, Real) and math.isfinite(value) and abs(float(value)) < 1 << 63:
+        is_whole = isinstance(value, Integral) or float(value).is_integer()
+        return int(math.trunc(value)) if is_whole else float(value)
+    return label_of(value)
+
+
+def values_of(config: Any) -> Values:
+    values = {name: stored(value) for name, value in config.all_kwargs().items()}
+    if values.get("num_ctas") == 1:
+        del values["num_ctas"]
+    return values
+
+
+@functools.cache
+def source_hash(code: CodeType) -> str:
+    """Without the decorators, so that a winner outlasts a change to the rest of its list."""
+    text = inspect.getsource(code)
+    start = re.search(r"^\s*def\s", text, re.MULTILINE)
+    return hashlib.sha256(text[start.start() if start else 0 :].strip().encode()).hexdigest()[:16]
+
+
+class Call:
+    """One call of an autotuner, and its cache for that long."""
+
+    def __init__(self, run: Callable[..., Any], tuner: Any, args: Any, kwargs: Any) -> None:
+        self._run, self.tuner, self._args, self._kwargs = run, tuner, args, kwargs
+        self._own = tuner.cache
+        self.key: tuple[Any, ...] | None = None  # once Triton has looked it up
+        self._pinned: Entry | None = None
+
+    def __contains__(self, key: tuple[Any, ...]) -> bool:
+        if self.key is None:
+            self.key = key
+            self._pinned = hooks.case.entry_for(self) if hooks.case else None
+            is_open = self._pinned is None and key not in self._own
+            if is_open and hooks.winners and (winner := hooks.winners(self)):
+                self._own[key] = winner.config
+        return self._pinned is not None or key in self._own
+
+    def __getitem__(self, key: tuple[Any, ...]) -> Any:
+        return self._pinned.config if self._pinned else self._own[key]
+
+    def __setitem__(self, key: tuple[Any, ...], config: Any) -> None:
+        self._own[key] = config
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._own, name)
+
+    def name(self) -> ListName:
+        function = self.tuner.base_fn
+        key = ", ".join(map(label_of, self.key or ()))
+        return ListName(function.__name__, source_hash(function.__code__), key)
+
+    def entries(self) -> list[Entry]:
+        """Those that pruning leaves. Some that differ only in their hooks are numbered."""
+        self.tuner.nargs = dict(zip(self.tuner.arg_names, self._args, strict=False))
+        entries: list[Entry] = []
+        for config in self.tuner.prune_configs(self._kwargs):
+            values = values_of(config)
+            twins = [one.config for one in entries if values_of(one.config) == values]
+            if all(twin.pre_hook is not config.pre_hook for twin in twins):
+                entries.append(
+                    Entry(values | {"hook": len(twins) + 1} if twins else values, config)
+                )
+        return entries
+
+    def used(self) -> Values:
+        return self._pinned.values if self._pinned else values_of(self.tuner.best_config)
+
+    def rehearse(self, entry: Entry) -> None:
+        """The same call with another entry, and no launch."""
+        pinned, self._pinned = self._pinned, entry
+        with contextlib.suppress(Exception):  # its own trial will show that
+            self._run(self.tuner, *self._args, **self._kwargs | {"warmup": True})
+        self._pinned = pinned
+
+
+class CaseHooks(Protocol):
+    def entry_for(self, call: Call) -> Entry | None:
+        """With none, the choice is left to the winners, and then to Triton."""
+
+    def called(self, call: Call) -> None: ...
+
+    def was_left_out(self, why: Undrivable) -> None: ...
+
+
+class Hooks:
+    case: CaseHooks | None = None
+    winners: Callable[[Call], Entry | None] | None = None
+
+
+hooks = Hooks()
+
+
+def intercepted(run: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(run)
+    def wrapper(tuner: Any, *args: Any, **kwargs: Any) -> Any:
+        own, case = getattr(tuner, "cache", None), hooks.case
+        if type(own) is Call or not (case or hooks.winners):
+            return run(tuner, *args, **kwargs)
+        if own is None:
+            if case:
+                case.was_left_out(Undrivable("it has no cache"))
+            return run(tuner, *args, **kwargs)
+        tuner.cache = call = Call(run, tuner, args, kwargs)
+        try:
+            kernel = run(tuner, *args, **kwargs)
+            if case and call.key is not None:
+                case.called(call)
+            elif case and len(tuner.configs) > 1:
+                case.was_left_out(Undrivable(f"{type(tuner).__name__} chooses without its cache"))
+            return kernel
+        finally:
+            tuner.cache = own
+
+    return wrapper
+
+
+def family_of(kind: type) -> set[type]:
+    return {kind}.union(*map(family_of, kind.__subclasses__()))
+
+
+def intercept() -> contextlib.ExitStack:
+    """Every autotuner consults the hooks, until what this returns is closed. Raises Undrivable."""
+    try:
+        from triton.runtime.autotuner import Autotuner, Config
+
+        _ = Autotuner.run, Autotuner.prune_configs, Config.all_kwargs
+    except (ImportError, AttributeError) as error:
+        raise Undrivable(str(error)) from error
+    undo = contextlib.ExitStack()
+    for kind in family_of(Autotuner):
+        if (run := vars(kind).get("run")) is not None:
+            kind.run = intercepted(run)  # type: ignore[attr-defined]
+            undo.callback(setattr, kind, "run", run)
+    return undo
+
+
+def with_launcher(compile_kernel: Callable[[], Any]) -> None:
+    """The launcher is C, which Triton would otherwise compile at the first launch."""
+    from triton.runtime import driver
+
+    kernel = compile_kernel()
+    driver.active.launcher_cls(kernel.src, kernel.metadata)
+
+
+class Deferred:
+    """An executor for Triton's AsyncCompileMode that only keeps the work. A compilation needs
+    neither the GPU nor the arguments, and leaves its kernel in Triton's cache on disk."""
+
+    def __init__(self) -> None:
+        self.has_skipped = False
+        self.wanted: list[Compilation] = []  # one for each launch, of a kernel that is not loaded
+        self._compilations: dict[object, Compilation] = {}
+
+    def submit(self, compile_kernel: Callable[[], Any]) -> Future[None]:
+        future: Future[None] = Future()
+        future.set_result(None)
+        self._compilations[future] = functools.partial(with_launcher, compile_kernel)
+        return future
+
+    @contextlib.contextmanager
+    def instead_of_launches(self) -> Iterator[None]:
+        """Before Triton 3.5 there is no such mode, and each kernel is compiled where it is met."""
+        import triton
+
+        kind, run = triton.JITFunction, triton.JITFunction.run
+        has_mode = hasattr(triton, "AsyncCompileMode")
+        mode = triton.AsyncCompileMode(self) if has_mode else contextlib.nullcontext()
+
+        def skip(kernel: Any, *args: Any, **kwargs: Any) -> Any:
+            self.has_skipped = True
+            with mode:  # here, since it is a thread's own, and autograd has a thread
+                made = run(kernel, *args, **kwargs | {"warmup": True})
+            if compilation := self._compilations.get(getattr(made, "future", None)):
+                self.wanted.append(compilation)
+            return made
+
+        kind.run = skip
+        try:
+            yield
+        finally:
+            kind.run = run
