@@ -1,6 +1,7 @@
 # The library that serves kernel files. It reads them with the host's own readers.
 add_library(kernel_loader MODULE descriptor.cpp fields.cpp includes.cpp read_arguments.cpp
-                                 read_kernel_file.cpp signature.cpp)
+                                 read_kernel_file.cpp read_stages.cpp signature.cpp tokens.cpp
+                                 vocabulary.cpp)
 target_link_libraries(kernel_loader PRIVATE gpuhost_scenario ${CMAKE_DL_LIBS})
 target_include_directories(kernel_loader PRIVATE ..)
 target_link_options(kernel_loader PRIVATE LINKER:--gc-sections LINKER:-z,defs
@@ -17,8 +18,9 @@ if(GPUHOST_HAS_CUDA)
   find_path(nvrtc_folder nvrtc.h NO_CACHE HINTS ${GPUHOST_CUDA_INCLUDE_DIRS})
 endif()
 if(nvrtc_folder)
-  target_sources(kernel_loader PRIVATE binary_cache.cpp configured_kernel.cpp experiment.cpp module.cpp
-                                       nvrtc.cpp program.cpp)
+  target_sources(kernel_loader PRIVATE binary_cache.cpp configured_kernel.cpp experiment.cpp
+                 host_code.cpp module.cpp nvrtc.cpp prelude.cpp program.cpp system_headers.cpp
+                 tiling.cpp values.cpp)
   target_include_directories(kernel_loader SYSTEM PRIVATE ${GPUHOST_CUDA_INCLUDE_DIRS} ${nvrtc_folder})
   target_compile_definitions(kernel_loader PRIVATE GPUHOST_WITH_NVRTC
                              GPUHOST_TOOLKIT_ROOT="${GPUHOST_CUDA_ROOT}")

@@ -19,19 +19,19 @@ std::uint64_t key_of(const Program& program) {
   return hash_bytes(join(parts, std::string(1, '\0')));
 }
 
-// A file is a line with the hash of the rest, a line of the lowered names, and the cubin.
+// A file is a line with the hash of the rest, a line of the lowered names, and the image.
 std::optional<Binary> read_cached(const std::filesystem::path& path) {
   std::error_code absent;
   if (!std::filesystem::is_regular_file(path, absent)) return std::nullopt;
   const std::string bytes = read_file(path);
-  const std::size_t names = bytes.find('\n') + 1, cubin = bytes.find('\n', names) + 1;
+  const std::size_t names = bytes.find('\n') + 1, image = bytes.find('\n', names) + 1;
   if (!bytes.starts_with(hash_text(std::string_view(bytes).substr(names)) + '\n'))
     return std::nullopt;
-  return Binary{bytes.substr(cubin), split(bytes.substr(names, cubin - names - 1), ' ')};
+  return Binary{bytes.substr(image), split(bytes.substr(names, image - names - 1), ' ')};
 }
 
 void write_cached(const std::filesystem::path& path, const Binary& binary) {
-  const std::string rest = join(binary.lowered, " ") + '\n' + binary.cubin;
+  const std::string rest = join(binary.lowered, " ") + '\n' + binary.image;
   make_folders_above(path);
   Replacement replacement(path);
   OpenFile file = replacement.open_draft();

@@ -48,14 +48,13 @@ std::array<unsigned, 3> size_of(const char* what, const std::vector<tuning::Expr
 }
 
 // The limits are those of every architecture from Turing on.
-Geometry geometry_of(const Kernel& kernel, const Scope& scope, const gpuhost_device& device) {
+Geometry geometry_of(const Stage& stage, const Scope& scope, const gpuhost_device& device) {
   constexpr unsigned most_threads = 1024;
-  Geometry geometry{
-      .block = size_of("block", kernel.block, {most_threads, most_threads, 64}, scope),
-      .grid = size_of("grid", kernel.grid, {INT32_MAX, 65535, 65535}, scope),
-      .cluster = size_of("cluster", kernel.cluster, {16, 16, 16}, scope),
-      .clustered = !kernel.cluster.empty(),
-      .cooperative = kernel.cooperative};
+  Geometry geometry{.block = size_of("block", stage.block, {most_threads, most_threads, 64}, scope),
+                    .grid = size_of("grid", stage.grid, {INT32_MAX, 65535, 65535}, scope),
+                    .cluster = size_of("cluster", stage.cluster, {16, 16, 16}, scope),
+                    .clustered = !stage.cluster.empty(),
+                    .cooperative = stage.cooperative};
   if (const unsigned threads = geometry.block[0] * geometry.block[1] * geometry.block[2];
       threads > most_threads) {
     throw Failure(GPUHOST_TOO_MUCH,
@@ -69,7 +68,7 @@ Geometry geometry_of(const Kernel& kernel, const Scope& scope, const gpuhost_dev
                   fmt::format("the cluster's extent {} does not divide the grid's {}",
                               geometry.cluster[axis], geometry.grid[axis]));
   }
-  const std::int64_t shared = kernel.shared_bytes ? whole(*kernel.shared_bytes, scope) : 0;
+  const std::int64_t shared = stage.shared_bytes ? whole(*stage.shared_bytes, scope) : 0;
   if (shared < 0 || shared > INT32_MAX)
     throw Failure(shared < 0 ? GPUHOST_ERROR : GPUHOST_TOO_MUCH,
                   fmt::format("shared_bytes is {}", shared));
@@ -91,8 +90,8 @@ std::uint64_t bits_of(const Argument& argument, const Scope& scope) {
 }
 
 // The reference's float results may be of a wider type.
-std::vector<Argument> as_passed(const KernelFile& file, const Kernel& kernel) {
-  std::vector<Argument> arguments = kernel.arguments;
+std::vector<Argument> as_passed(const KernelFile& file, const Kernel& kernel, const Stage& stage) {
+  std::vector<Argument> arguments = stage.arguments;
   if (&kernel != &file.reference) return arguments;
   for (Argument& argument : arguments) {
     if (argument.is_result()) argument.type = &file.truth_type(argument);
@@ -100,65 +99,109 @@ std::vector<Argument> as_passed(const KernelFile& file, const Kernel& kernel) {
   return arguments;
 }
 
-}  // namespace
-
-std::int64_t whole(const tuning::Expression& expression, const Scope& scope) {
-  try {
-    return expression.evaluate(scope);
-  } catch (const tuning::ExpressionError& error) {
-    throw Failure(GPUHOST_ERROR, fmt::format("\"{}\" {}", expression.text(), error.what()));
+ConfiguredStage configure_stage(const Stage& stage, const std::vector<Argument>& arguments,
+                                const Scope& scope, const gpuhost_device& device) {
+  ConfiguredStage configured{stage, geometry_of(stage, scope, device)};
+  for (const Argument& argument : arguments) {
+    if (argument.is_tensor_map())
+      configured.tilings[configured.words.size()] = tiling_of(argument, scope, device);
+    configured.words.push_back(argument.is_value() ? bits_of(argument, scope) : 0);
   }
+  return configured;
 }
 
-double real(const Number& number, const Scope& scope) {
-  if (const auto* literal = std::get_if<double>(&number)) return *literal;
-  if (const auto* place = std::get_if<std::size_t>(&number))
-    return std::get<double>(scope[*place].value);
-  return static_cast<double>(whole(std::get<tuning::Expression>(number), scope));
-}
-
-std::vector<std::uint64_t> shape_of(const Argument& buffer, const Scope& scope) {
-  std::vector<std::uint64_t> shape;
-  for (const tuning::Expression& expression : buffer.shape) {
-    const std::int64_t extent = whole(expression, scope);
-    if (extent < 1) {
-      throw Failure(GPUHOST_SKIP, fmt::format("the extent \"{}\" of {} is {}", expression.text(),
-                                              buffer.name, extent));
-    }
-    shape.push_back(extent);
-  }
-  return shape;
-}
-
-ConfiguredKernel::ConfiguredKernel(const gpuhost_host& host, const KernelFile& file,
-                                   const Kernel& described)
-    : kernel(described), scope(scope_of(host, file, kernel)) {
-  // An empty buffer skips the case, before its empty grid can be an error.
-  for (const Argument& argument : kernel.arguments) shape_of(argument, scope);
-  geometry = geometry_of(kernel, scope, *host.device);
-  for (const Argument& argument : kernel.arguments)
-    words.push_back(argument.is_value() ? bits_of(argument, scope) : 0);
+// The constants that are not among its stages' arguments. Of several units, one need not have each;
+// but if none does, the compiler says so.
+std::vector<std::string> symbols_of(std::size_t unit, const Kernel& kernel,
+                                    const KernelFile& file) {
+  std::vector<std::string> symbols;
   for (const Argument& constant : file.constants) {
-    if (std::ranges::count(kernel.arguments, constant.name, &Argument::name) == 0)
+    const auto mentions = [&](const Unit& one) {
+      return one.sources.vocabulary.words.contains(constant.name);
+    };
+    const auto passes = [&](const Stage& stage) {
+      return (stage.unit == unit || !mentions(kernel.units[unit])) &&
+             std::ranges::count(stage.arguments, constant.name, &Argument::name) != 0;
+    };
+    if (std::ranges::none_of(kernel.stages, passes) &&
+        (mentions(kernel.units[unit]) || std::ranges::none_of(kernel.units, mentions)))
       symbols.push_back(constant.name);
   }
-  binary = binary_of(program_for(kernel, scope, symbols, host.device->compute_capability));
-  for (const std::string& header : binary->headers) host.reads(&host, header.c_str());
-  const std::string fault = mismatch(binary->lowered.at(signature_name), as_passed(file, kernel));
-  if (!fault.empty())
-    throw Failure(GPUHOST_ERROR, fmt::format("{}: {} {}", kernel.place, kernel.function, fault));
+  return symbols;
+}
+
+// Also gives each of the unit's stages its lowered name.
+ConfiguredUnit compile_unit(const gpuhost_host& host, const KernelFile& file, const Kernel& kernel,
+                            std::size_t unit, ConfiguredKernel& configured) {
+  std::vector<std::string> functions;
+  for (const Stage& stage : kernel.stages) {
+    if (stage.unit == unit) functions.push_back(stage.function);
+  }
+  const std::vector<std::string> symbols = symbols_of(unit, kernel, file);
+  ConfiguredUnit compiled{binary_of(program_for(
+      kernel.units[unit], functions, symbols, configured.scope, host.device->compute_capability))};
+  for (const std::string& header : compiled.binary->headers) host.reads(&host, header.c_str());
+
+  const std::vector<std::string>& lowered = compiled.binary->lowered;
+  std::size_t next = 0;
+  for (ConfiguredStage& one : configured.stages) {
+    const Stage& stage = one.stage;
+    if (stage.unit != unit) continue;
+    one.lowered = lowered.at(next++);
+    const std::string fault = mismatch(lowered.at(next++), as_passed(file, kernel, stage));
+    if (!fault.empty())
+      throw Failure(GPUHOST_ERROR, fmt::format("{}: {} {}", stage.place, stage.function, fault));
+  }
+  for (const std::string& symbol : symbols) compiled.symbols[symbol] = lowered.at(next++);
+  return compiled;
+}
+
+}  // namespace
+
+ConfiguredKernel::ConfiguredKernel(const gpuhost_host& host, const KernelFile& file,
+                                   const Kernel& kernel)
+    : scope(scope_of(host, file, kernel)) {
+  // An empty buffer skips the case, before its empty grid can be an error.
+  for (const Stage& stage : kernel.stages) {
+    for (const Argument& argument : stage.arguments) shape_of(argument, scope);
+  }
+  for (const Stage& stage : kernel.stages) {
+    in_stage(stage, kernel.stages.size(), [&] {
+      stages.push_back(configure_stage(stage, as_passed(file, kernel, stage), scope, *host.device));
+    });
+  }
+  for (std::size_t unit = 0; unit < kernel.units.size(); ++unit)
+    units.push_back(compile_unit(host, file, kernel, unit, *this));
 }
 
 std::uint64_t ConfiguredKernel::code() const {
-  std::string work = fmt::format("{} {}", binary->lowered[function_name], geometry.shared_bytes);
+  std::string work;
   const auto add = [&](const auto& numbers) {
     for (const auto number : numbers) work += fmt::format(" {}", number);
     work += ';';
   };
-  for (const auto& extents : {geometry.block, geometry.grid, geometry.cluster}) add(extents);
-  add(words);
-  for (const Argument& argument : kernel.arguments) add(shape_of(argument, scope));
-  return hash_bytes(work + binary->cubin);
+  for (const auto& [stage, geometry, words, tilings, lowered] : stages) {
+    work += fmt::format("{} {}", lowered, geometry.shared_bytes);
+    for (const auto& extents : {geometry.block, geometry.grid, geometry.cluster}) add(extents);
+    add(words);
+    for (const Argument& argument : stage.arguments) add(shape_of(argument, scope));
+    for (const auto& [place, tiling] : tilings) {
+      add(tiling.box);
+      work += std::to_string(tiling.swizzle);
+    }
+  }
+  for (const ConfiguredUnit& unit : units) work += unit.binary->image;
+  return hash_bytes(work);
+}
+
+void in_stage(const Stage& stage, std::size_t stage_count, const std::function<void()>& body) {
+  try {
+    body();
+  } catch (const Failure& failure) {
+    if (stage_count == 1) throw;
+    throw Failure(failure.status(),
+                  fmt::format("{}: {}: {}", stage.place, stage.function, failure.what()));
+  }
 }
 
 }  // namespace gpuhost::kernel

@@ -76,7 +76,8 @@ class Descriptor {
 
  private:
   void add_sources(const Kernel& kernel) {
-    sources_.insert(kernel.sources.files.begin(), kernel.sources.files.end());
+    for (const Unit& unit : kernel.units)
+      sources_.insert(unit.sources.files.begin(), unit.sources.files.end());
   }
 
   void add_variant(const Kernel& kernel) {
@@ -84,7 +85,7 @@ class Descriptor {
     row.abi = {.struct_size = sizeof row.abi};
     row.abi.device = GPUHOST_DEVICE_CUDA;
     row.abi.name = kernel.name.c_str();
-    row.abi.summary = (kernel.summary.empty() ? kernel.function : kernel.summary).c_str();
+    row.abi.summary = kernel.summary.c_str();
     row.abi.flags = GPUHOST_VARIANT_COMMON_REFERENCE | (kernel.faulty ? GPUHOST_VARIANT_FAULTY : 0);
     row.abi.data = &data_.emplace_back(VariantData{file_, kernel});
 #ifdef GPUHOST_WITH_NVRTC

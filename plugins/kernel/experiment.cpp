@@ -1,12 +1,12 @@
 #include "kernel/experiment.hpp"
 
+#include <list>
 #include <map>
 
 #include "core/strings.hpp"
 #include "gpuhost/sdk/buffers.hpp"
 #include "gpuhost/sdk/references.hpp"
 #include "kernel/configured_kernel.hpp"
-#include "kernel/program.hpp"
 
 namespace gpuhost::kernel {
 namespace {
@@ -25,38 +25,72 @@ auto as_reference(const Body& body) {
   }
 }
 
+using AddressOf = std::function<void*(const Argument&)>;
+
+class LoadedStage {
+ public:
+  LoadedStage(const ConfiguredStage& configured, const Module& module, const gpuhost_device& device,
+              const AddressOf& address_of)
+      : stage_(configured.stage),
+        function_(module.find(configured.lowered), configured.geometry, device),
+        words_(configured.words) {
+    for (std::size_t i = 0; i < words_.size(); ++i) {
+      const Argument& argument = stage_.arguments[i];
+      if (argument.is_tensor_map()) {
+        maps_.push_back(encode_tensor_map(configured.tilings.at(i), address_of(argument)));
+        pointers_.push_back(&maps_.back());
+        continue;
+      }
+      if (!argument.is_value()) words_[i] = reinterpret_cast<std::uintptr_t>(address_of(argument));
+      pointers_.push_back(&words_[i]);
+    }
+  }
+
+  void launch(const gpuhost_host& host, std::size_t stage_count) {
+    in_stage(stage_, stage_count, [&] { function_.launch(pointers_.data(), host.stream); });
+  }
+
+ private:
+  const Stage& stage_;
+  Function function_;
+  std::vector<std::uint64_t> words_;  // a narrow value is in the low bytes, which come first
+  std::list<CUtensorMap> maps_;
+  std::vector<void*> pointers_;
+};
+
 // A kernel that is ready to launch.
 class LoadedKernel {
  public:
   LoadedKernel(const gpuhost_host& host, const ConfiguredKernel& configured, const Buffers& lent,
-               const std::function<void*(const Argument&)>& address_of)
-      : module_(configured.binary->cubin, configured.binary->lowered[function_name],
-                configured.geometry, *host.device),
-        words_(configured.words) {
-    for (std::size_t i = 0; i < words_.size(); ++i) {
-      const Argument& argument = configured.kernel.arguments[i];
-      if (!argument.is_value()) words_[i] = reinterpret_cast<std::uintptr_t>(address_of(argument));
-      pointers_.push_back(&words_[i]);
+               const AddressOf& address_of) {
+    for (const ConfiguredUnit& unit : configured.units) {
+      const Module& module = modules_.emplace_back(unit.binary->image);
+      for (const auto& [name, lowered] : unit.symbols)
+        module.set_symbol(lowered, *lent.at(name), host.stream);
     }
-    for (std::size_t i = 0; i < configured.symbols.size(); ++i) {
-      module_.set_symbol(configured.binary->lowered.at(first_symbol_name + i),
-                         *lent.at(configured.symbols[i]), host.stream);
+    for (const ConfiguredStage& one : configured.stages) {
+      in_stage(one.stage, configured.stages.size(), [&] {
+        stages_.emplace_back(one, modules_[one.stage.unit], *host.device, address_of);
+      });
     }
   }
 
-  void launch(const gpuhost_host& host) { module_.launch(pointers_.data(), host.stream); }
+  void launch(const gpuhost_host& host) {
+    for (LoadedStage& stage : stages_) stage.launch(host, stages_.size());
+  }
 
  private:
-  Module module_;
-  std::vector<std::uint64_t> words_;  // a narrow value is in the low bytes, which come first
-  std::vector<void*> pointers_;
+  std::vector<Module> modules_;
+  std::list<LoadedStage> stages_;
 };
 
 class KernelExperiment {
  public:
   KernelExperiment(const gpuhost_host& host, const VariantData& data) : file_(data.file) {
     const ConfiguredKernel configured(host, file_, data.kernel);
-    for (const auto* list : {&file_.arguments, &file_.constants, &data.kernel.arguments}) {
+    std::vector lists{&file_.arguments, &file_.constants};
+    for (const Stage& stage : data.kernel.stages) lists.push_back(&stage.arguments);
+    for (const auto* list : lists) {
       for (const Argument& argument : *list) {
         if (!argument.is_value() && !lent_.contains(argument.name))
           lent_[argument.name] = lend(host, argument, configured.scope);
@@ -64,6 +98,10 @@ class KernelExperiment {
     }
     declare_work(host, configured.scope);
     host.uses(&host, "NVRTC", nvrtc_version().c_str());
+    for (const ConfiguredUnit& unit : configured.units) {
+      const std::string target = ptx_target(*unit.binary);
+      if (!target.empty()) host.uses(&host, "PTX", target.c_str());
+    }
     loaded_.emplace(host, configured, lent_,
                     [this](const Argument& argument) { return lent_.at(argument.name)->data; });
     wait_for(host.stream);
@@ -131,11 +169,15 @@ class KernelExperiment {
   // It has results and scratch of its own.
   void launch_reference(const gpuhost_host& host, const Buffers& truths) const {
     const ConfiguredKernel configured(host, file_, file_.reference);
+    std::map<std::string, void*> scratch;
     LoadedKernel reference(host, configured, lent_, [&](const Argument& argument) {
       if (argument.is_result()) return truths.at(argument.name)->data;
       if (argument.role != GPUHOST_SCRATCH) return lent_.at(argument.name)->data;
       const BufferShape shape = shape_of(argument, configured.scope);
-      return served(host.workspace(&host, product(shape.count(), argument.type->bytes)));
+      void*& memory = scratch[argument.name];
+      if (memory == nullptr)
+        memory = served(host.workspace(&host, product(shape.count(), argument.type->bytes)));
+      return memory;
     });
     reference.launch(host);
     wait_for(host.stream);

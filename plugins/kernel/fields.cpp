@@ -23,6 +23,21 @@ void require_keys(const Node& table, const std::string& owner, Keys keys, Keys n
   }
 }
 
+void read_elements(const Node& table, const char* key, Problems& problems,
+                   const std::function<void(const Node&)>& read) {
+  scenario::read_key(table, key, problems, [&](const Node& node) {
+    if (node.kind == Node::Kind::list && node.children.empty()) return;
+    for (const Node& element : read_list(node)) problems.attempt([&] { read(element); });
+  });
+}
+
+void read_entries(const Node& table, const char* key, Problems& problems,
+                  const std::function<void(const Node&)>& read) {
+  scenario::read_key(table, key, problems, [&](const Node& node) {
+    for (const Node& entry : scenario::read_table(node)) problems.attempt([&] { read(entry); });
+  });
+}
+
 void require_name(const std::string& name, scenario::Position at) {
   if (plugins::is_name(name)) return;
   throw ScenarioError(at,

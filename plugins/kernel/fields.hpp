@@ -13,6 +13,13 @@ using scenario::Keys, scenario::Node, scenario::Problems;
 void require_keys(const Node& table, const std::string& owner, Keys keys, Keys needed,
                   Problems& problems);
 
+// Each element of a list, which may be empty. A mistake in one does not hide the next's.
+void read_elements(const Node& table, const char* key, Problems& problems,
+                   const std::function<void(const Node&)>& read);
+// The same for each entry of a table.
+void read_entries(const Node& table, const char* key, Problems& problems,
+                  const std::function<void(const Node&)>& read);
+
 // Of the plugin or a variant.
 void require_name(const std::string& name, scenario::Position at);
 // A name that a macro or an expression can have.

@@ -12,14 +12,17 @@ namespace fs = std::filesystem;
 
 constexpr std::uint64_t most_source_bytes = 64 << 20;
 
-void add_file(Sources& sources, const fs::path& path) {
+// Returns its place.
+std::size_t add_file(Sources& sources, const fs::path& path) {
   const fs::path file = fs::weakly_canonical(path);
-  if (std::ranges::count(sources.files, file) != 0) return;
+  const std::size_t place = std::ranges::find(sources.files, file) - sources.files.begin();
+  if (place < sources.files.size()) return place;
   if (is_stream(file)) throw InputError(printable(path.string()) + " is not a plain file");
   std::string text = read_file(file, most_source_bytes);
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
   sources.files.push_back(file);
   sources.texts.push_back(std::move(text));
+  return place;
 }
 
 // An include that a macro names may be of any of them.
@@ -45,7 +48,9 @@ void follow_include(Sources& sources, const std::string& line,
   const std::string name = line.substr(open + 1, close - open - 1);
   for (const fs::path& folder : folders) {
     std::error_code absent;
-    if (fs::is_regular_file(folder / name, absent)) return add_file(sources, folder / name);
+    if (!fs::is_regular_file(folder / name, absent)) continue;
+    sources.named[name].insert(add_file(sources, folder / name));
+    return;
   }
   sources.system_headers.insert(name);
 }
@@ -64,6 +69,7 @@ Sources read_sources(const fs::path& source, const std::vector<fs::path>& folder
       if (is_include.search(line)) follow_include(sources, line, searched);
     }
   }
+  sources.vocabulary = vocabulary_of(sources.texts);
   return sources;
 }
 

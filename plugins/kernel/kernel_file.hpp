@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "core/element_types.hpp"
+#include "kernel/vocabulary.hpp"
 #include "plugins/descriptor.hpp"
 #include "tuning/expression.hpp"
 
@@ -29,7 +31,11 @@ struct Argument {
   std::uint32_t flags = 0, fill = GPUHOST_FILL_DEFAULT;
   Number fill_a, fill_b;
   std::string file, tensor;
+  std::vector<tuning::Expression> box;  // if the buffer is passed as a tensor map
+  std::optional<tuning::Expression> swizzle;
+  bool is_in_other_stages = false;  // so this one need not write it
 
+  bool is_tensor_map() const { return !box.empty(); }
   bool is_value() const { return role == 0; }
   bool is_result() const { return role == GPUHOST_OUTPUT || role == GPUHOST_IN_OUT; }
 };
@@ -38,21 +44,36 @@ struct Argument {
 struct Sources {
   std::vector<std::filesystem::path> files;  // the user's own: the source itself comes first
   std::vector<std::string> texts;            // of those
-  std::set<std::string> system_headers;      // as they are named
+  std::map<std::string, std::set<std::size_t>> named;  // the places of those that an include names
+  std::set<std::string> system_headers;                // as they are named
+  Vocabulary vocabulary;
 };
 
-struct Kernel {
-  std::string name;   // a variant's
-  std::string place;  // where the file describes it: "sgemm.kernel.toml:20:1"
-  std::string summary;
-  std::string function;  // with any template arguments
+// What is compiled at once, into one module.
+struct Unit {
   Sources sources;
   std::vector<std::string> options;
   std::vector<std::filesystem::path> include_dirs;
+  std::set<std::string> macros;  // the tunables that it is given as macros
+};
+
+// One launch.
+struct Stage {
+  std::string place;     // where the file describes it: "sgemm.kernel.toml:20:1"
+  std::string function;  // with any template arguments
+  std::size_t unit = 0;
   std::vector<tuning::Expression> block, grid, cluster;
   std::optional<tuning::Expression> shared_bytes;
-  bool cooperative = false, faulty = false;
+  bool cooperative = false;
   std::vector<Argument> arguments;
+};
+
+// The reference, or a variant.
+struct Kernel {
+  std::string name, summary;
+  bool faulty = false;
+  std::vector<Unit> units;
+  std::vector<Stage> stages;
   std::vector<Tunable> tunables;
   std::vector<std::string> rules;
 };

@@ -30,6 +30,10 @@ struct Nvrtc {
   PARTS_IMPORT(nvrtcGetProgramLog);
   PARTS_IMPORT(nvrtcGetCUBINSize);
   PARTS_IMPORT(nvrtcGetCUBIN);
+  PARTS_IMPORT(nvrtcGetPTXSize);
+  PARTS_IMPORT(nvrtcGetPTX);
+  PARTS_IMPORT(nvrtcGetNumSupportedArchs);
+  PARTS_IMPORT(nvrtcGetSupportedArchs);
   PARTS_IMPORT(nvrtcGetLoweredName);
 };
 
@@ -65,11 +69,9 @@ std::string bytes_of(nvrtcProgram program, GetSize get_size, Get get) {
   Regex is_error(R"(\b(error|fatal)( #[\w-]+)?\s*:)");
   std::erase_if(errors, [&](const std::string& line) { return !is_error.search(line); });
   if (errors.empty()) errors.emplace_back(nvrtc().nvrtcGetErrorString(result));
-  const bool too_much =
-      Regex("uses too much|Insufficient registers|allocation failed").search(log).has_value();
   const std::string others =
       errors.size() > 1 ? " (and " + counted(errors.size() - 1, "more error") + ")" : "";
-  throw Failure(too_much ? GPUHOST_TOO_MUCH : GPUHOST_NOT_COMPILED, errors[0] + others);
+  throw Failure(asks_too_much(log) ? GPUHOST_TOO_MUCH : GPUHOST_NOT_COMPILED, errors[0] + others);
 }
 
 std::vector<const char*> c_strings(const std::vector<std::string>& texts) {
@@ -153,14 +155,20 @@ Binary compile_program(const Program& program) {
     require_nvrtc(nvrtc().nvrtcAddNameExpression(handle, name.c_str()));
   const nvrtcResult result = nvrtc().nvrtcCompileProgram(
       handle, static_cast<int>(program.options.size()), c_strings(program.options).data());
-  if (result != NVRTC_SUCCESS)
-    refuse_program(bytes_of(handle, nvrtc().nvrtcGetProgramLogSize, nvrtc().nvrtcGetProgramLog),
-                   result);
+  if (result != NVRTC_SUCCESS) {
+    const std::string log =
+        bytes_of(handle, nvrtc().nvrtcGetProgramLogSize, nvrtc().nvrtcGetProgramLog);
+    if (program.fallback && !asks_too_much(log)) {
+      if (const std::optional<Program> other = program.fallback()) return compile_program(*other);
+    }
+    refuse_program(log, result);
+  }
 
   Binary binary{bytes_of(handle, nvrtc().nvrtcGetCUBINSize, nvrtc().nvrtcGetCUBIN)};
-  if (binary.cubin.empty())
-    throw Failure(GPUHOST_NOT_COMPILED,
-                  "its options give no machine code; name an sm_ architecture");
+  if (binary.image.empty())
+    binary.image = bytes_of(handle, nvrtc().nvrtcGetPTXSize, nvrtc().nvrtcGetPTX);
+  if (binary.image.size() <= 1)
+    throw Failure(GPUHOST_NOT_COMPILED, "its options give no code to load; leave out -dlto");
   for (const std::string& name : program.names) {
     const char* lowered = nullptr;
     require_nvrtc(nvrtc().nvrtcGetLoweredName(handle, name.c_str(), &lowered));
@@ -169,10 +177,32 @@ Binary compile_program(const Program& program) {
   return binary;
 }
 
+std::string ptx_target(const Binary& binary) {
+  constexpr std::string_view directive = "\n.target ";
+  if (binary.image.starts_with("\177ELF")) return "";
+  const std::size_t start = binary.image.find(directive) + directive.size();
+  return binary.image.substr(start, binary.image.find_first_of(",\n", start) - start);
+}
+
+bool asks_too_much(const std::string& log) {
+  return Regex("uses too much|Insufficient registers|allocation failed").search(log).has_value();
+}
+
 std::string nvrtc_version() {
   int major = 0, minor = 0;
   require_nvrtc(nvrtc().nvrtcVersion(&major, &minor));
   return fmt::format("{}.{}", major, minor);
+}
+
+const std::set<std::uint32_t>& nvrtc_architectures() {
+  static const std::set<std::uint32_t> known = [] {
+    int count = 0;
+    require_nvrtc(nvrtc().nvrtcGetNumSupportedArchs(&count));
+    std::vector<int> all(count);
+    require_nvrtc(nvrtc().nvrtcGetSupportedArchs(all.data()));
+    return std::set<std::uint32_t>(all.begin(), all.end());
+  }();
+  return known;
 }
 
 std::string nvrtc_identity() {

@@ -1,4 +1,4 @@
-// One configuration of a kernel, as NVRTC is given it.
+// One configuration of a unit, as NVRTC is given it.
 #pragma once
 
 #include "kernel/kernel_file.hpp"
@@ -6,11 +6,10 @@
 
 namespace gpuhost::kernel {
 
-// The places in Program::names. The symbols of `symbols` follow them.
-enum { function_name, signature_name, first_symbol_name };
-
-// `symbols` are __constant__ variables. Throws Failure.
-Program program_for(const Kernel& kernel, const Scope& scope,
-                    const std::vector<std::string>& symbols, std::uint32_t compute_capability);
+// Its names are each of `functions` followed by its signature, and then `symbols`, which are
+// __constant__ variables. It refers to `unit`. Throws Failure.
+Program program_for(const Unit& unit, const std::vector<std::string>& functions,
+                    const std::vector<std::string>& symbols, const Scope& scope,
+                    std::uint32_t compute_capability);
 
 }  // namespace gpuhost::kernel

@@ -30,8 +30,8 @@ const Kind& kind_of(const Node& table) {
   if (table.kind == Node::Kind::table && std::ranges::count_if(kinds, is_given) == 1)
     return *std::ranges::find_if(kinds, is_given);
   throw ScenarioError(table.at,
-                      "an argument is a table with one of the keys input, output, in_out, scratch "
-                      "and value");
+                      "an argument is a table with one of the keys input, output, in_out, scratch, "
+                      "value and tensor_map");
 }
 
 Number read_number(const Node& node, bool real_allowed, const Scope& scope) {
@@ -119,21 +119,40 @@ Argument read_argument(const Node& table, const KernelFile& file, const Scope& s
   return argument;
 }
 
-const Argument& shared_argument(const Node& node, const KernelFile& file) {
+const Argument& named_argument(const Node& node, const std::vector<Argument>& known) {
   const std::string& name = scenario::read_text(node);
   std::vector<std::string> names;
-  for (const std::vector<Argument>* list : {&file.arguments, &file.constants}) {
-    for (const Argument& argument : *list) {
-      if (argument.name == name) return argument;
-      names.push_back(argument.name);
-    }
+  for (const Argument& argument : known) {
+    if (argument.name == name) return argument;
+    names.push_back(argument.name);
   }
-  refuse(node, "names none of the file's arguments" + suggestion(name, names));
+  refuse(node,
+         "names none of the file's arguments, and no earlier scratch" + suggestion(name, names));
+}
+
+Argument read_tensor_map(const Node& table, const std::vector<Argument>& known, const Scope& scope,
+                         Problems& problems) {
+  constexpr std::size_t most_axes = 5;
+  constexpr std::string_view needed[] = {"box"};
+  require_keys(table, "a tensor map", tensor_map_keys, needed, problems);
+  const Node& subject = *table.find("tensor_map");
+  Argument map = named_argument(subject, known);
+  if (map.shape.empty() || map.shape.size() > most_axes)
+    refuse(subject, fmt::format("must name a buffer whose shape has 1 to {} extents", most_axes));
+  read_key(table, "box", problems, [&](const Node& node) {
+    map.box = read_extents(node, most_axes, scope);
+    if (map.box.size() != map.shape.size())
+      refuse(node,
+             fmt::format("must have {}, as {} has", counted(map.shape.size(), "extent"), map.name));
+  });
+  read_key(table, "swizzle", problems,
+           [&](const Node& node) { map.swizzle = scenario::read_expression(node, scope); });
+  return map;
 }
 
 // The problem is the same for every kernel, so one may add nothing that is checked.
 void check_place(const Argument& argument, const Node& node, ArgumentList kind,
-                 const std::vector<Argument>& earlier, const KernelFile& file) {
+                 const std::vector<Argument>& known) {
   if (kind == ArgumentList::constants && argument.role != GPUHOST_INPUT)
     throw ScenarioError(node.at, "a constant must be an input");
   if (kind == ArgumentList::own && !argument.is_value() && argument.role != GPUHOST_SCRATCH) {
@@ -144,25 +163,35 @@ void check_place(const Argument& argument, const Node& node, ArgumentList kind,
   const auto same_buffer = [&](const Argument& other) {
     return !other.is_value() && !argument.is_value() && other.name == argument.name;
   };
-  for (const std::vector<Argument>* list : {&earlier, &file.arguments, &file.constants}) {
-    if (std::ranges::any_of(*list, same_buffer))
-      throw ScenarioError(node.at, "two buffers are named " + in_quotes(argument.name));
+  if (std::ranges::any_of(known, same_buffer)) {
+    throw ScenarioError(
+        node.at, "two buffers are named " + in_quotes(argument.name) +
+                     (kind == ArgumentList::own ? "; to pass the first, give only its name" : ""));
   }
 }
 
 }  // namespace
 
 std::vector<Argument> read_arguments(const Node& list, ArgumentList kind, const KernelFile& file,
-                                     const Scope& scope, Problems& problems) {
-  std::vector<Argument> arguments;
+                                     const std::vector<Argument>& scratch, const Scope& scope,
+                                     Problems& problems) {
+  std::vector<Argument> arguments, known = file.arguments;
+  for (const auto* more : {&file.constants, &scratch})
+    known.insert(known.end(), more->begin(), more->end());
   for (const Node& node : scenario::read_list(list)) {
     problems.attempt([&] {
       if (kind == ArgumentList::own && node.kind == Node::Kind::scalar)
-        return arguments.push_back(shared_argument(node, file));
+        return arguments.push_back(named_argument(node, known));
+      if (node.kind == Node::Kind::table && node.find("tensor_map") != nullptr) {
+        if (kind != ArgumentList::own)
+          throw ScenarioError(node.at, "a tensor map belongs in a kernel's own arguments");
+        return arguments.push_back(read_tensor_map(node, known, scope, problems));
+      }
       Argument argument = read_argument(node, file, scope, problems);
-      check_place(argument, node, kind, arguments, file);
+      check_place(argument, node, kind, known);
       // It is copied to its symbol once, in setup.
       if (kind == ArgumentList::constants) argument.flags |= GPUHOST_BUFFER_FIXED;
+      if (!argument.is_value()) known.push_back(argument);
       arguments.push_back(std::move(argument));
     });
   }

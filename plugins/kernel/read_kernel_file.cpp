@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "core/strings.hpp"
-#include "kernel/includes.hpp"
 #include "kernel/keys.hpp"
 #include "kernel/read_arguments.hpp"
+#include "kernel/read_stages.hpp"
 #include "scenario/source.hpp"
 #include "scenario/spaces.hpp"
 #include "scenario/values.hpp"
@@ -42,12 +42,12 @@ class KernelFileReader {
     read_string(root, "version", file_.version);
     const Node* name = root.find("name");
     problems_.attempt([&] { require_name(file_.name, (name != nullptr ? *name : root).at); });
-    read_entries(root, "params", [&](const Node& entry) { read_param(entry); });
+    read_entries(root, "params", problems_, [&](const Node& entry) { read_param(entry); });
     read_work(root);
     read_problem(root);
-    read_compiler_keys(root, common_);
+    read_compiler_keys(root, file_.folder, common_, problems_);
     read_key(root, "reference", problems_, [&](const Node& table) { read_reference(table); });
-    read_entries(root, "variants", [&](const Node& table) { read_variant(table); });
+    read_entries(root, "variants", problems_, [&](const Node& table) { read_variant(table); });
     read_key(root, "variants", problems_, [&](const Node& node) {
       if (node.kind == Node::Kind::table && node.children.empty()) refuse(node, "has no kernel");
     });
@@ -55,25 +55,6 @@ class KernelFileReader {
 
   void read_string(const Node& table, const char* key, std::string& text) {
     read_key(table, key, problems_, [&](const Node& node) { text = read_text(node); });
-  }
-
-  void read_flag(const Node& table, const char* key, bool& flag) {
-    read_key(table, key, problems_, [&](const Node& node) { flag = scenario::read_boolean(node); });
-  }
-
-  // Each entry of a table, or each element of a list; a mistake in one does not hide the next's.
-  void read_entries(const Node& table, const char* key,
-                    const std::function<void(const Node&)>& read) {
-    read_key(table, key, problems_, [&](const Node& node) {
-      for (const Node& entry : read_table(node)) problems_.attempt([&] { read(entry); });
-    });
-  }
-  void read_elements(const Node& table, const char* key,
-                     const std::function<void(const Node&)>& read) {
-    read_key(table, key, problems_, [&](const Node& node) {
-      if (node.kind == Node::Kind::list && node.children.empty()) return;
-      for (const Node& element : read_list(node)) problems_.attempt([&] { read(element); });
-    });
   }
 
   void read_param(const Node& entry) {
@@ -105,13 +86,13 @@ class KernelFileReader {
 
   void read_problem(const Node& root) {
     read_key(root, "arguments", problems_, [&](const Node& list) {
-      file_.arguments = read_arguments(list, ArgumentList::shared, file_, scope_, problems_);
+      file_.arguments = read_arguments(list, ArgumentList::shared, file_, {}, scope_, problems_);
       if (file_.arguments.size() == read_list(list).size() &&
           std::ranges::none_of(file_.arguments, &Argument::is_result))
         refuse(list, "has no output or in_out, so there would be nothing to check");
     });
     read_key(root, "constants", problems_, [&](const Node& list) {
-      file_.constants = read_arguments(list, ArgumentList::constants, file_, scope_, problems_);
+      file_.constants = read_arguments(list, ArgumentList::constants, file_, {}, scope_, problems_);
     });
     read_key(root, "tolerance", problems_, [&](const Node& table) { read_tolerance(table); });
   }
@@ -135,63 +116,9 @@ class KernelFileReader {
       refuse(*multiple, "must be more than zero, and the tolerance's only key");
   }
 
-  void add_include_dir(const Node& node, const std::string& name, Kernel& kernel) const {
-    std::error_code absent;
-    if (!fs::is_directory(file_.folder / name, absent))
-      refuse(node, "names no folder in " + printable(file_.folder.string()));
-    kernel.include_dirs.push_back(fs::weakly_canonical(file_.folder / name));
-  }
-
-  // The cache must know every file that the compiler reads.
-  void read_compiler_keys(const Node& table, Kernel& kernel) {
-    read_elements(table, "include_dirs",
-                  [&](const Node& node) { add_include_dir(node, read_text(node), kernel); });
-    read_elements(table, "options", [&](const Node& node) {
-      const std::string& option = read_text(node);
-      if (option.starts_with("-I")) return add_include_dir(node, option.substr(2), kernel);
-      if (option.starts_with("--include-path")) refuse(node, "belongs in include_dirs");
-      if (option.starts_with("-include") || option.starts_with("--pre-include"))
-        refuse(node, "cannot be followed; write an #include in the source");
-      kernel.options.push_back(option);
-    });
-  }
-
-  Kernel read_kernel(const Node& table, Kernel kernel) {
-    const Scope scope = tuning::with_first_values(scope_, kernel.tunables);
-    kernel.place = problems_.place(table.key_at);
-    read_compiler_keys(table, kernel);
-    read_string(table, "kernel", kernel.function);
-    read_key(table, "source", problems_, [&](const Node& node) {
-      try {
-        kernel.sources = read_sources(file_.folder / read_text(node), kernel.include_dirs);
-      } catch (const InputError& error) {
-        throw ScenarioError(node.at, error.what());
-      }
-    });
-    const auto read_size = [&](const char* key, std::vector<tuning::Expression>& size) {
-      read_key(table, key, problems_,
-               [&](const Node& node) { size = read_extents(node, 3, scope); });
-    };
-    read_size("block", kernel.block);
-    read_size("grid", kernel.grid);
-    read_size("cluster", kernel.cluster);
-    read_key(table, "shared_bytes", problems_, [&](const Node& node) {
-      kernel.shared_bytes = scenario::read_expression(node, scope);
-    });
-    read_flag(table, "cooperative", kernel.cooperative);
-    kernel.arguments = file_.arguments;
-    read_key(table, "arguments", problems_, [&](const Node& list) {
-      kernel.arguments = read_arguments(list, ArgumentList::own, file_, scope, problems_);
-    });
-    read_elements(table, "where", [&](const Node& rule) {
-      kernel.rules.push_back(scenario::read_expression(rule, scope).text());
-    });
-    return kernel;
-  }
-
   void read_reference(const Node& table) {
-    require_keys(table, "[reference]", reference_keys, needed_kernel_keys, problems_);
-    file_.reference = read_kernel(table, common_);
+    read_stages(table, "reference", reference_keys, {file_, common_, scope_, problems_},
+                file_.reference);
     read_key(table, "type", problems_, [&](const Node& node) {
       file_.reference_type = scenario::read_choice(node, {"f32", "f64"}) == 0
                                  ? find_element_type(GPUHOST_F32)
@@ -214,17 +141,21 @@ class KernelFileReader {
 
   void read_variant(const Node& table) {
     require_name(table.key, table.key_at);
-    require_keys(table, "[variants." + table.key + "]", variant_keys, needed_kernel_keys,
-                 problems_);
-    Kernel kernel = common_;
-    kernel.name = table.key;
+    read_table(table);
+    Kernel kernel{.name = table.key};
     read_string(table, "summary", kernel.summary);
-    read_flag(table, "faulty", kernel.faulty);
-    read_entries(table, "tune", [&](const Node& entry) { read_tunable(entry, kernel); });
-    kernel = read_kernel(table, std::move(kernel));
-    for (Tunable& tunable : kernel.tunables) {
-      tunable.is_template_argument = has_template_argument(kernel.function, tunable.name) &&
-                                     has_template_parameter(kernel.sources, tunable.name);
+    read_key(table, "faulty", problems_,
+             [&](const Node& node) { kernel.faulty = scenario::read_boolean(node); });
+    read_entries(table, "tune", problems_, [&](const Node& entry) { read_tunable(entry, kernel); });
+    const Scope scope = tuning::with_first_values(scope_, kernel.tunables);
+    read_stages(table, "variants." + table.key, variant_keys, {file_, common_, scope, problems_},
+                kernel);
+    read_elements(table, "where", problems_, [&](const Node& rule) {
+      kernel.rules.push_back(scenario::read_expression(rule, scope).text());
+    });
+    if (kernel.summary.empty()) {
+      for (const Stage& stage : kernel.stages)
+        kernel.summary += (kernel.summary.empty() ? "" : ", then ") + stage.function;
     }
     file_.variants.push_back(std::move(kernel));
   }
@@ -247,7 +178,7 @@ class KernelFileReader {
   Problems problems_;
   KernelFile file_;
   Scope scope_;
-  Kernel common_;  // the options and folders of them all
+  Unit common_;  // the options and folders of them all
 };
 
 }  // namespace

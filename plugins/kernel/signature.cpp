@@ -53,7 +53,7 @@ bool alike(const ElementType& taken, const ElementType& given) {
 
 // Kernels read any buffer as bytes or vectors, and narrow types packed in words.
 bool can_point_to(std::string pointee, const Argument& buffer) {
-  if (buffer.is_result() && pointee.ends_with(" const")) return false;
+  if (buffer.is_result() && !buffer.is_in_other_stages && pointee.ends_with(" const")) return false;
   for (const char* qualifier : {" const", " volatile"})
     pointee = replace_all(pointee, qualifier, "");
   const ElementType* taken = scalar_named(pointee);
@@ -64,6 +64,8 @@ bool can_point_to(std::string pointee, const Argument& buffer) {
 
 bool accepts(const Parameter& parameter, const Argument& argument) {
   std::string type = replace_all(parameter.type, " restrict", "");
+  constexpr std::size_t tensor_map_bytes = 128;
+  if (argument.is_tensor_map()) return parameter.bytes == tensor_map_bytes;
   if (type.ends_with('*') == argument.is_value()) return false;
   if (!argument.is_value()) {
     type.pop_back();
@@ -82,8 +84,10 @@ template <class gpuhost_t> struct gpuhost_parameters;
 template <class... gpuhost_t> struct gpuhost_parameters<void(gpuhost_t...)> {
   using gpuhost_list = void(gpuhost_parameter<sizeof(gpuhost_t), gpuhost_t, gpuhost_end>*...);
 };
+#if __cplusplus >= 201703L
 template <class... gpuhost_t>
 struct gpuhost_parameters<void(gpuhost_t...) noexcept> : gpuhost_parameters<void(gpuhost_t...)> {};
+#endif
 template <class gpuhost_t> __device__ char gpuhost_signature;
 )";
 
@@ -103,8 +107,14 @@ std::string mismatch(const std::string& lowered, const std::vector<Argument>& ar
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const Argument& given = arguments[i];
     if (accepts(parameters[i], given)) continue;
-    return fmt::format("takes {} as argument {}, and is given the {} {} \"{}\"", parameters[i].type,
-                       i + 1, given.type->name, roles[given.role], given.name);
+    const std::string kind = given.is_tensor_map()
+                                 ? "tensor map of"
+                                 : fmt::format("{} {}", given.type->name, roles[given.role]);
+    const bool is_about_map = given.is_tensor_map() || parameters[i].type == "CUtensorMap_st";
+    return fmt::format(
+        "takes {} as argument {}, and is given the {} \"{}\"{}", parameters[i].type, i + 1, kind,
+        given.name,
+        is_about_map ? "; a tensor_map goes with a CUtensorMap that is taken by value" : "");
   }
   return "";
 }

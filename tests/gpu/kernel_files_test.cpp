@@ -6,14 +6,6 @@
 
 using namespace testing;
 
-namespace {
-
-Surroundings own_cache(const TempDir& folder) {
-  return {.environment = {"XDG_CACHE_HOME=" + folder.path().string()}};
-}
-
-}  // namespace
-
 TEST_CASE("a kernel file runs with all that it can describe, and passes check") {
   const TempDir folder;
   const std::string file = write_row_sums(folder);
@@ -39,6 +31,12 @@ TEST_CASE(
   CHECK_MESSAGE(ran.cases[0].status == "ok", ran.cases[0].message);
   CHECK_MESSAGE(ran.cases[1].status == "ok", ran.cases[1].message);
   CHECK(ran.cases[2].status == "wrong");
+
+  const std::string text = read_file(folder.path() / "mirror.kernel.toml");
+  const std::string by_default =
+      folder.write("default.kernel.toml", text.substr(text.find("arguments")));
+  CHECK(run_cases({by_default, "--set", "ERROR=1000"}, own_cache(folder))["default/v/ERROR=1000"]
+            .status == "wrong");
   const Finished checked = run_gpuhost({"check", write_cooperative(folder)}, own_cache(folder));
   CHECK_MESSAGE(checked.code == 0, checked.out, checked.err);
 }
@@ -47,7 +45,70 @@ TEST_CASE("a C++ variant is tuned on a GPU, past a block that is too large") {
   const Ran ran = tune_cases({build_dir() / "tests/fixtures/long_sum.so", "--exhaustive"});
   CHECK_MESSAGE(ran.code == 0, ran.out, ran.err);
   CHECK(ran["long_sum/gpu/threads=2048"].status == "error");
+  CHECK(ran["long_sum/gpu/threads=32"].status == "ok");
+  CHECK(ran["long_sum/gpu/threads=1024"].status == "ok");
   CHECK(ran.winners.size() == 1);
+}
+
+TEST_CASE("only a cooperative launch may synchronize its grid, which must fit on the card") {
+  const TempDir folder;
+  const auto run_with = [&](const std::string& keys) {
+    const std::string file = write_scale(folder, "kernel = 'scale'\nblock = 128\n" + keys, R"(
+      #include <cooperative_groups.h>
+      __global__ void scale(float a, const float* x, float* y, int n) {
+        const int i = blockIdx.x * blockDim.x + threadIdx.x;
+        if (i < n) y[i] = cooperative_groups::this_grid().is_valid() ? a * x[i] : 0;
+      })");
+    return run_cases({file}, own_cache(folder))["scale/v"];
+  };
+  CHECK(run_with("grid = 32\ncooperative = true").status == "ok");
+  CHECK(run_with("grid = 32").status == "wrong");
+  CHECK(run_with("grid = 100000\ncooperative = true").text("/cause") == "resources");
+}
+
+TEST_CASE("stages run in turn, and are tuned and checked as one") {
+  const TempDir folder;
+  const std::string file = write_stages(folder);
+  const Ran ran = tune_cases({file, "--exhaustive"}, own_cache(folder));
+  CHECK_MESSAGE(ran.code == 0, ran.out, ran.err);
+  const auto trial = [&](const std::string& values) { return ran["centre/v/" + values]; };
+  CHECK(trial("BLOCK=32/SKIPPED=0/UNUSED=0").status == "ok");
+  CHECK(trial("BLOCK=32/SKIPPED=0/UNUSED=1").text("/candidate/same_code_as/UNUSED") == "0");
+  CHECK(trial("BLOCK=64/SKIPPED=1/UNUSED=0").status == "wrong");
+  REQUIRE(ran.winners.size() == 1);
+  CHECK(ran.winners[0].text("/tuning/SKIPPED") == "0");
+  const Finished checked = run_gpuhost({"check", file}, own_cache(folder));
+  CHECK_MESSAGE(checked.code == 0, checked.out, checked.err);
+}
+
+TEST_CASE("a tensor map brings a kernel its tiles, swizzled or not") {
+  const TempDir folder;
+  const Ran ran = run_cases({write_tiles(folder), "--set", "ROWS=8,16", "--set", "SWIZZLE=0,128"},
+                            own_cache(folder));
+  REQUIRE_MESSAGE(ran.cases.size() == 4, ran.err);
+  const std::string expected = gpu_attribute("compute_capability") < 90 ? "skipped" : "ok";
+  for (const CaseLine& line : ran.cases)
+    CHECK_MESSAGE(line.status == expected, line.id, ": ", line.message);
+}
+
+TEST_CASE("the driver finishes a kernel that is compiled to PTX, or says why it cannot") {
+  const TempDir folder;
+  const std::string keys =
+      "kernel = 'scale'\nblock = 128\ngrid = 'n / 128'\n"
+      "options = ['-arch=compute_75']\ntune.FLOATS = [128, 1000000]";
+  const Ran ran = run_cases({write_scale(folder, keys, R"(
+    __global__ void scale(float a, const float* x, float* y, int n) {
+      __shared__ volatile float held[FLOATS];
+      const int i = blockIdx.x * blockDim.x + threadIdx.x;
+      held[threadIdx.x] = x[i];
+      y[i] = __CUDA_ARCH__ == 750 ? a * held[threadIdx.x] : 0;
+    })"),
+                             "--set", "FLOATS=128,1000000"},
+                            own_cache(folder));
+  REQUIRE_MESSAGE(ran.cases.size() == 2, ran.err);
+  CHECK_MESSAGE(ran.cases[0].status == "ok", ran.cases[0].message);
+  CHECK(contains(ran.cases[0].text("/software"), "sm_75"));
+  CHECK_MESSAGE(ran.cases[1].text("/cause") == "resources", ran.cases[1].message);
 }
 
 TEST_CASE("a kernel file's kernel that skips an element, or writes past its end, is caught") {

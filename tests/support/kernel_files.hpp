@@ -4,9 +4,14 @@
 #include <string>
 
 #include "support/places.hpp"
+#include "support/program.hpp"
 #include "support/tensor_files.hpp"
 
 namespace testing {
+
+inline Surroundings own_cache(const TempDir& folder) {
+  return {.environment = {"XDG_CACHE_HOME=" + (folder.path() / "cache").string()}};
+}
 
 // Up to its variants.
 inline const std::string scale_problem = R"toml(name = "scale"
@@ -192,6 +197,116 @@ block = 128
 grid = 8
 cooperative = true
 tune.ERROR = [0, 1000, 100000]
+)toml");
+}
+
+// Each row less its mean, times a constant. The variant has three stages from two sources, of which
+// the last two share a __device__ variable. With SKIPPED, its first stage leaves out a column.
+inline std::string write_stages(const TempDir& folder) {
+  folder.write("row_sums.cu", R"(template <int BLOCK>
+    __global__ void row_sums(const float* x, float* sums, int rows, int cols) {
+      const int row = blockIdx.x * BLOCK + threadIdx.x;
+      if (row >= rows) return;
+      sums[row] = 0;
+      for (int col = SKIPPED; col < cols; ++col) sums[row] += x[row * cols + col];
+    })");
+  folder.write("centre.cu", R"(__constant__ float gain[1];
+    __device__ float share;
+    __global__ void divide(int cols) { share = 1.0f / cols; }
+    __global__ void centre(const float* x, const float* sums, float* y, int cols) {
+      for (int i = blockIdx.x * cols + threadIdx.x; i < (blockIdx.x + 1) * cols; i += BLOCK)
+        y[i] = gain[0] * (x[i] - sums[blockIdx.x] * share);
+    })");
+  folder.write("by_means.cu", R"(__constant__ float gain[1];
+    __global__ void add(const float* x, double* means, int cols) {
+      for (int col = 0; col < cols; ++col) means[blockIdx.x] += x[blockIdx.x * cols + col] / double(cols);
+    }
+    __global__ void subtract(const float* x, const double* means, float* y) {
+      y[blockIdx.y * gridDim.x + blockIdx.x] = gain[0] * (x[blockIdx.y * gridDim.x + blockIdx.x] - means[blockIdx.y]);
+    })");
+  return folder.write("centre.kernel.toml", R"toml(
+params = { rows = 100, cols = 50 }
+tolerance = { absolute = 1e-5 }
+arguments = [
+  { input = "x", type = "f32", shape = ["rows", "cols"] },
+  { output = "y", type = "f32", shape = ["rows", "cols"] },
+  { value = "rows", type = "i32" },
+  { value = "cols", type = "i32" },
+]
+constants = [{ input = "gain", type = "f32", shape = 1, fill = 3 }]
+
+[reference]
+source = "by_means.cu"
+block = 1
+stages = [
+  { kernel = "add", grid = "rows", arguments = ["x", { scratch = "means", type = "f64", shape = "rows" }, "cols"] },
+  { kernel = "subtract", grid = ["cols", "rows"], arguments = ["x", "means", "y"] },
+]
+
+[variants.v]
+source = "centre.cu"
+block = "BLOCK"
+tune = { BLOCK = [32, 64], SKIPPED = [0, 1], UNUSED = [0, 1] }
+
+[[variants.v.stages]]
+source = "row_sums.cu"
+kernel = "row_sums<BLOCK>"
+grid = "ceil_div(rows, BLOCK)"
+arguments = ["x", { scratch = "sums", type = "f32", shape = "rows" }, "rows", "cols"]
+
+[[variants.v.stages]]
+kernel = "divide"
+block = 1
+grid = 1
+arguments = ["cols"]
+
+[[variants.v.stages]]
+kernel = "centre"
+grid = "rows"
+arguments = ["x", "sums", "y", "cols"]
+)toml");
+}
+
+// A copy through shared memory, in tiles that a tensor map describes. It undoes the swizzle itself.
+inline std::string write_tiles(const TempDir& folder) {
+  folder.write("tiles.cu", R"(#include <cuda.h>
+    __global__ void plain(const float* x, float* y) {
+      y[blockIdx.x * 96 + threadIdx.x] = x[blockIdx.x * 96 + threadIdx.x];
+    }
+    #if __CUDA_ARCH__ >= 900 && defined(ROWS)
+    __global__ void tiles(const __grid_constant__ CUtensorMap map, float* y) {
+      __shared__ alignas(1024) float tile[ROWS][32];
+      __shared__ uint64_t arrived;
+      const uint32_t to = __cvta_generic_to_shared(tile), barrier = __cvta_generic_to_shared(&arrived);
+      const int col = blockIdx.x * 32, row = blockIdx.y * ROWS;
+      if (threadIdx.x == 0) {
+        asm volatile("mbarrier.init.shared.b64 [%0], 1; fence.proxy.async;" ::"r"(barrier) : "memory");
+        asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(barrier), "n"(ROWS * 128));
+        asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
+                     " [%0], [%1, {%2, %3}], [%4];"
+                     ::"r"(to), "l"(&map), "r"(col), "r"(row), "r"(barrier) : "memory");
+      }
+      __syncthreads();
+      int done = 0;
+      for (const long long start = clock64(); !done && clock64() - start < 1000000000;) {
+        asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], 0; selp.b32 %0, 1, 0, p; }"
+                     : "=r"(done) : "r"(barrier) : "memory");
+      }
+      for (int r = 0; r < ROWS; ++r)
+        y[(row + r) * 96 + col + threadIdx.x] = tile[r][threadIdx.x ^ (SWIZZLE ? r % 8 * 4 : 0)];
+    }
+    #endif)");
+  return folder.write("tiles.kernel.toml", R"toml(
+arguments = [{ input = "x", type = "f32", shape = [64, 96] }, { output = "y", type = "f32", shape = [64, 96] }]
+reference = { source = "tiles.cu", kernel = "plain", block = 96, grid = 64 }
+
+[variants.v]
+source = "tiles.cu"
+kernel = "tiles"
+block = 32
+grid = [3, "64 / ROWS"]
+arguments = [{ tensor_map = "x", box = ["ROWS", 32], swizzle = "SWIZZLE" }, "y"]
+tune = { ROWS = [8, 16], SWIZZLE = [0, 128] }
 )toml");
 }
 

@@ -4,37 +4,11 @@
 #include <algorithm>
 #include <map>
 
-#include "support/cases.hpp"
-#include "support/kernel_files.hpp"
-#include "support/needs.hpp"
+#include "compile_kernels.hpp"
 
 using namespace testing;
 
-namespace {
 namespace fs = std::filesystem;
-
-const std::string simple_launch = "kernel = 'scale'\nblock = 128\ngrid = 'n / 128'\n";
-
-// With no GPU, `check` only compiles.
-Finished compile_only(const TempDir& folder, const std::string& file) {
-  return run_gpuhost({"check", file, "--device", "cpu"},
-                     {.environment = {"XDG_CACHE_HOME=" + (folder.path() / "cache").string()}});
-}
-
-Finished compile_taking(const std::string& parameters, const std::string& body = "") {
-  const TempDir folder;
-  return compile_only(
-      folder, write_scale(folder, simple_launch,
-                          "#include <cuda_fp16.h>\nenum Count : int {};\n__global__ void scale(" +
-                              parameters + ") {" + body + "}"));
-}
-
-bool has_nvrtc() {
-  static const std::string said = compile_taking("float, const float*, float*, int").out;
-  return !contains(said, "not built") && !contains(said, "NVRTC could not be loaded");
-}
-
-}  // namespace
 
 TEST_CASE("each mistake in a kernel file is located, and all are told at once") {
   const TempDir folder;
@@ -90,6 +64,55 @@ tune = { B = [1, 1], n = [1], "a-b" = [1] }
   }
 }
 
+TEST_CASE("each mistake in a stage or a tensor map is located") {
+  const std::pair<const char*, const char*> examples[] = {
+      {"stages = []", "stages"},
+      {"stages = 2", "each headed [[variants.v.stages]]"},
+      {"stages = [1]", "a table"},
+      {"block = 1\nstages = [{ kernel = 'a', grid = 1 }, { kernel = 'b' }]",
+       ":17:39: stage 2 of [variants.v] needs the key \"grid\""},
+      {"stages = [{ tune.B = [1] }]", "stage 1 of [variants.v] has no key \"tune\""},
+      {"stages = [{ arguments = ['t'] }, { arguments = [{ scratch = 't', type = 'u8', shape = 1 }] "
+       "}]",
+       "and no earlier scratch"},
+      {"arguments = [{ scratch = 't', type = 'u8', shape = 1 }]\n"
+       "stages = [{ arguments = [{ scratch = 't', type = 'u8', shape = 2 }] }]",
+       "to pass the first, give only its name"},
+      {"arguments = [{ tensor_map = 'n', box = 4 }]", "must name a buffer"},
+      {"arguments = [{ tensor_map = 'x' }]", "a tensor map needs the key \"box\""},
+      {"arguments = [{ tensor_map = 'x', box = [4, 4] }]", "must have 1 extent, as x has"}};
+  for (const auto& example : examples) {
+    const TempDir folder;
+    const Finished ran = run_gpuhost({"run", write_scale(folder, example.first, "")});
+    CHECK(ran.code == 2);
+    CHECK_MESSAGE(contains(ran.err, example.second), ran.err);
+  }
+}
+
+TEST_CASE("each stage is held to its own kernel, and named" * NEEDS("NVRTC", has_nvrtc())) {
+  const std::pair<const char*, const char*> examples[] = {
+      {"kernel = 'look', arguments = ['y']", "it compiles"},
+      {"kernel = 'look', arguments = ['n']", ":18:33: look takes float const* as argument 1"},
+      {"kernel = 'look', arguments = ['y'], block = 2000", ":18:33: look: the block's extent"},
+      {"kernel = 'tile', arguments = [{ tensor_map = 'x', box = 4 }]", "it compiles"},
+      {"kernel = 'tile', arguments = ['x']", "a tensor_map goes with a CUtensorMap"},
+      {"kernel = 'look', arguments = [{ tensor_map = 'x', box = 4 }]", "the tensor map of \"x\""},
+      {"kernel = 'tile', arguments = [{ tensor_map = 'x', box = 3 }]", "has 12 bytes"},
+      {"kernel = 'tile', arguments = [{ tensor_map = 'x', box = 512 }]", "from 1 to 256"},
+      {"kernel = 'tile', arguments = [{ tensor_map = 'x', box = 4, swizzle = 8 }]", "swizzle is 8"},
+      {"kernel = 'tile', arguments = [{ tensor_map = 'x', box = 16, swizzle = 32 }]", "must fit"}};
+  const TempDir folder;
+  for (const auto& example : examples) {
+    const std::string stages = "block = 1\ngrid = 1\nstages = [{ kernel = 'scale' }, { " +
+                               std::string(example.first) + " }]";
+    const Finished checked = compile_only(folder, write_scale(folder, stages, R"(#include <cuda.h>
+      __global__ void scale(float, const float*, float*, int) {}
+      __global__ void look(const float*) {}
+      __global__ void tile(const __grid_constant__ CUtensorMap) {})"));
+    CHECK_MESSAGE(contains(checked.out, example.second), checked.out, checked.err);
+  }
+}
+
 TEST_CASE("a kernel file of a newer format is named as such, and its keys are not judged") {
   const TempDir folder;
   const std::string file = folder.write("new.kernel.toml", "format = 2\nnew_key = 1\n");
@@ -119,12 +142,13 @@ TEST_CASE("a kernel file in a plugins folder is found by its name, and lists its
       8);
 }
 
-TEST_CASE("CUB, templates, clusters, the example and the template compile" *
+TEST_CASE("CUB, templates, clusters, stages, tensor maps, the example and the template compile" *
           NEEDS("NVRTC", has_nvrtc())) {
   const TempDir folder;
   REQUIRE(run_gpuhost({"new", folder.path() / "saxpy", "--kernel"}).code == 0);
   for (const fs::path& file :
        {fs::path(write_row_sums(folder)), fs::path(write_cooperative(folder)),
+        fs::path(write_stages(folder)), fs::path(write_tiles(folder)),
         folder.path() / "saxpy/saxpy.kernel.toml",
         source_dir() / "examples/stencil/stencil.kernel.toml"}) {
     const Finished checked = compile_only(folder, file);
@@ -150,25 +174,6 @@ TEST_CASE("arguments that do not match the kernel are refused" * NEEDS("NVRTC", 
   for (const auto& example : examples) {
     const Finished checked = compile_taking(example.first);
     CHECK_MESSAGE(contains(checked.out, example.second), checked.out);
-  }
-}
-
-TEST_CASE("what nvcc would find is there" * NEEDS("NVRTC", has_nvrtc())) {
-  const std::pair<const char*, const char*> examples[] = {
-      {"// caf\xe9", "*y = INT_MAX - INFINITY + NAN + M_PI;"},
-      {"#include <float.h>\n#include <limits.h>", "*y = FLT_MAX + LLONG_MAX;"},
-      {"#include <cstdint>\n#include <limits>", "*y = std::numeric_limits<std::uint8_t>::max();"},
-      {"#include <iostream>\n#include <cassert>\n#include <stdio.h>", "assert(y); printf(\"a\");"},
-      {"#include <mma.h>\n#include <cuda_bf16.h>", "*y = B + T;"},
-      {"#include <cub/cub.cuh>", "__shared__ cub::WarpScan<int, B>::TempStorage storage;"}};
-  for (const auto& example : examples) {
-    const TempDir folder;
-    const std::string source = std::string(example.first) +
-                               "\n__global__ void scale(float, const float*, float* y, int) {" +
-                               example.second + "}";
-    const Finished checked = compile_only(
-        folder, write_scale(folder, simple_launch + "tune = { B = 32, T = 2 }", source));
-    CHECK_MESSAGE(contains(checked.out, "it compiles"), checked.out);
   }
 }
 

@@ -48,14 +48,17 @@ TEST_CASE("the kernel files' schema has exactly the reader's keys") {
         sorted_union(tolerance_keys));
   CHECK(allowed_keys(at("/definitions/argument")) ==
         sorted_union(input_keys, output_keys, in_out_keys, scratch_keys, value_keys));
+  CHECK(allowed_keys(at("/definitions/tensor_map")) == sorted_union(tensor_map_keys));
 
   const nlohmann::json kernel = at("/definitions/kernel");
   const KeySet not_in_reference = at("/properties/reference/propertyNames/not/enum");
   const std::string not_in_variant =
       at("/properties/variants/additionalProperties/propertyNames/not/const");
-  CHECK(allowed_keys(kernel, not_in_reference) == sorted_union(reference_keys));
-  CHECK(allowed_keys(kernel, {not_in_variant}) == sorted_union(variant_keys));
-  CHECK(sorted_union(kernel.at("required")) == sorted_union(needed_kernel_keys));
+  CHECK(allowed_keys(kernel, not_in_reference) == sorted_union(stage_keys, reference_keys));
+  CHECK(allowed_keys(kernel, {not_in_variant}) == sorted_union(stage_keys, variant_keys));
+  CHECK(sorted_union(at("/definitions/stage/propertyNames/enum")) == sorted_union(stage_keys));
+  CHECK(sorted_union(at("/definitions/launch/anyOf/0/required")) ==
+        sorted_union(needed_stage_keys));
 }
 
 TEST_CASE("the kernel files' schema offers exactly the element types") {
