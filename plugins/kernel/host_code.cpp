@@ -12,6 +12,15 @@ namespace {
 
 using Tokens = std::span<const Token>;
 
+// With libcu++ behind std, this makes calls of abs and exp ambiguous. So it is taken for host code
+// unless a kernel uses one of the names below.
+constexpr std::string_view using_std[] = {"using", "namespace", "std", ";"};
+const std::vector<std::string_view> std_in_kernels = {
+    "array",     "clamp",       "complex", "conditional",       "conditional_t",
+    "enable_if", "enable_if_t", "forward", "integral_constant", "is_same",
+    "is_same_v", "make_pair",   "move",    "numeric_limits",    "pair",
+    "swap",      "tuple"};
+
 bool has_any(Tokens tokens, std::string_view texts) {
   return std::ranges::any_of(tokens, [&](const Token& token) { return token.is_among(texts); });
 }
@@ -147,8 +156,10 @@ class Pruner {
         tokens[0].text == "template" && tokens.size() > 1 && tokens[1].text != "<";
     if (instantiates || has_any(tokens, "__host__ <<< ostream"))
       return declarations_.push_back({file, tokens, false});
-    const std::vector<std::string_view> names = names_declared(tokens);
-    const bool is_kept = names.empty() || acts_unnamed(tokens) || may_expand_to_more(tokens);
+    const bool opens_std = std::ranges::equal(tokens, using_std, {}, &Token::text);
+    const std::vector<std::string_view> names = opens_std ? std_in_kernels : names_declared(tokens);
+    const bool is_kept =
+        !opens_std && (names.empty() || acts_unnamed(tokens) || may_expand_to_more(tokens));
     for (const std::string_view name : names) by_name_[name].push_back(declarations_.size());
     declarations_.push_back({file, tokens, is_kept});
   }

@@ -154,6 +154,7 @@ struct gpuhost_mixed<__A, __B, typename gpuhost_integer<__A>::type,
 
 // An empty pack makes each lose to libcu++'s or the source's own, where both are seen.
 constexpr const char* algorithms = R"(
+#if !defined(min) && !defined(max) && !defined(clamp) && !defined(swap)
 namespace std {
 typedef decltype(nullptr) nullptr_t;
 using ::size_t; using ::ptrdiff_t; using ::memcpy; using ::memset; using ::printf;
@@ -182,6 +183,7 @@ template <class __T, class... __None> void swap(__T& __a, __T& __b, __None*...) 
   __b = static_cast<__T&&>(__held);
 }
 }
+#endif
 )";
 
 // An option's -D comes first.

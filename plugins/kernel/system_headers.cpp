@@ -21,13 +21,13 @@ constexpr const char* built_in =
 // A kernel can use nothing of these.
 constexpr const char* host_only =
     R"((ctype|dlfcn|errno|fcntl|fenv|getopt|locale|malloc|memory|omp|pthread|signal|stdarg|strings|)"
-    R"(time|unistd|mpi|nccl|nvml|nvrtc|curand|cuda_profiler_api|cudaProfiler|nvToolsExt)\.h|)"
-    R"((sys|bits|nvtx3|torch|ATen|c10|pybind11)/.*|)"
+    R"(time|unistd|mpi|nccl|nvml|nvrtc|cuda_profiler_api|cudaProfiler|nvToolsExt)\.h|)"
+    R"((sys|bits|nvtx3|torch|ATen|c10|pybind11|cub/device)/.*|)"
     R"(thrust/((device|host)_vector|device_ptr|execution_policy|copy|fill|reduce|scan|sequence|sort|)"
     R"(transform)\.h)";
 
 // Nor of these, but for the number types that they include.
-constexpr const char* host_libraries = R"(cu(blas|dnn|fft|solver|sparse)\w*\.h)";
+constexpr const char* host_libraries = R"(cu(blas|dnn|solver|sparse)\w*\.h)";
 
 constexpr const char* built_on_libcudacxx = R"((cuda|cub|thrust)/.*|cooperative_groups.*)";
 

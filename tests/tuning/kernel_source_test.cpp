@@ -64,6 +64,8 @@ TEST_CASE("the system's headers and the toolkit's can be included" * NEEDS("NVRT
       {"#include <cmath>\n#include <chrono>\n#include <utility>\n#include <vector>\n"
        "#include <cooperative_groups.h>\nusing namespace std;",
        "swap(a, *y); *y = max(n, 1) + exp(a) + sqrt(n) + abs(a);"},
+      {"#include <functional>\n#include <numeric>\n#include <cub/cub.cuh>\nusing namespace std;",
+       "*y = exp(a) + abs(n);"},
       {"#include <complex>", "*y = std::abs(std::exp(std::complex<float>(a, a))) + std::abs(a);"},
       {"#include <cublas_v2.h>\n#include <cudnn.h>\n#include <cuda.h>\n#include <cuda_runtime.h>",
        "*y = __half2float(half(a)) + cuCrealf(make_cuComplex(a, a)) + CUDA_VERSION;"},
@@ -95,7 +97,7 @@ TEST_CASE("a source may define those names itself" * NEEDS("NVRTC", has_nvrtc())
        "template <class V> V log2(V v) { return v; }",
        "*y = clamp(a, a, a) + log2(n);"},
       {"#include <cuda.h>\nstruct alignas(64) CUtensorMap { char bytes[128]; };", ""},
-      {"", "*y = uint(M_PI);", "options = ['-Duint=unsigned', '-DM_PI=3']"},
+      {"", "*y = uint(M_PI);", "options = ['-Duint=unsigned', '-DM_PI=3', '-Dclamp(v)=v']"},
   });
 }
 
