@@ -151,9 +151,9 @@ class Pruner {
   void add_declaration(std::size_t file, Tokens tokens) {
     if (has_any(tokens, "__device__ __global__ __constant__ __shared__ __managed__"))
       return declarations_.push_back({file, tokens, true});
-    // A local variable of the same name must not keep these.
     const bool instantiates =
         tokens[0].text == "template" && tokens.size() > 1 && tokens[1].text != "<";
+    // A local variable of the same name must not keep these.
     if (instantiates || has_any(tokens, "__host__ <<< ostream"))
       return declarations_.push_back({file, tokens, false});
     const bool opens_std = std::ranges::equal(tokens, using_std, {}, &Token::text);

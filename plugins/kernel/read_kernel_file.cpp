@@ -15,8 +15,8 @@ namespace gpuhost::kernel {
 namespace {
 namespace fs = std::filesystem;
 
-using scenario::read_key, scenario::read_list, scenario::read_table, scenario::read_text,
-    scenario::refuse, scenario::ScenarioError;
+using scenario::read_key, scenario::read_list, scenario::read_text, scenario::refuse,
+    scenario::ScenarioError;
 
 class KernelFileReader {
  public:
@@ -141,7 +141,6 @@ class KernelFileReader {
 
   void read_variant(const Node& table) {
     require_name(table.key, table.key_at);
-    read_table(table);
     Kernel kernel{.name = table.key};
     read_string(table, "summary", kernel.summary);
     read_key(table, "faulty", problems_,

@@ -84,6 +84,15 @@ std::string complex_functions() {
   return text + "}\n#endif\n";
 }
 
+// cuda.h is read only then, since its parameters' names, such as N, clash with many macros.
+bool uses_driver_names(const Vocabulary& vocabulary) {
+  Regex is_driver_name("^(CU[a-z_]|CUDA_VERSION$|cuuint|cudaTypedefs$)");
+  return !vocabulary.declared.contains("CUtensorMap") &&
+         std::ranges::any_of(vocabulary.words, [&](const std::string& word) {
+           return is_driver_name.search(word).has_value();
+         });
+}
+
 // NVRTC has no standard library. What it has built in and the prelude stand in for that, or else
 // libcu++ does; and what none has is empty, since a kernel cannot be using it.
 std::optional<std::string> system_header(const std::string& name, const Vocabulary& vocabulary) {
@@ -91,7 +100,7 @@ std::optional<std::string> system_header(const std::string& name, const Vocabula
   if (is_one_of(R"(c(stdint|inttypes)|(stdint|inttypes)\.h)", name)) return integer_types();
   if (is_one_of(built_in, name) || is_one_of(host_only, name)) return "";
   if (name == "cstddef" && !vocabulary.words.contains("byte")) return "";
-  if (name == "cuda.h" && vocabulary.declared.contains("CUtensorMap")) return "";
+  if (name == "cuda.h" && !uses_driver_names(vocabulary)) return "";
   if (is_one_of(host_libraries, name)) return number_types();
   if (const std::optional<fs::path> own = find_in_toolkit(name))
     return name == "cub/cub.cuh" ? cub_for_kernels(own->parent_path()) : include_line(*own);

@@ -75,7 +75,7 @@ Tiling tiling_of(const Argument& map, const Scope& scope, const gpuhost_device& 
     }
     tiling.box.insert(tiling.box.begin(), static_cast<cuuint32_t>(extent));
   }
-  const auto row_bytes = static_cast<std::int64_t>(tiling.box[0] * map.type->bytes);
+  const std::int64_t row_bytes = std::int64_t{tiling.box[0]} * map.type->bytes;
   if (row_bytes % alignment != 0) {
     refuse_map(map, GPUHOST_ERROR,
                fmt::format("a row of its box has {} bytes, and must have a multiple of {}",

@@ -97,6 +97,7 @@ TEST_CASE("a source may define those names itself" * NEEDS("NVRTC", has_nvrtc())
        "template <class V> V log2(V v) { return v; }",
        "*y = clamp(a, a, a) + log2(n);"},
       {"#include <cuda.h>\nstruct alignas(64) CUtensorMap { char bytes[128]; };", ""},
+      {"#define N 8\n#include <cuda.h>\ntypedef unsigned long uint64_t;", "*y = uint64_t(N);"},
       {"", "*y = uint(M_PI);", "options = ['-Duint=unsigned', '-DM_PI=3', '-Dclamp(v)=v']"},
   });
 }
@@ -105,7 +106,8 @@ TEST_CASE("each dialect compiles, with nvcc's usual options" * NEEDS("NVRTC", ha
   const std::string headers =
       "#include <algorithm>\n#include <cmath>\n#include <cstdint>\n"
       "#include <cstddef>\n#include <cuda.h>\n#include <cuda_fp16.h>\n";
-  const std::string body = "*y = std::max(std::exp(a), FLT_MIN) + std::uint32_t(n);";
+  const std::string body =
+      "*y = std::max(std::exp(a), FLT_MIN) + std::uint32_t(sizeof(CUtensorMap));";
   expect_to_compile({
       {headers, body, "options = '-std=c++11'"},
       {headers + "static_assert(__cplusplus == 201402, \"\");", body, "options = '-std=c++14'"},
