@@ -3,7 +3,7 @@
 
 Usage: benchmarks/tuning.py FILE [GPUHOST]
 
-FILE is a kernel file with one variant to tune.
+FILE has one variant to tune, with no autotune list.
 """
 
 import json
@@ -18,7 +18,8 @@ from typing import Any
 
 def tune(gpuhost: str, *arguments: str) -> tuple[float, list[dict[str, Any]]]:
     with tempfile.TemporaryDirectory() as cache:
-        environment = {**os.environ, "XDG_CACHE_HOME": cache, "CUDA_CACHE_DISABLE": "1"}
+        caches = {"XDG_CACHE_HOME": cache, "TRITON_CACHE_DIR": cache, "CUDA_CACHE_DISABLE": "1"}
+        environment = {**os.environ, **caches}
         command = [gpuhost, "tune", *arguments, "--out", "-"]
         start = time.perf_counter()
         done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)

@@ -237,8 +237,20 @@ void fold_searches(Results& results) {
   for (const SearchSummary& search : summarize_searches(results))
     stand_ins[&search.first()] = cases_for(search, results.complete);
   if (stand_ins.empty()) return;
+  // A case with autotune lists is run again if their searches were resumed, with the new winners.
+  std::map<std::string, const CaseRecord*> latest;
+  const auto key_of = [&](const CaseRecord& one) {
+    return one.id + '\n' + device_identity(results, one);
+  };
+  const auto closes = [&](const CaseRecord& one) {
+    return !one.candidate && !one.autotuned.empty() && results.runs.at(one.run).search;
+  };
+  for (const CaseRecord& record : results.cases) {
+    if (closes(record)) latest[key_of(record)] = &record;
+  }
   std::vector<CaseRecord> cases;
   for (CaseRecord& record : results.cases) {
+    if (closes(record) && latest[key_of(record)] != &record) continue;
     if (const auto found = stand_ins.find(&record); found != stand_ins.end())
       std::ranges::move(found->second, std::back_inserter(cases));
     (record.candidate ? results.candidates : cases).push_back(std::move(record));

@@ -71,6 +71,10 @@ void print_configurations(const scenario::Plan& plan, Shard shard) {
       ids.append(printable(planned.id + configuration_name(space.values_of(one)))).push_back('\n');
   }
   print(ids);
+  if (ids.empty())
+    warn(
+        "no declared configuration is selected; autotune lists are known only once a variant has "
+        "run");
 }
 
 runner::Subjects subjects_of(const scenario::Plan& plan, const runner::Targets& targets,
@@ -124,7 +128,7 @@ Exit tune(const Arguments& arguments) {
   runner::run(plan, targets, options, source, workers, report);
 
   const Results& results = report.results();
-  if (const std::optional<CaseRecord>& spoilt = source.spoilt_by_winners()) {
+  if (const std::optional<CaseRecord> spoilt = source.spoilt_by_winners()) {
     warn(spoilt->id + " fails with all its winners together, so nothing is exported");
     return Exit::unexpected;
   }

@@ -47,7 +47,7 @@ struct CaseLoop {
     int repeat = 0;
     while (const std::optional<Job> job = take(device)) {
       if (!job->keeps_process && std::exchange(repeat, job->repeat) != job->repeat)
-        workers.release();
+        is_tuning ? workers.refresh() : workers.release();
       if (std::optional<JobResult> result = run_in_time(*job, workers)) record(std::move(*result));
     }
   }
@@ -125,8 +125,9 @@ struct CaseLoop {
   CaseSource& source;
   results::ResultsWriter& writer;
   RunObserver& observer;
+  bool is_tuning;
   analysis::Diagnoser diagnoser{};
-  std::mutex mutex{};  // for the five above, and the one below
+  std::mutex mutex{};  // for all that is shared
   bool abandoned = false;
 };
 
@@ -164,7 +165,8 @@ void run(const scenario::Plan& plan, const Targets& targets, const RunOptions& o
   RunFile file = open_run_file(options.file, record, plan, files);
   begin_or_resume(file, record, source, observer);
 
-  CaseLoop loop{plan, targets, shared_request(options), files, source, file.writer, observer};
+  CaseLoop loop{plan,        targets,  shared_request(options),  files, source,
+                file.writer, observer, record.search.has_value()};
   try {
     record.together ? loop.run_together(workers) : loop.run(std::nullopt, workers);
   } catch (const Stopped& stop) {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <set>
 
+#include "core/regex.hpp"
 #include "core/units.hpp"
 #include "tuning/expression.hpp"
 
@@ -83,6 +84,12 @@ std::vector<Param> with_first_values(std::vector<Param> params,
                                      const std::vector<Tunable>& tunables) {
   for (const Tunable& tunable : tunables) params.push_back({tunable.name, tunable.values.front()});
   return params;
+}
+
+bool declares_template_parameter(std::string_view source, const std::string& name) {
+  return Regex(R"(\btemplate\s*<([^<>]|<[^<>]*>)*\w\s+)" + name + R"(\s*[,=>])")
+      .search(source)
+      .has_value();
 }
 
 Space::Space(std::vector<Tunable> tunables, const std::vector<std::string>& rules,

@@ -24,6 +24,9 @@ using Random = std::mt19937_64;
 std::vector<Param> with_first_values(std::vector<Param> params,
                                      const std::vector<Tunable>& tunables);
 
+// Whether C++ `source` has a template parameter of this name, which a tuned macro would break.
+bool declares_template_parameter(std::string_view source, const std::string& name);
+
 class Space {
  public:
   // Whether a configuration may start with its first `length` values, if it may with one less.

@@ -5,6 +5,7 @@
 #include "core/open_file.hpp"
 #include "core/regex.hpp"
 #include "core/strings.hpp"
+#include "tuning/space.hpp"
 
 namespace gpuhost::kernel {
 namespace {
@@ -74,9 +75,9 @@ Sources read_sources(const fs::path& source, const std::vector<fs::path>& folder
 }
 
 bool has_template_parameter(const Sources& sources, const std::string& name) {
-  Regex declares(R"(\btemplate\s*<([^<>]|<[^<>]*>)*\w\s+)" + name + R"(\s*[,=>])");
-  return std::ranges::any_of(
-      sources.texts, [&](const std::string& text) { return declares.search(text).has_value(); });
+  return std::ranges::any_of(sources.texts, [&](const std::string& text) {
+    return tuning::declares_template_parameter(text, name);
+  });
 }
 
 bool has_template_argument(const std::string& function, const std::string& name) {

@@ -47,7 +47,8 @@ class Steering:
         self._used: dict[ListName, Values] = {}
         self._lists: dict[ListName, list[Values]] = {}
         self._report: dict[str, Any] = {}
-        self._intercepted: contextlib.ExitStack | None = None
+        self._has_triton = False
+        self._undo: Callable[[], None] = lambda: None
         self._deferred: Deferred | None = None
         self._wanted: list[Wanted] = []
 
@@ -57,18 +58,17 @@ class Steering:
 
     def __exit__(self, *_: object) -> None:
         hooks.case = None
-        if self._intercepted is not None:
-            self._intercepted.close()
+        self._undo()
 
     def _begin(self) -> None:
-        """A variant may import Triton only when it is called. That is too late to steer it."""
+        """Triton is imported now if it is to be steered, since a variant may put that off."""
         is_steered = self._drives or bool(self._pins)
-        if self._intercepted is None and (
+        if not self._has_triton and (
             "triton" in sys.modules or (is_steered and importlib.util.find_spec("triton"))
         ):
-            self._intercepted = contextlib.ExitStack()
+            self._has_triton = True
             try:
-                self._intercepted = intercept()
+                self._undo = intercept()
             except Undrivable as why:
                 self.was_left_out(why)
         hooks.case = self
@@ -138,7 +138,7 @@ class Steering:
     def dry_run(self, call: Callable[[Values], None], has_tunables: bool) -> None:
         """`call` calls the variant with these of its tunables' values. The kernels that it has met
         before an error are compiled all the same."""
-        if self._intercepted is None or "undrivable" in self._report:
+        if not self._has_triton or "undrivable" in self._report:
             return
         configurations, errors = self._asked["configurations"], []
         self._seen.clear()

@@ -165,27 +165,45 @@ def intercepted(run: Callable[..., Any]) -> Callable[..., Any]:
         finally:
             tuner.cache = own
 
+    vars(wrapper)["consults_hooks"] = True
     return wrapper
 
 
-def family_of(kind: type) -> set[type]:
+def family_of(kind: Any) -> set[Any]:
     return {kind}.union(*map(family_of, kind.__subclasses__()))
 
 
-def intercept() -> contextlib.ExitStack:
-    """Every autotuner consults the hooks, until what this returns is closed. Raises Undrivable."""
+def intercept() -> Callable[[], None]:
+    """Every autotuner consults the hooks, until what this returns is called while there are no
+    winners. Raises Undrivable."""
     try:
         from triton.runtime.autotuner import Autotuner, Config
 
         _ = Autotuner.run, Autotuner.prune_configs, Config.all_kwargs
     except (ImportError, AttributeError) as error:
         raise Undrivable(str(error)) from error
-    undo = contextlib.ExitStack()
-    for kind in family_of(Autotuner):
-        if (run := vars(kind).get("run")) is not None:
-            kind.run = intercepted(run)  # type: ignore[attr-defined]
-            undo.callback(setattr, kind, "run", run)
+    plain = {
+        kind: run
+        for kind in family_of(Autotuner)
+        if (run := vars(kind).get("run")) and not hasattr(run, "consults_hooks")
+    }
+    for kind, run in plain.items():
+        kind.run = intercepted(run)
+
+    def undo() -> None:
+        for kind, run in () if hooks.winners else plain.items():
+            kind.run = run
+
     return undo
+
+
+def prepare_for_forks() -> None:
+    """Triton hashes its own library at a process's first launch, which takes half a second."""
+    if "triton" in sys.modules:
+        with contextlib.suppress(ImportError):
+            from triton.runtime.cache import triton_key
+
+            triton_key()
 
 
 def with_launcher(compile_kernel: Callable[[], Any]) -> None:

@@ -79,8 +79,8 @@ def use_winners(path: str | os.PathLike[str]) -> None:
     winners = read_winners(Path(path))
     if not winners:
         raise ValueError(f"{path} has no winner of a @triton.autotune list")
+    intercept()
     if not isinstance(hooks.winners, Winners):
-        intercept()
         hooks.winners = Winners()
     # Sizes that are no part of a key share its entry. The longest of them gains the most.
     hooks.winners.known[:0] = sorted(winners, key=lambda one: -one.time_ns)

@@ -20,6 +20,7 @@ from ._kernelbench import read_problem
 from ._reads import Reads
 from ._snapshot import Snapshot
 from ._source import read_plugin
+from ._triton import prepare_for_forks
 
 LAST = -1  # from gpuhost_serve_one
 
@@ -52,6 +53,7 @@ class Worker:
             solutions = self._solutions
             problem = read_problem(path, solutions) if solutions else read_plugin(path)
             import_own_needs()
+            prepare_for_forks()
             self._loaded = set(self._reads.paths())
             descriptor = Descriptor(
                 problem, sources_of(path, sorted(self._loaded)), self._around_case

@@ -15,9 +15,9 @@ using Curve = std::function<double(double seconds)>;
 
 // The counter moves every 100 ms, and is noticed up to 20 ms late.
 LoadWindows run_load(const Curve& launch_ms, const Curve& watts, double budget_s = 0.1,
-                     unsigned seed = 1) {
+                     unsigned seed = 1, bool is_brief = false) {
   std::mt19937 random(seed);
-  LoadWindows windows({budget_s * 1e9});
+  LoadWindows windows({.budget_ns = budget_s * 1e9, .is_brief = is_brief});
   double now = 0, joules = 1e6, next_step = 0.03;
   while (!windows.is_done()) {
     const double took = launch_ms(now) / 1e3;
@@ -68,4 +68,12 @@ TEST_CASE(
   CHECK(blind.has_settled());
   CHECK(std::isnan(blind.measured()[0].watts));
   CHECK(run_load(level(2500), level(300)).measured()[0].launch_ns() == 2.5e9);
+}
+
+TEST_CASE("a brief load is one window, which leaves out the burst at its start") {
+  const auto capped = [](double t) { return t < 0.3 ? 1.0 : 1.25; };
+  const std::vector<LoadWindow> measured = run_load(capped, level(700), 0, 1, true).measured();
+  REQUIRE(measured.size() == 1);
+  CHECK(measured[0].launch_ns() == doctest::Approx(1.25e6));
+  CHECK(measured[0].busy_ns == doctest::Approx(1e9).epsilon(0.03));
 }

@@ -180,3 +180,32 @@ TEST_CASE("the example's and the template's kernel files are tuned, and pass che
     CHECK_MESSAGE(checked.code == 0, checked.out, checked.err);
   }
 }
+
+TEST_CASE(
+    "a kernel file's finals take signed inputs and a load, and its header suits its template" *
+    ALONE) {
+  const TempDir folder;
+  folder.write("peak.cu", R"(
+    template <const int TURNS>
+    __global__ void peak(const float* x, float* y) {
+      const int i = blockIdx.x * blockDim.x + threadIdx.x;
+      float most = TURNS == 1 ? 0 : x[2 * i];
+      for (const long long end = clock64() + 20000 + 2000 * TURNS; clock64() < end;) {}
+      y[i] = fmaxf(most, fmaxf(x[2 * i], x[2 * i + 1]));
+    })");
+  const std::string file = folder.write("peak.kernel.toml", R"(
+    arguments = [{ input = "x", type = "f32", shape = [2048], fill = { uniform = [0, 1] } },
+                 { output = "y", type = "f32", shape = [1024] }]
+    reference = { source = "peak.cu", kernel = "peak<2>", block = 128, grid = 8 }
+    [variants.v]
+    source = "peak.cu"
+    kernel = "peak<TURNS>"
+    block = 128
+    grid = 8
+    tune.TURNS = [3, 2, 1])");
+  const Ran ran = tune_cases({file, "--export", folder.path() / "best.h"}, own_cache(folder));
+  CHECK_MESSAGE(contains(ran.out, "TURNS=1: when values are signed"), ran.out, ran.err);
+  CHECK(contains(read_file(folder.path() / "best.h"), "\nconstexpr auto TURNS = 2;"));
+  CHECK(ran.cases.back().text("/candidate/stage") == "sustained");
+  CHECK(ran.cases.back().message == "the card stays below its power cap");
+}

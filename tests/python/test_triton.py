@@ -258,6 +258,31 @@ def test_a_declared_space_is_searched_with_the_winners_of_its_lists():
     assert (of_list["tuning"]["SPAN"], declared["tuning"]) == (128, {"factor": 2})
 
 
+def test_lists_are_resumed_and_the_last_winners_stand_for_the_case():
+    words = "tune", plugin(ONE_LIST.format(entries="16, 128")), *QUICK, "--out", "r.jsonl"
+    assert gpuhost(*words, "--budget", "1ms").returncode == 0
+    assert gpuhost(*words, "--budget", "1h", "--resume").returncode == 0
+    lines = Path("r.jsonl").read_text()
+    (best,) = lines_of(lines, "best")
+    closings = [one for one in lines_of(lines) if one["id"] == "doubles/v"]
+    assert best["tried"] == 2 and [one["repeat"] for one in closings] == [0, 1]
+    assert closings[1]["tuning"] == best["tuning"]
+    assert "repeats" not in gpuhost("report", "r.jsonl").stdout
+
+
+def test_nothing_is_exported_if_the_case_fails_with_its_winners():
+    variant = """
+    kernel = tuned(scale, 128, 64)
+    @variant
+    def v(x):
+        is_closing = os.popen("grep -sc '\\"repeat\\":3' r.jsonl").read() == "2\\n"
+        return scaled(kernel, x, 3.0 if is_closing else 2.0)
+    """
+    done = gpuhost("tune", plugin(variant), *QUICK, "--out", "r.jsonl", "--export", "best.json")
+    assert done.returncode == 1 and "fails with all its winners together" in done.stderr
+    assert not Path("best.json").exists()
+
+
 def test_a_triton_that_cannot_be_driven_is_named():
     other_insides = """
     def run(self, *args, **kwargs):

@@ -1,6 +1,9 @@
 """Searches over a Python variant's values."""
 
-from support import QUICK, ROOT, ROW_SUMS, gpuhost, lines_of, needs, write
+import json
+from pathlib import Path
+
+from support import PLAIN, QUICK, ROOT, ROW_SUMS, gpuhost, lines_of, needs, write
 
 TUNED = """
 import time
@@ -49,6 +52,41 @@ def test_a_rule_is_text_and_is_read_when_the_file_is():
         variant = f"@plugin.cpu(tune={{'step': [1]}}, where={where})\ndef f(x, step):\n    pass\n"
         done = gpuhost("tune", write("sums.py", ROW_SUMS, variant))
         assert (done.returncode, words in done.stderr) == (2, True), done.stderr
+
+
+def test_a_tuple_can_be_set_and_a_number_among_other_values_is_exported_as_one():
+    variant = """
+    @plugin.cpu(tune={"tile": [(1, 2), (3, 4), (5, 6)], "step": [None, 4]})
+    def v(x, tile, step):
+        return x.sum(1) * (step == 4)
+    """
+    file = write("sums.py", ROW_SUMS, variant)
+    cases, _ = tune(file, *QUICK, "--set", "tile=(3,4),(5, 6)", "--export", "best.json")
+    assert {case["tuning"]["tile"] for case in cases} == {"(3, 4)", "(5, 6)"}
+    assert json.loads(Path("best.json").read_text())["winners"][0]["tuning"]["step"] == 4
+    assert gpuhost("run", file, *QUICK, "--tuned", "best.json").returncode == 0
+
+
+def test_a_finalist_must_be_right_on_signed_inputs_if_another_is():
+    variant = """
+    import time
+    plugin.inputs(lambda n: np.random.rand(n, 8).astype(np.float32))
+    @plugin.cpu(tune={"pause": [0.0, 0.0001, 0.0002, 0.0003, 0.003]})
+    def v(x, pause):
+        time.sleep(pause)
+        return (x if pause > 0.001 else np.abs(x)).sum(1)
+    """
+    file = write("sums.py", ROW_SUMS, variant)
+    cases, (best,) = tune(file, *QUICK)
+    assert best["tuning"] == {"pause": 0.003}
+    assert sum(case["message"].startswith("when values are signed") for case in cases) == 4
+    cases, _ = tune(file, *QUICK, "--set", "pause=0,0.0001")
+    assert {case["status"] for case in cases} == {"ok"}
+
+
+def test_a_variant_with_no_values_and_no_lists_has_nothing_to_tune():
+    done = gpuhost("tune", write("sums.py", ROW_SUMS, PLAIN))
+    assert (done.returncode, "nothing to tune" in done.stderr) == (2, True), done.stderr
 
 
 @needs("torch", "triton", gpu=True)

@@ -62,10 +62,21 @@ TEST_CASE("an expression has C's arithmetic, with words for its logic too") {
     CHECK_MESSAGE(evaluated(example.first) == example.second, std::string(example.first));
 }
 
+TEST_CASE("Python's spellings have Python's meanings, or the message gives ours") {
+  const std::pair<const char*, std::int64_t> examples[] = {
+      {"n // 4", 2},     {"-7 // 2", -4},      {"7 // -2", -4},    {"2 ** n", 1024},
+      {"-2 ** 2", -4},   {"2 ** 3 ** 2", 512}, {"3 * 2 ** 2", 12}, {"1 ** big", 1},
+      {"on == True", 1}, {"on == False", 0}};
+  for (const auto& example : examples)
+    CHECK_MESSAGE(evaluated(example.first) == example.second, std::string(example.first));
+  CHECK_THROWS_WITH(evaluated("1 if on else 2"), doctest::Contains("condition ? one : other"));
+  CHECK_THROWS_WITH(evaluated("n in (1, 2)"), doctest::Contains("x == 1 or x == 2"));
+}
+
 TEST_CASE("overflow and division by zero are errors") {
-  for (const char* text :
-       {"big + 1", "-big - 2", "big * 2", "1 << 63", "1 << -1", "1 >> 64", "n / 0", "n % 0",
-        "ceil_div(n, 0)", "round_up(big, 2)", "(-big - 1) / -1", "-(-big - 1)"}) {
+  for (const char* text : {"big + 1", "-big - 2", "big * 2", "1 << 63", "1 << -1", "1 >> 64",
+                           "n / 0", "n % 0", "ceil_div(n, 0)", "round_up(big, 2)",
+                           "(-big - 1) / -1", "-(-big - 1)", "2 ** 63", "2 ** -1", "n // 0"}) {
     INFO(std::string(text));
     const Expression expression(text, some_names);
     CHECK_THROWS_AS(expression.evaluate(some_names), ExpressionError);

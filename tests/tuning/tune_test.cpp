@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdlib>
 #include <set>
 
@@ -197,6 +198,58 @@ TEST_CASE("a tuning that is cut off anywhere resumes, and repeats nothing") {
                  "cannot resume"));
   CHECK(contains(tune_into(whole, on_variant("bowl", {"--resume", "--exhaustive"})).err,
                  "cannot resume"));
+}
+
+TEST_CASE("a search says why it ended, and goes on when it is resumed with a budget") {
+  const TempDir folder;
+  const std::string path = folder.path() / "r.jsonl";
+  const Finished first = tune_into(path, on_variant("bowl", {"--budget", "1ms"}));
+  CHECK_MESSAGE(
+      contains(first.out, "came at trial 1, and the search ended since the budget ran out"),
+      first.out);
+  CHECK(tune_into(path, on_variant("bowl", {"--resume"})).code == 0);
+  CHECK(trial_ids(read_result_lines(path)).size() == 1);
+
+  CHECK(tune_into(path, on_variant("bowl", {"--resume", "--budget", "1min"})).code == 0);
+  const ResultLines after = read_result_lines(path);
+  CHECK(trial_ids(after).size() == 94);
+  REQUIRE(after.winners.size() == 1);
+  CHECK(after.winners[0].text("/tuning") == bottom_of_bowl);
+  CHECK(after.winners[0].text("/ended") == "exhausted");
+  CHECK_FALSE(after.winners[0].has("/partial"));
+  CHECK(contains(run_gpuhost({"report", path}).out, "none was left to try"));
+  CHECK(tune_cases(on_variant("huge")).winners.at(0).text("/ended") == "no_gain");
+}
+
+TEST_CASE("a budget cuts off a compilation or a trial, which is then not blamed") {
+  const TempDir folder;
+  for (const std::string fault : {"hangs_compiler", "hangs"}) {
+    const Ran ran = tune_cases(
+        {scenario_with(folder, "variants = 'hazards'\ntune.fault = ['none', '" + fault + "']\n"),
+         "--budget", "300ms"});
+    REQUIRE(ran.winners.size() == 1);
+    CHECK(ran.winners[0].number("/tried") == 1);
+    CHECK(ran.winners[0].text("/ended") == "budget");
+  }
+}
+
+TEST_CASE("none is said to exist only when that is proved, and a signal ends the looking") {
+  const TempDir folder;
+  const auto tune = [&](const std::string& rule) {
+    return Words{scenario_with(folder, "variants = 'huge'\nwhere = '" + rule + "'\n"), "--budget",
+                 "1ms"};
+  };
+  CHECK(contains(tune_cases(tune("a + b + c + d + e + f + g + h + i > 81")).out, "exclude every"));
+  Words words = tune("(a | b | c | d | e | f | g | h | i) == 16");
+  const Ran unproved = tune_cases(words);
+  CHECK_MESSAGE(contains(unproved.out, "though there may be some"), unproved.out);
+
+  const std::string results = folder.path() / "r.jsonl";
+  Program program({gpuhost_path(), "tune", words[0], "--out", results});
+  while (!std::filesystem::exists(results)) usleep(1000);
+  kill(program.pid(), SIGINT);
+  CHECK(program.wait().code == 130);
+  CHECK(read_result_lines(results).cases.empty());
 }
 
 TEST_CASE("shards merge into one winner, which compare, report and run all take") {

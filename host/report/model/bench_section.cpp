@@ -125,9 +125,11 @@ std::vector<Text> remarks(const Results& results, const Row& row) {
     lines.push_back({"on " + first_few({places.begin(), places.end()}, 4), Tone::faint});
   }
   if (const auto contrast = why_behind_baseline(row)) lines.push_back(*contrast);
-  for (const ListEntry& entry : row.record->autotuned)
+  for (const ListEntry& entry : row.record->autotuned) {
+    if (entry.values == row.record->tuning) continue;  // which has its own column
     lines.push_back(
         {fmt::format("{} ran with {}", entry.kernel, show_values(entry.values)), Tone::faint});
+  }
   std::ranges::move(last_output(*row.record), std::back_inserter(lines));
   return lines;
 }

@@ -164,6 +164,13 @@ void WorkerPool::release() {
   retire(gpu_);
 }
 
+void WorkerPool::refresh() {
+  if (!gpu_.worker || !gpu_.worker->is_python()) return release();
+  retire(cpu_);
+  gpu_.is_spent = true;
+  gpu_.series.clear();
+}
+
 void WorkerPool::release_all() {
   release();
   retire(adopted_);

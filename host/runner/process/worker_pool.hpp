@@ -39,6 +39,8 @@ class WorkerPool {
 
   // Ends the workers that have served, so that the next case gets a fresh process.
   void release();
+  // The same, but that an interpreter on a GPU is forked again, which spares its imports.
+  void refresh();
   // Also the one that has only loaded its plugin, whose files may have changed since.
   void release_all();
 

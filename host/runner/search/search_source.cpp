@@ -41,7 +41,7 @@ void SearchSource::add_searches(const Subject& subject, const Targets& targets,
   if (!subject.planned.tuning.empty()) {
     add(std::nullopt);
   } else if (subject.searches_lists) {
-    unclosed_.push_back(&subject);
+    closings_[&subject] = {};
   }
 }
 
@@ -50,8 +50,8 @@ CasesByBench SearchSource::cases_left() const {
   for (const VariantSearch& search : searches_)
     left[search.candidates().bench().record.name] += search.jobs_left();
   for (const Job& job : baselines_) ++left[plan_.benches[job.planned->bench].record.name];
-  for (const Subject* subject : unclosed_)
-    ++left[plan_.benches[subject->planned.bench].record.name];
+  for (const auto& [subject, closing] : closings_)
+    left[plan_.benches[subject->planned.bench].record.name] += closing.is_due ? 1 : 0;
   return left;
 }
 
@@ -91,13 +91,13 @@ std::optional<Job> SearchSource::next_final() {
   constexpr int repeats = analysis::final_repeats + 1;  // the last is of the sustained loads
   const auto in_this_repeat = [this](const Job& job) { return job.repeat == repeat_; };
   for (int tried = 0; tried < repeats; ++tried) {
+    const auto baseline = std::ranges::find_if(baselines_, in_this_repeat);
+    if (baseline != baselines_.end()) return *baseline;
     for (const VariantSearch& search : searches_) {
       const std::vector<Job>& finals = search.finals_left();
       const auto job = std::ranges::find_if(finals, in_this_repeat);
       if (job != finals.end()) return *job;
     }
-    const auto baseline = std::ranges::find_if(baselines_, in_this_repeat);
-    if (baseline != baselines_.end()) return *baseline;
     repeat_ = repeat_ % repeats + 1;
   }
   return std::nullopt;
@@ -105,16 +105,16 @@ std::optional<Job> SearchSource::next_final() {
 
 // The case as a program that uses the winners would run it.
 std::optional<Job> SearchSource::next_closing() {
-  for (; !unclosed_.empty(); unclosed_.erase(unclosed_.begin())) {
-    const Subject& subject = *unclosed_[0];
-    closing_ = subject.planned;
+  for (auto& [subject, closing] : closings_) {
+    if (!std::exchange(closing.is_due, false)) continue;
+    closing_ = subject->planned;
     for (const VariantSearch& search : searches_) {
-      if (&search.candidates().subject != &subject) continue;
+      if (&search.candidates().subject != subject) continue;
       if (const auto best = search.best())
         closing_.pins.push_back({best->autotuner.value(), best->tuning});
     }
-    if (closing_.pins.size() == subject.survey.lists.size())
-      return Job{&closing_, subject.device, 0, nullptr, true};
+    if (closing_.pins.size() == subject->survey.lists.size())
+      return Job{&closing_, subject->device, closing.repeat, nullptr, true};
   }
   return std::nullopt;
 }
@@ -127,16 +127,26 @@ std::optional<Job> SearchSource::next(const std::optional<std::string>& /*device
 
 void SearchSource::tell(const CaseRecord& record) {
   for (VariantSearch& search : searches_) {
-    if (search.candidates().has(record)) return search.tell(record);
+    if (!search.candidates().has(record)) continue;
+    const auto closing = closings_.find(&search.candidates().subject);
+    if (closing != closings_.end()) closing->second = {.repeat = closing->second.repeat};
+    return search.tell(record);
   }
   std::erase_if(baselines_, [&](const Job& job) {
     return job.planned->id == record.id && job.device == record.device &&
            job.repeat == record.repeat;
   });
-  const auto closes = [&](const Subject* subject) {
-    return subject->planned.id == record.id && subject->device == record.device;
-  };
-  if (std::erase_if(unclosed_, closes) != 0 && failed(record)) spoilt_ = record;
+  for (auto& [subject, closing] : closings_) {
+    if (subject->planned.id == record.id && subject->device == record.device)
+      closing = {false, record.repeat + 1, failed(record) ? std::optional(record) : std::nullopt};
+  }
+}
+
+std::optional<CaseRecord> SearchSource::spoilt_by_winners() const {
+  for (const auto& [subject, closing] : closings_) {
+    if (closing.failure) return closing.failure;
+  }
+  return std::nullopt;
 }
 
 std::vector<BestRecord> SearchSource::winners() const {

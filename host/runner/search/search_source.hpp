@@ -3,6 +3,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 
 #include "runner/case_source.hpp"
 #include "runner/search/variant_search.hpp"
@@ -30,7 +31,7 @@ class SearchSource : public CaseSource {
 
   SearchProgress progress() const;
   // A case that failed with the winners of all its lists, though each passed in its own search.
-  const std::optional<CaseRecord>& spoilt_by_winners() const { return spoilt_; }
+  std::optional<CaseRecord> spoilt_by_winners() const;
 
  private:
   void add_searches(const Subject& subject, const Targets& targets, const RunRecord& run);
@@ -48,9 +49,14 @@ class SearchSource : public CaseSource {
   std::size_t current_ = 0;     // the first whose trials are not over
   std::vector<Job> baselines_;  // those left, which run beside the finalists
   int repeat_ = 1;
-  std::vector<const Subject*> unclosed_;  // those with lists, and no space of their own
+  // Of each case that has lists and no space of its own. It is due again if a search of it goes on.
+  struct Closing {
+    bool is_due = true;
+    int repeat = 0;
+    std::optional<CaseRecord> failure;
+  };
+  std::map<const Subject*, Closing> closings_;
   scenario::Case closing_;
-  std::optional<CaseRecord> spoilt_;
 };
 
 }  // namespace gpuhost::runner

@@ -5,7 +5,6 @@
 #include <span>
 
 #include "core/open_file.hpp"
-#include "core/regex.hpp"
 
 namespace gpuhost::runner {
 namespace {
@@ -22,8 +21,7 @@ std::vector<std::string> template_arguments(const Candidates& candidates) {
     if (std::filesystem::is_regular_file(file.path, ignored)) source += read_file(file.path);
   }
   for (const Tunable& tunable : candidates.variant().tunables) {
-    if (tunable.is_template_argument ||
-        Regex(R"(\btemplate\s*<[^;{(]*\w\s+)" + tunable.name + R"(\s*[,=>])").search(source))
+    if (tunable.is_template_argument || tuning::declares_template_parameter(source, tunable.name))
       names.push_back(tunable.name);
   }
   return names;
@@ -105,9 +103,10 @@ std::vector<Job> VariantSearch::bursts_left() const {
   return jobs;
 }
 
-// The winner's load shows whether the card reaches its power cap, which short launches never do.
+// The winner's load shows whether the card reaches its power cap, which short launches never do. A
+// finalist that is far behind is left out: a cap slows a clock by less than that.
 std::vector<Job> VariantSearch::loads_left() const {
-  constexpr double shortest_ns = 10e3;
+  constexpr double shortest_ns = 10e3, out_of_reach = 1.5;
   if (records_.empty() || candidates_.target.kind != DeviceKind::cuda ||
       candidates_.bench().sampling.load == Load::sustained)
     return {};
@@ -115,12 +114,15 @@ std::vector<Job> VariantSearch::loads_left() const {
   const analysis::Finalist* winner = search.winner();
   const auto qualified = static_cast<std::size_t>(
       std::ranges::count_if(search.finalists, &analysis::Finalist::qualified));
-  if (qualified < 2 || winner->median_ns < shortest_ns) return {};
+  const auto is_near = [&](const analysis::Finalist& one) {
+    return one.median_ns < out_of_reach * winner->median_ns;
+  };
+  if (qualified < 2 || winner->median_ns < shortest_ns || !is_near(search.finalists[1])) return {};
   if (winner->load != nullptr && !winner->sustained_ns()) return {};
   std::vector<Job> jobs;
   for (const analysis::Finalist& one : std::span(search.finalists).first(qualified)) {
     const bool compares = &one < winner + fewest_finalists || &one == search.default_finalist();
-    if (!compares || one.load != nullptr) continue;
+    if (!compares || !is_near(one) || one.load != nullptr) continue;
     SearchStep step = step_for(*one.record, Stage::sustained);
     step.needs_power_cap = &one == winner;
     jobs.push_back(candidates_.job(std::move(step), analysis::final_repeats + 1));
