@@ -106,7 +106,7 @@ bool disqualifies(const CaseRecord& record) {
 }
 
 std::optional<double> Finalist::sustained_ns() const {
-  if (load == nullptr || !has_fair_time(*load) || !load->time->gated) return std::nullopt;
+  if (load == nullptr || !has_fair_time(*load)) return std::nullopt;
   return load->time->median_ns;
 }
 
@@ -204,8 +204,13 @@ std::optional<BestRecord> best_of(const SearchSummary& search, const DeviceRecor
 
 std::optional<OpenEnum<SearchEnd>> ending_of(const Results& results, const SearchSummary& search) {
   for (const BestRecord& stored : results.winners | std::views::reverse) {
-    if (stored.id == search.id && stored.device == search.first().device) return stored.ended;
+    if (stored.id == search.id && stored.device == search.first().device && stored.ended)
+      return stored.ended;
   }
+  // A merge makes its best lines anew.
+  const std::optional<SearchSettings>& settings = results.runs.at(search.first().run).search;
+  const bool is_listed = settings && (settings->exhaustive || search.first().candidate->autotuner);
+  if (is_listed && settings->budget_ns == 0 && results.complete) return SearchEnd::exhausted;
   return std::nullopt;
 }
 

@@ -27,7 +27,7 @@ struct Finalist {
   bool tied = false;                 // it cannot be told from the winner
   const CaseRecord* load = nullptr;  // its sustained one, if that was tried
 
-  // Nothing if the card stayed below its power cap, or the host set the pace.
+  // Nothing if the card stayed below its power cap.
   std::optional<double> sustained_ns() const;
   bool qualified() const { return !medians_ns.empty(); }
   bool disqualified() const { return disqualifies(*record); }

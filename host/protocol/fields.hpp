@@ -64,7 +64,7 @@ constexpr auto fields_of(const AutotuneList& list) {
 constexpr auto fields_of(const Compiled&) {
   return std::tuple{Field{"list", &Compiled::list, Presence::nonzero},
                     Field{"index", &Compiled::index}, Field{"status", &Compiled::status},
-                    Field{"message", &Compiled::message}};
+                    Field{"message", &Compiled::message}, Field{"cause", &Compiled::cause}};
 }
 
 constexpr auto fields_of(const TritonReport&) {

@@ -27,12 +27,13 @@ struct AutotuneList : Autotuner {
 };
 
 // A configuration or an entry that a dry run is through with. It is ok unless the compiler crashed
-// or hung: its own launch will meet any other fault again.
+// or hung, or it needs too much shared memory: its own launch will meet any other fault again.
 struct Compiled {
   std::optional<Autotuner> list;
   std::size_t index = 0;  // in that list, or else among Steering::configurations
   Status status = Status::ok;
   std::string message;
+  Cause cause = Cause::compiler;
 };
 
 struct TritonReport {

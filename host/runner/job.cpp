@@ -78,8 +78,7 @@ std::optional<protocol::Reply> failure_when_signed(const SearchStep& step,
 
 void warn_of_unused(const scenario::Case& planned, protocol::Reply& reply) {
   for (const ListEntry& pin : planned.pins) {
-    const auto is_pin = [&](const ListEntry& used) { return is_same_entry(used, pin); };
-    if (std::ranges::any_of(reply.outcome.autotuned, is_pin)) continue;
+    if (used(reply.outcome, pin)) continue;
     reply.warnings.push_back(fmt::format(
         "{} did not use the winner of {}, whose kernel or list has changed; tune it again",
         planned.id, pin.kernel));

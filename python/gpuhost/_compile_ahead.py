@@ -5,7 +5,6 @@ A fork has every kernel as this process has it, however it was made, and must no
 
 import contextlib
 import gc
-import multiprocessing
 import os
 import signal
 import time
@@ -13,9 +12,12 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
-from multiprocessing.connection import Connection, wait
+from typing import TYPE_CHECKING
 
-Work = Callable[[], None]
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+
+Work = Callable[[], Exception | None]  # which may return a refusal
 TICK_SECONDS = 0.1
 
 
@@ -25,20 +27,23 @@ class Ending:
 
     status: str = "ok"
     message: str = ""
+    refusal: Exception | None = None
 
 
-def serve(works: Sequence[Work], link: Connection) -> None:
+def serve(works: Sequence[Work], link: "Connection") -> None:
     os.setpgid(0, 0)  # so that its assembler ends with it
     gc.freeze()  # or it might free an array on the GPU
     while True:
-        work = works[link.recv()]
+        work, refusal = works[link.recv()], None
         with contextlib.suppress(Exception):
-            work()
-        link.send(None)
+            refusal = work()
+        link.send(refusal)
 
 
 class Compiler:
     def __init__(self, works: Sequence[Work]) -> None:
+        import multiprocessing  # which is slow to import
+
         self.link, theirs = multiprocessing.Pipe()
         self._process = multiprocessing.get_context("fork").Process(
             target=serve, args=(works, theirs)
@@ -56,8 +61,7 @@ class Compiler:
     def ending(self, timeout: float) -> Ending | None:
         if self.link.poll():
             with contextlib.suppress(EOFError, OSError):
-                self.link.recv()
-                return Ending()
+                return Ending(refusal=self.link.recv())
             self._process.join()
             code = self._process.exitcode or 0
             how = signal.strsignal(-code) if code < 0 else f"exit code {code}"
@@ -78,6 +82,8 @@ class Compiler:
 
 def compile_all(works: Sequence[Work], timeout: float) -> Generator[dict[Work, Ending], None, None]:
     """Begins them in order. It yields those that have ended so far, ten times a second or more."""
+    from multiprocessing.connection import wait
+
     waiting, cores = deque(range(len(works))), len(os.sched_getaffinity(0))
     idle: list[Compiler] = []
     busy: list[Compiler] = []

@@ -5,10 +5,12 @@ import importlib.util
 import sys
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from . import _abi as abi
+from ._compile_ahead import Ending, compile_all
+from ._errors import describe
 from ._host import Host
 from ._triton import (
     Call,
@@ -30,6 +32,9 @@ class Wanted:
     compilations: list[Compilation]
     index: int
     of_list: ListName | None = None
+
+    def is_among(self, endings: dict[Compilation, Ending]) -> bool:
+        return all(compilation in endings for compilation in self.compilations)
 
 
 class Steering:
@@ -148,39 +153,55 @@ class Steering:
                 try:
                     call(values)
                 except Exception as error:
-                    errors.append(error)
+                    errors = errors or [error]
                 # A survey of declared values is followed by a batch that has these too.
                 if configurations or self._lists or not has_tunables:
                     self._wanted.append(Wanted(deferred.wanted, index))
                 deferred.wanted = []
-        self._tell(skipped_launches=deferred.has_skipped)
-        if deferred.has_skipped:
-            abi.library().gpuhost_set_changed()  # it may have kept what no kernel wrote
-        self._compile(sorted(self._wanted, key=lambda one: one.index))
+            self._tell(skipped_launches=deferred.has_skipped)
+            if deferred.has_skipped:
+                abi.library().gpuhost_set_changed()  # it may have kept what no kernel wrote
+            wanted = sorted(self._wanted, key=lambda one: one.index)
+            endings = self._compile(wanted)
+            deferred.refusals = {work: one.refusal for work, one in endings.items() if one.refusal}
+            compiled = [
+                {"index": one.index, "list": one.of_list and one.of_list._asdict()}
+                | self._verdict(one, [endings[work] for work in one.compilations], call)
+                for one in wanted
+                if one.is_among(endings)
+            ]
+        self._tell(compiled=compiled)
         if errors:
             raise errors[0]
 
-    def _compile(self, wanted: list[Wanted]) -> None:
-        from ._compile_ahead import Ending, compile_all
-
+    def _compile(self, wanted: list[Wanted]) -> dict[Compilation, Ending]:
         patience, timeout = (
             self._asked[one] / 1e9 for one in ("patience_ns", "compile_timeout_ns")
         )
         began, endings = time.monotonic(), {}
-
-        def is_ready(one: Wanted) -> bool:
-            return all(compilation in endings for compilation in one.compilations)
-
         works = list(dict.fromkeys(work for one in wanted for work in one.compilations))
         with contextlib.closing(compile_all(works, timeout)) as progress:
             for ended in progress:
-                endings.update(ended)
+                endings = ended
                 abi.library().gpuhost_restart_timeout()
-                if 0 < patience < time.monotonic() - began and any(map(is_ready, wanted)):
+                is_late = 0 < patience < time.monotonic() - began
+                if is_late and any(one.is_among(endings) for one in wanted):
                     break
-        compiled = []
-        for one in filter(is_ready, wanted):
-            faults = [endings[work] for work in one.compilations if endings[work].status != "ok"]
-            place = {"index": one.index, "list": one.of_list and one.of_list._asdict()}
-            compiled.append(place | asdict(faults[0] if faults else Ending()))
-        self._tell(compiled=compiled)
+        return endings
+
+    def _verdict(
+        self, wanted: Wanted, endings: list[Ending], call: Callable[[Values], None]
+    ) -> dict[str, str]:
+        for ending in endings:
+            if ending.status != "ok":
+                return {"status": ending.status, "message": ending.message, "cause": "compiler"}
+        refusals = [one.refusal for one in endings if one.refusal]
+        if refusals and wanted.of_list is None and self._asked["configurations"]:
+            try:  # since the variant may catch that, and do without the kernel
+                call(self._asked["configurations"][wanted.index])
+            except Exception as error:
+                if error in refusals:
+                    return {"status": "error", "message": describe(error), "cause": "resources"}
+        elif refusals:
+            return {"status": "error", "message": describe(refusals[0]), "cause": "resources"}
+        return {"status": "ok"}

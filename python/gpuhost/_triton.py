@@ -10,20 +10,19 @@ import functools
 import hashlib
 import inspect
 import math
-import re
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass
 from numbers import Integral, Real
-from types import CodeType
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, cast
 
 from ._problem import Value
 from ._tunables import label_of
 
 Values = dict[str, Value]
-Compilation = Callable[[], None]
+Compilation = Callable[[], Exception | None]  # returns why the card could not run the kernel
 
 
 class Undrivable(RuntimeError):
@@ -63,12 +62,19 @@ def values_of(config: Any) -> Values:
     return values
 
 
-@functools.cache
-def source_hash(code: CodeType) -> str:
-    """Without the decorators, so that a winner outlasts a change to the rest of its list."""
-    text = inspect.getsource(code)
-    start = re.search(r"^\s*def\s", text, re.MULTILINE)
-    return hashlib.sha256(text[start.start() if start else 0 :].strip().encode()).hexdigest()[:16]
+def source_hash(kernel: Any) -> str:
+    """Its text has no decorators, so a winner outlasts a change to the rest of its list."""
+    while not hasattr(kernel, "src") and hasattr(kernel, "fn"):
+        kernel = kernel.fn
+    text = inspect.getsource(kernel) if inspect.isfunction(kernel) else kernel.src  # interpreted
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def leave_out(why: str) -> None:
+    if hooks.case:
+        hooks.case.was_left_out(Undrivable(why))
+    if hooks.winners:
+        warnings.warn(str(Undrivable(why)), stacklevel=1)
 
 
 class Call:
@@ -83,10 +89,13 @@ class Call:
     def __contains__(self, key: tuple[Any, ...]) -> bool:
         if self.key is None:
             self.key = key
-            self._pinned = hooks.case.entry_for(self) if hooks.case else None
-            is_open = self._pinned is None and key not in self._own
-            if is_open and hooks.winners and (winner := hooks.winners(self)):
-                self._own[key] = winner.config
+            try:
+                self._pinned = hooks.case.entry_for(self) if hooks.case else None
+                is_open = self._pinned is None and key not in self._own
+                if is_open and hooks.winners and (winner := hooks.winners(self)):
+                    self._own[key] = winner.config
+            except AttributeError as error:
+                leave_out(str(error))
         return self._pinned is not None or key in self._own
 
     def __getitem__(self, key: tuple[Any, ...]) -> Any:
@@ -99,9 +108,8 @@ class Call:
         return getattr(self._own, name)
 
     def name(self) -> ListName:
-        function = self.tuner.base_fn
         key = ", ".join(map(label_of, self.key or ()))
-        return ListName(function.__name__, source_hash(function.__code__), key)
+        return ListName(self.tuner.base_fn.__name__, source_hash(self.tuner.fn), key)
 
     def entries(self) -> list[Entry]:
         """Those that pruning leaves. Some that differ only in their hooks are numbered."""
@@ -151,16 +159,18 @@ def intercepted(run: Callable[..., Any]) -> Callable[..., Any]:
         if type(own) is Call or not (case or hooks.winners):
             return run(tuner, *args, **kwargs)
         if own is None:
-            if case:
-                case.was_left_out(Undrivable("it has no cache"))
+            leave_out("it has no cache")
             return run(tuner, *args, **kwargs)
         tuner.cache = call = Call(run, tuner, args, kwargs)
         try:
             kernel = run(tuner, *args, **kwargs)
-            if case and call.key is not None:
-                case.called(call)
-            elif case and len(tuner.configs) > 1:
-                case.was_left_out(Undrivable(f"{type(tuner).__name__} chooses without its cache"))
+            try:
+                if call.key is None and len(tuner.configs) > 1:
+                    leave_out(f"{type(tuner).__name__} chooses without its cache")
+                elif case and call.key is not None:
+                    case.called(call)
+            except AttributeError as error:
+                leave_out(str(error))
             return kernel
         finally:
             tuner.cache = own
@@ -206,12 +216,28 @@ def prepare_for_forks() -> None:
             triton_key()
 
 
-def with_launcher(compile_kernel: Callable[[], Any]) -> None:
-    """The launcher is C, which Triton would otherwise compile at the first launch."""
-    from triton.runtime import driver
+def compile_in_fork(compile_kernel: Callable[[], Any], most_shared: int) -> Exception | None:
+    """A kernel that needs too much shared memory is the slowest to assemble, so that is spared. The
+    launcher is C, which Triton would otherwise compile at the first launch."""
+    from triton.backends.nvidia.compiler import CUDABackend
+    from triton.runtime import OutOfResources, driver
 
-    kernel = compile_kernel()
+    assemble = CUDABackend.make_cubin
+
+    def assemble_if_it_fits(backend: Any, ptx: str, metadata: Any, *more: Any) -> Any:
+        if metadata["shared"] > most_shared:
+            raise OutOfResources(metadata["shared"], most_shared, "shared memory")
+        return assemble(backend, ptx, metadata, *more)
+
+    CUDABackend.make_cubin = assemble_if_it_fits
+    try:
+        kernel = compile_kernel()
+    except OutOfResources as refusal:
+        return cast(Exception, refusal)
+    finally:
+        CUDABackend.make_cubin = assemble
     driver.active.launcher_cls(kernel.src, kernel.metadata)
+    return None
 
 
 class Deferred:
@@ -221,12 +247,18 @@ class Deferred:
     def __init__(self) -> None:
         self.has_skipped = False
         self.wanted: list[Compilation] = []  # one for each launch, of a kernel that is not loaded
+        self.refusals: dict[Compilation, Exception] = {}  # that such a launch is to raise
         self._compilations: dict[object, Compilation] = {}
 
     def submit(self, compile_kernel: Callable[[], Any]) -> Future[None]:
+        from triton.runtime import driver
+
+        card = driver.active.utils.get_device_properties(driver.active.get_current_device())
         future: Future[None] = Future()
         future.set_result(None)
-        self._compilations[future] = functools.partial(with_launcher, compile_kernel)
+        self._compilations[future] = functools.partial(
+            compile_in_fork, compile_kernel, card["max_shared_mem"]
+        )
         return future
 
     @contextlib.contextmanager
@@ -244,6 +276,8 @@ class Deferred:
                 made = run(kernel, *args, **kwargs | {"warmup": True})
             if compilation := self._compilations.get(getattr(made, "future", None)):
                 self.wanted.append(compilation)
+                if compilation in self.refusals and not kwargs.get("warmup"):
+                    raise self.refusals[compilation]
             return made
 
         kind.run = skip

@@ -73,14 +73,16 @@ def run_program(*parts):
 
 
 def test_each_entry_gets_its_verdict_and_only_a_right_one_wins():
-    entries = """256, 8, 128, entry(32, num_warps=64), entry(64, maxnreg=64),
+    entries = """2048, 256, 8, 1024, 128, entry(32, num_warps=64), entry(64, maxnreg=64),
         entry(16, num_stages=CRASHES_COMPILER), entry(512, num_stages=HANGS_COMPILER)"""
     tuning = Tuning(plugin(ONE_LIST.format(entries=entries)), GPUHOST_COMPILE_TIMEOUT="15")
     assert [
         (one["tuning"]["SPAN"], one["status"], one.get("cause")) for one in tuning.trials()
     ] == [
+        (2048, "crashed", None),
         (256, "wrong", None),
         (8, "error", "compiler"),
+        (1024, "error", "resources"),
         (128, "ok", None),
         (32, "error", "resources"),
         (64, "ok", None),
@@ -89,7 +91,7 @@ def test_each_entry_gets_its_verdict_and_only_a_right_one_wins():
     ]
     (best,) = tuning.winners
     assert best["id"] == "doubles/v/kernel=scale" and best["tuning"]["SPAN"] in (64, 128)
-    assert best["ended"] == "exhausted" and [one["SPAN"] for one in best["wrong"]] == [256]
+    assert best["ended"] == "exhausted" and [one["SPAN"] for one in best["wrong"]] == [2048, 256]
     assert "SPAN=256 num_warps=4 num_stages=3: " in tuning.shown
     assert tuning.cases[-1]["id"] == "doubles/v" and tuning.cases[-1]["tuning"] == best["tuning"]
     assert not events("benchmarked")
@@ -205,14 +207,14 @@ def test_a_reference_that_calls_the_same_kernel_does_not_get_the_entry_on_trial(
 
 def test_an_entry_is_tried_though_the_variant_kept_what_an_earlier_one_made():
     variant = """
-    kernel, kept = tuned(scale, 128, 256), {}
+    kernel, kept = tuned(scale, 128, 256, 64), {}
     @variant
     def v(x):
         if not kept:
             kept["twos"] = scaled(kernel, torch.ones_like(x), 2.0)
         return x * kept["twos"]
     """
-    assert Tuning(plugin(variant)).statuses() == {128: "ok", 256: "wrong"}
+    assert Tuning(plugin(variant)).statuses() == {128: "ok", 256: "wrong", 64: "ok"}
 
 
 def test_check_fails_only_if_triton_could_pick_a_wrong_entry():
@@ -244,6 +246,22 @@ def test_declared_values_are_compiled_ahead_in_other_processes():
     compilers = events("compiled")
     assert len(compilers) == 6 and len(set(compilers)) > 1
     assert not set(compilers) & set(events("called"))
+
+
+def test_a_kernel_that_does_not_fit_is_not_assembled_unless_the_variant_does_without_it():
+    variant = """
+    @variant(tune={"span": [128, 1024], "catches": [False]})
+    def v(x, span, catches):
+        try:
+            return scaled(scale, x, 2.0, SPAN=span)
+        except triton.OutOfResources if catches else ():
+            return 2 * x
+    """
+    too_large = Tuning(plugin(variant)).trials()[1]
+    assert too_large["cause"] == "resources" and "shared memory" in too_large["message"]
+    assert len(events("compiled")) == 1
+    caught = Tuning(plugin(variant.replace("False", "True")))
+    assert [one["status"] for one in caught.trials()] == ["ok", "ok"]
 
 
 def test_a_declared_space_is_searched_with_the_winners_of_its_lists():
@@ -292,4 +310,9 @@ def test_a_triton_that_cannot_be_driven_is_named():
     file = plugin(other_insides, ONE_LIST.format(entries="128, 64"))
     done = gpuhost("tune", file)
     assert done.returncode == 3 and "gpuhost cannot drive the autotuner of Triton 3." in done.stderr
+    assert gpuhost("run", file, *QUICK).returncode == 0
+
+    file = plugin(ONE_LIST.format(entries="128, 64"), "del kernel.base_fn\n")
+    done = gpuhost("tune", file)
+    assert done.returncode == 3 and "has no attribute 'base_fn'" in done.stderr
     assert gpuhost("run", file, *QUICK).returncode == 0

@@ -95,6 +95,11 @@ std::vector<Text> under_sustained_load(const SearchSummary& search) {
   if (lines.empty())
     lines.push_back(
         {fmt::format("it holds at the card's power cap, in {}", show_duration(*own_ns))});
+  const auto waited = [](const Finalist& one) {
+    return one.sustained_ns() && !one.load->time->gated;
+  };
+  if (std::ranges::any_of(search.finalists, waited))
+    lines.push_back({"under that load the card also waited for the host", Tone::faint});
   return lines;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <random>
 #include <set>
+#include <span>
 
 #include "core/case_id.hpp"
 #include "core/units.hpp"
@@ -17,6 +18,22 @@ const Autotuner& list_of(const Autotuner& one) { return one; }
 std::string series_of(const protocol::Request& request) {
   return point_name(request.params, request.cache, request.timer) +
          configuration_name(request.tuning);
+}
+
+// A variant may keep what a kernel made in an earlier case, and not call it again. A pass then says
+// nothing of that kernel's entry, and a wrong result may be the earlier entry's. So the case is run
+// in a new process, if it is wrong and left out any pin, or passed and left out one `on_trial`.
+protocol::Reply run_unspoilt(WorkerPool& workers, protocol::Request request,
+                             const DeviceRecord& device, std::size_t on_trial) {
+  protocol::Reply reply = workers.run(request, device);
+  const Status status = reply.outcome.status;
+  const std::span<const ListEntry> pins = request.steering.pins;
+  const auto is_used = [&](const ListEntry& pin) { return used(reply.outcome, pin); };
+  if ((status != Status::ok && status != Status::wrong) ||
+      std::ranges::all_of(status == Status::ok ? pins.first(on_trial) : pins, is_used))
+    return reply;
+  request.series.clear();
+  return workers.run(request, device);
 }
 
 // Chooses an entry of each list, again and again.
@@ -81,11 +98,13 @@ void seek_pins(WorkerPool& workers, protocol::Request request, const DeviceRecor
   Guesses guesses;
   guesses.learn(survey.lists, survey);
   for (const protocol::Compiled& one : survey.compiled) {
-    if (one.status != Status::ok && !guesses.can_guess()) survey.verdict = reply_of(one);
+    if (one.list && one.status != Status::ok && !guesses.can_guess())
+      survey.verdict = reply_of(one);
   }
   for (int misses = 0; misses < most_misses && guesses.can_guess();) {
     const double began_ns = device::now_ns();
-    protocol::Reply reply = workers.run(driven(request, guesses.pins()), device);
+    const std::vector<ListEntry> pins = guesses.pins();
+    protocol::Reply reply = run_unspoilt(workers, driven(request, pins), device, pins.size());
     const Outcome& outcome = reply.outcome;
     if (outcome.status != Status::timeout)
       survey.launch_ns = std::max(survey.launch_ns, device::now_ns() - began_ns);
@@ -142,7 +161,7 @@ protocol::Request dry_run_of(protocol::Request request, double patience_ns,
 
 protocol::Reply reply_of(const protocol::Compiled& compiled) {
   protocol::Reply reply = protocol::failed_reply(compiled.status, compiled.message);
-  if (failed(reply.outcome)) reply.outcome.cause = Cause::compiler;
+  if (failed(reply.outcome)) reply.outcome.cause = compiled.cause;
   return reply;
 }
 
@@ -152,9 +171,11 @@ protocol::Request driven(protocol::Request request, std::vector<ListEntry> pins)
   return request;
 }
 
-bool is_same_entry(const ListEntry& one, const ListEntry& other) {
-  return one.kernel == other.kernel && one.source == other.source &&
-         show_values(one.values) == show_values(other.values);
+bool used(const Outcome& outcome, const ListEntry& entry) {
+  return std::ranges::any_of(outcome.autotuned, [&](const ListEntry& one) {
+    return one.kernel == entry.kernel && one.source == entry.source &&
+           show_values(one.values) == show_values(entry.values);
+  });
 }
 
 std::vector<ListEntry> with_entry(std::vector<ListEntry> pins, ListEntry entry) {
@@ -163,19 +184,11 @@ std::vector<ListEntry> with_entry(std::vector<ListEntry> pins, ListEntry entry) 
   return pins;
 }
 
-protocol::Reply try_entry(WorkerPool& workers, protocol::Request request,
+protocol::Reply try_entry(WorkerPool& workers, const protocol::Request& request,
                           const DeviceRecord& device) {
-  const ListEntry entry = request.steering.pins.at(0);
-  const auto went_without = [&](const Outcome& outcome) {
-    return outcome.status == Status::ok &&
-           std::ranges::none_of(outcome.autotuned,
-                                [&](const ListEntry& used) { return is_same_entry(used, entry); });
-  };
-  protocol::Reply reply = workers.run(request, device);
-  if (!went_without(reply.outcome)) return reply;
-  request.series.clear();
-  reply = workers.run(request, device);
-  if (!went_without(reply.outcome)) return reply;
+  protocol::Reply reply = run_unspoilt(workers, request, device, 1);
+  if (reply.outcome.status != Status::ok || used(reply.outcome, request.steering.pins.at(0)))
+    return reply;
   return protocol::failed_reply(Status::skipped, "the variant did not call it with this entry");
 }
 

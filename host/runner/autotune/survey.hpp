@@ -18,7 +18,7 @@ struct Survey {
   protocol::Reply verdict;
   double launch_ns = 0;  // the longest that a worker took to set the case up and check it
 
-  // How the compiler crashed or hung on an entry, if it did.
+  // Why an entry cannot be launched, if compiling it has shown that.
   std::optional<protocol::Reply> refusal(const Autotuner& list, std::size_t entry) const;
 };
 
@@ -36,21 +36,19 @@ Survey survey_lists(WorkerPool& workers, protocol::Request request, const Device
 protocol::Request dry_run_of(protocol::Request request, double patience_ns,
                              std::vector<std::vector<Param>> configurations = {});
 
-// Ok, or the compiler's crash or hang.
 protocol::Reply reply_of(const protocol::Compiled& compiled);
 
 // `request`, with Triton choosing nothing. Such cases share a process, as Triton's own trials do.
 protocol::Request driven(protocol::Request request, std::vector<ListEntry> pins);
 
-// At any key of its kernel.
-bool is_same_entry(const ListEntry& one, const ListEntry& other);
+// Whether the case ran with it, at any key of its kernel.
+bool used(const Outcome& outcome, const ListEntry& entry);
 
 // `pins`, with `entry` first, in the place of its list's.
 std::vector<ListEntry> with_entry(std::vector<ListEntry> pins, ListEntry entry);
 
-// Runs a driven request, whose first pin is on trial. A variant may keep what a kernel made for an
-// earlier entry, and not call it again: that takes a new process. Throws Stopped.
-protocol::Reply try_entry(WorkerPool& workers, protocol::Request request,
+// Runs a driven request, whose first pin is on trial. Throws Stopped.
+protocol::Reply try_entry(WorkerPool& workers, const protocol::Request& request,
                           const DeviceRecord& device);
 
 }  // namespace gpuhost::runner

@@ -73,6 +73,12 @@ def scale(x, y, n, factor, SPAN: tl.constexpr):
     tl.static_assert(SPAN >= 16)
     places = tl.program_id(0) * SPAN + tl.arange(0, SPAN)
     tl.store(y + places, factor * tl.load(x + places))
+    if SPAN == 2048:
+        tl.store(y + (1 << 44), 0.0)
+    if SPAN == 1024:  # this needs 256 KiB of shared memory
+        tile = tl.arange(0, 64)[:, None] * n + tl.arange(0, 512)[None, :]
+        product = tl.dot(tl.load(x + tile), tl.trans(tl.load(y + tile)))
+        tl.store(y, tl.sum(product))
 
 
 @triton.jit
