@@ -34,7 +34,7 @@ std::string point_of(const CaseRecord& record) {
 }
 
 std::string untuned_id(const CaseRecord& record) {
-  const std::string id = record.bench + '/' + record.variant + point_of(record);
+  std::string id = record.bench + '/' + record.variant + point_of(record);
   if (!record.candidate || !record.candidate->autotuner) return id;
   return id + list_name(record.candidate->autotuner->kernel, record.candidate->namesakes);
 }

@@ -150,7 +150,8 @@ bool Space::walk(const Configuration& start, std::int64_t steps, const Wanted& s
   Configuration at = start;
   const std::function<bool(std::size_t)> descend = [&](std::size_t length) {
     constexpr std::int64_t between_looks = 4096;
-    if (--steps < 0 || (steps % between_looks == 1 && must_end_())) return false;
+    --steps;
+    if (steps < 0 || (steps % between_looks == 1 && must_end_())) return false;
     if (!admits_(at, length) || !may_complete_(at, length)) return true;
     if (length == at.size()) return !stop(at);
     const std::size_t count = tunables_[length].values.size();

@@ -145,7 +145,8 @@ class Steering:
         before an error are compiled all the same."""
         if not self._has_triton or "undrivable" in self._report:
             return
-        configurations, errors = self._asked["configurations"], []
+        configurations = self._asked["configurations"]
+        first_error: Exception | None = None
         self._seen.clear()
         self._deferred = deferred = Deferred()
         with deferred.instead_of_launches():
@@ -153,7 +154,7 @@ class Steering:
                 try:
                     call(values)
                 except Exception as error:
-                    errors = errors or [error]
+                    first_error = first_error or error
                 # A survey of declared values is followed by a batch that has these too.
                 if configurations or self._lists or not has_tunables:
                     self._wanted.append(Wanted(deferred.wanted, index))
@@ -171,8 +172,8 @@ class Steering:
                 if one.is_among(endings)
             ]
         self._tell(compiled=compiled)
-        if errors:
-            raise errors[0]
+        if first_error is not None:
+            raise first_error
 
     def _compile(self, wanted: list[Wanted]) -> dict[Compilation, Ending]:
         patience, timeout = (

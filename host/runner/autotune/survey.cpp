@@ -13,7 +13,7 @@ namespace {
 
 using protocol::AutotuneList;
 
-const Autotuner& list_of(const Autotuner& one) { return one; }
+Autotuner list_of(const Autotuner& one) { return one; }
 
 std::string series_of(const protocol::Request& request) {
   return point_name(request.params, request.cache, request.timer) +

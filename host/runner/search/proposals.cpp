@@ -4,14 +4,20 @@
 
 #include "core/input_error.hpp"
 #include "runner/job.hpp"
+#include "runner/process/signals.hpp"
 #include "scenario/limits.hpp"
 
 namespace gpuhost::runner {
 
 tuning::Space space_of(const scenario::Plan& plan, const scenario::Case& planned) {
   const plugins::VariantInfo& variant = variant_of(plan, planned);
-  return {variant.tunables, variant.rules,
-          with_defaults(plan.benches[planned.bench].plugin, planned.params)};
+  tuning::Space space(variant.tunables, variant.rules,
+                      with_defaults(plan.benches[planned.bench].plugin, planned.params));
+  space.give_up_when([] {
+    throw_if_stopped();
+    return false;
+  });
+  return space;
 }
 
 std::vector<tuning::Configuration> list_space(const tuning::Space& space, const std::string& id,

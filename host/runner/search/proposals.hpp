@@ -12,6 +12,7 @@
 
 namespace gpuhost::runner {
 
+// Looking through it throws Stopped.
 tuning::Space space_of(const scenario::Plan& plan, const scenario::Case& planned);
 
 // One shard's part of them all. Throws InputError if they are too many to list.

@@ -1,4 +1,4 @@
-"""Kernels for test_triton.py. With no GPU, Triton still compiles them for sm_90, and a stand-in for
+"""Kernels for the tests. With no GPU, Triton still compiles them for sm_90, and a stand-in for
 its driver then hands each launch to its interpreter. EVENTS names a file that notes what is done.
 """
 
