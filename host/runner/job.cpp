@@ -51,12 +51,10 @@ protocol::Reply run_candidate(const protocol::Request& request, const Candidate&
 }
 
 // A variant may be meant for positive values alone. So a failure counts only if the plugin has
-// allowed such values, or if another configuration is right on them.
-std::optional<protocol::Reply> failure_when_signed(const SearchStep& step,
-                                                   const scenario::Plan& plan,
-                                                   protocol::Request shared,
-                                                   const DeviceRecord& device,
-                                                   WorkerPool& workers) {
+// allowed such values, or if another configuration is right on them. Otherwise it is skipped.
+protocol::Reply try_with_signs(const SearchStep& step, const scenario::Plan& plan,
+                               protocol::Request shared, const DeviceRecord& device,
+                               WorkerPool& workers) {
   shared.task = protocol::Task::once;
   shared.trial = protocol::InputTrial::signs;
   const auto attempt = [&](const scenario::Case& configured, bool advisory) {
@@ -65,15 +63,15 @@ std::optional<protocol::Reply> failure_when_signed(const SearchStep& step,
     return run_candidate(request, step.candidate, device, workers);
   };
   protocol::Reply reply = attempt(step.configured, true);
-  if (!failed(reply.outcome)) return std::nullopt;
-  const auto is_right = [&](const scenario::Case& other) {
-    return attempt(other, true).outcome.status == Status::ok;
-  };
-  if (!failed(attempt(step.configured, false).outcome) &&
-      std::ranges::none_of(step.witnesses.value(), is_right))
-    return std::nullopt;
+  if (!failed(reply.outcome)) return reply;
   reply.outcome.message.insert(0, "when values are signed: ");
-  return reply;
+  if (failed(attempt(step.configured, false).outcome)) return reply;
+  for (const scenario::Case& witness : step.witnesses.value()) {
+    const Status status = attempt(witness, true).outcome.status;
+    if (status == Status::ok) return reply;
+    if (status == Status::timeout) break;  // as the others would, each at length
+  }
+  return protocol::failed_reply(Status::skipped, "");
 }
 
 void warn_of_unused(const scenario::Case& planned, protocol::Reply& reply) {
@@ -143,8 +141,12 @@ JobResult run_job(const Job& job, const scenario::Plan& plan, const Targets& tar
   std::optional<protocol::Reply> settled = job.step ? job.step->settled : std::nullopt;
   if (const std::optional<std::string> reason = why_skipped(variant, device, targets))
     settled = protocol::failed_reply(Status::skipped, *reason);
-  if (!settled && job.step && job.step->witnesses)
-    settled = failure_when_signed(*job.step, plan, request, device, workers);
+  bool takes_signs = false;
+  if (!settled && job.step && job.step->witnesses) {
+    protocol::Reply with_signs = try_with_signs(*job.step, plan, request, device, workers);
+    takes_signs = with_signs.outcome.status == Status::ok;
+    if (failed(with_signs.outcome)) settled = std::move(with_signs);
+  }
   protocol::Reply reply = settled    ? std::move(*settled)
                           : job.step ? run_candidate(request, job.step->candidate, device, workers)
                                      : workers.run(request, device);
@@ -160,6 +162,7 @@ JobResult run_job(const Job& job, const scenario::Plan& plan, const Targets& tar
   CaseRecord record{std::move(reply.outcome), planned.id,   bench.record.name,
                     bench.plugin.name,        variant.name, planned.params};
   record.defaults.assign(request.params.begin() + std::ssize(planned.params), request.params.end());
+  record.signed_draw = record.signed_draw || takes_signs;
   record.device = job.device;
   record.cache = planned.cache;
   record.timer_asked = planned.timer;

@@ -79,6 +79,7 @@ def test_a_finalist_must_be_right_on_signed_inputs_if_another_is():
     file = write("sums.py", ROW_SUMS, variant)
     cases, (best,) = tune(file, *QUICK)
     assert best["tuning"] == {"pause": 0.003}
+    assert [case["tuning"] for case in cases if case.get("signed_draw")] == [best["tuning"]]
     assert sum(case["message"].startswith("when values are signed") for case in cases) == 4
     cases, _ = tune(file, *QUICK, "--set", "pause=0,0.0001")
     assert {case["status"] for case in cases} == {"ok"}

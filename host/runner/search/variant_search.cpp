@@ -75,9 +75,10 @@ SearchStep VariantSearch::step_for(const CaseRecord& trial, Stage stage) const {
 // The quickest may all be so by one short cut, which the slowest is the least likely to take.
 std::vector<scenario::Case> VariantSearch::witnesses(const analysis::Records& finalists,
                                                      const CaseRecord& tried) const {
-  analysis::Records others = finalists;
   const CaseRecord* slowest = trials_.ranking().rbegin()->second;
-  if (std::ranges::count(others, slowest) == 0) others.push_back(slowest);
+  analysis::Records others = finalists;
+  std::erase(others, slowest);
+  others.insert(others.begin(), slowest);
   std::erase(others, &tried);
   std::vector<scenario::Case> cases;
   for (const CaseRecord* other : others) cases.push_back(step_for(*other, Stage::final).configured);
@@ -87,6 +88,11 @@ std::vector<scenario::Case> VariantSearch::witnesses(const analysis::Records& fi
 std::vector<Job> VariantSearch::bursts_left() const {
   std::set<std::pair<std::string_view, int>> made;
   for (const CaseRecord& record : records_) made.emplace(record.id, record.repeat);
+  // A finalist that passed without them has shown that none is right on them, or that there are
+  // none.
+  const bool may_take_signs = std::ranges::none_of(records_, [](const CaseRecord& one) {
+    return one.repeat == 1 && one.status == Status::ok && !one.signed_draw;
+  });
   const analysis::Records chosen = finalists();
   std::vector<Job> jobs;
   for (int repeat = 1; repeat <= analysis::final_repeats; ++repeat) {
@@ -96,7 +102,7 @@ std::vector<Job> VariantSearch::bursts_left() const {
       if (made.contains({trial.id, repeat})) continue;
       SearchStep step = step_for(trial, Stage::final);
       step.candidate.template_arguments = template_arguments_;
-      if (repeat == 1) step.witnesses = witnesses(chosen, trial);
+      if (repeat == 1 && may_take_signs) step.witnesses = witnesses(chosen, trial);
       jobs.push_back(candidates_.job(std::move(step), repeat));
     }
   }
