@@ -14,7 +14,7 @@ using namespace testing;
 
 namespace {
 
-const gpuhost_variant& first_variant(const std::string& file) {
+gpuhost_variant first_variant(const std::string& file) {
   const std::filesystem::path path = build_dir() / "plugins" / gpuhost::plugins::kernel_loader_file;
   void* const loader = dlopen(path.c_str(), RTLD_NOW);
   REQUIRE(loader != nullptr);
@@ -57,7 +57,7 @@ std::uint64_t compile_for(std::uint32_t compute_capability, const gpuhost_varian
 
 TEST_CASE("a tunable says whether it is a template argument") {
   const TempDir folder;
-  const gpuhost_variant& variant = first_variant(
+  const gpuhost_variant variant = first_variant(
       write_scale(folder,
                   "kernel = 'scale<SAME, OTHER>'\nblock = 1\ngrid = 1\n"
                   "tune = { SAME = 1, OTHER = 1, UNPASSED = 1 }",
@@ -93,7 +93,7 @@ TEST_CASE("a card that NVRTC does not know is given PTX" * NEEDS("NVRTC", has_nv
 TEST_CASE("the digest of a variant's code covers each stage" * NEEDS("NVRTC", has_nvrtc())) {
   const TempDir folder;
   folder.write("last.cu", "__global__ void last(float* y) { *y += LAST; }");
-  const gpuhost_variant& variant = first_variant(
+  const gpuhost_variant variant = first_variant(
       write_scale(folder, R"(block = 1
         tune = { FIRST = [1, 2], LAST = [1, 2], GRID = [1, 2], UNUSED = [1, 2] }
         stages = [{ kernel = 'first', grid = 1 },
