@@ -1,6 +1,5 @@
 """`gpuhost check` on Triton's autotune lists."""
 
-
 import pytest
 from support import gpuhost, needs, write
 from triton_support import KERNELS, ONE_LIST, QUICK, plugin

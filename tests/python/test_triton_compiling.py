@@ -1,6 +1,5 @@
 """Compiling a declared space's Triton kernels ahead."""
 
-
 import pytest
 from support import needs
 from triton_support import Tuning, events, plugin

@@ -1,6 +1,5 @@
 """Searches of Triton's autotune lists."""
 
-
 import pytest
 from support import needs
 from triton_support import ONE_LIST, Tuning, events, plugin
