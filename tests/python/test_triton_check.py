@@ -20,6 +20,12 @@ def test_check_fails_only_if_triton_could_pick_a_wrong_entry():
     assert "3 trials of autotune entries" in done.stdout
 
 
+def test_check_fails_if_an_entry_makes_tritons_autotuner_raise():
+    done = gpuhost("check", plugin(ONE_LIST.format(entries="128, 24")))
+    assert done.returncode == 1, done.stdout
+    assert "Triton's own autotuner fails at the defaults" in done.stdout
+
+
 def test_a_triton_that_cannot_be_driven_is_named():
     other_insides = """
     def run(self, *args, **kwargs):

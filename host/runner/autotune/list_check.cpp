@@ -9,8 +9,8 @@
 namespace gpuhost::runner {
 namespace {
 
-// Triton passes over an entry that does not compile, or does not fit the card.
-bool is_passed_over(const Outcome& outcome) {
+// It does not compile, or does not fit the card.
+bool is_unusable(const Outcome& outcome) {
   return outcome.status == Status::error && outcome.cause;
 }
 
@@ -25,13 +25,22 @@ protocol::Request with_signs(protocol::Request request) {
 
 void ListCheck::tell(const ListEntry& entry, const Outcome& outcome, const std::string& when) {
   const std::string name = fmt::format("{} with {}", entry.kernel, show_values(entry.values));
-  if (is_passed_over(outcome)) {
+  if (is_unusable(outcome)) {
     if (!told_.insert("unusable " + name).second) return;
     result_.warnings.push_back(
         fmt::format("Triton cannot use {}, at {}: {}", name, when, outcome.message));
   } else if (told_.insert(name).second) {
     result_.problems.push_back(fmt::format("Triton could pick {}, which is {} at {}: {}", name,
                                            name_of(outcome.status), when, outcome.message));
+  }
+}
+
+// Triton passes over a failed static_assert, but raises most other errors of its compiler.
+void ListCheck::try_tritons_own(const protocol::Request& request, const std::string& point) {
+  const Outcome own = workers_.run(request, device_).outcome;
+  if (is_unusable(own) && told_.insert(own.message).second) {
+    result_.problems.push_back(
+        fmt::format("Triton's own autotuner fails at {}: {}", point, own.message));
   }
 }
 
@@ -60,6 +69,10 @@ void ListCheck::try_list(const protocol::Request& request, const protocol::Autot
   if (right.empty()) return;
   if (failed(survey.verdict.outcome)) survey.pins = {right[0]};
   for (const auto& [entry, outcome] : failures) tell(entry, outcome, point);
+  const auto did_not_compile = [](const auto& failure) {
+    return is_unusable(failure.second) && failure.second.cause == OpenEnum(Cause::compiler);
+  };
+  if (std::ranges::any_of(failures, did_not_compile)) try_tritons_own(request, point);
   if (!some_take_signs) return;
   for (const auto& [entry, outcome] : failures_when_signed)
     tell(entry, outcome, point + " when values are signed");

@@ -24,6 +24,7 @@ class ListCheck {
  private:
   void try_list(const protocol::Request& request, const protocol::AutotuneList& list,
                 const std::string& point, Survey& survey);
+  void try_tritons_own(const protocol::Request& request, const std::string& point);
   void tell(const ListEntry& entry, const Outcome& outcome, const std::string& when);
 
   WorkerPool& workers_;
