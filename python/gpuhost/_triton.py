@@ -115,13 +115,15 @@ class Call:
         """Those that pruning leaves. Some that differ only in their hooks are numbered."""
         self.tuner.nargs = dict(zip(self.tuner.arg_names, self._args, strict=False))
         entries: list[Entry] = []
+        by_values: dict[frozenset[tuple[str, Value]], list[Any]] = {}
         for config in self.tuner.prune_configs(self._kwargs):
             values = values_of(config)
-            twins = [one.config for one in entries if values_of(one.config) == values]
+            twins = by_values.setdefault(frozenset(values.items()), [])
             if all(twin.pre_hook is not config.pre_hook for twin in twins):
                 entries.append(
                     Entry(values | {"hook": len(twins) + 1} if twins else values, config)
                 )
+                twins.append(config)
         return entries
 
     def used(self) -> Values:
