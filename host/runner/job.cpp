@@ -50,8 +50,7 @@ protocol::Reply run_candidate(const protocol::Request& request, const Candidate&
   return candidate.autotuner ? try_entry(workers, request, device) : workers.run(request, device);
 }
 
-// A variant may be meant for positive values alone. So a failure counts only if the plugin has
-// allowed such values, or if another configuration is right on them. Otherwise it is skipped.
+// A failure that does not count is skipped.
 protocol::Reply try_with_signs(const SearchStep& step, const scenario::Plan& plan,
                                protocol::Request shared, const DeviceRecord& device,
                                WorkerPool& workers) {
@@ -64,9 +63,10 @@ protocol::Reply try_with_signs(const SearchStep& step, const scenario::Plan& pla
   };
   protocol::Reply reply = attempt(step.configured, true);
   if (!failed(reply.outcome)) return reply;
-  reply.outcome.message.insert(0, "when values are signed: ");
-  if (failed(attempt(step.configured, false).outcome)) return reply;
-  for (const scenario::Case& witness : step.witnesses.value()) {
+  reply.outcome.message.insert(0, when_signed);
+  if (step.signed_test->counts || failed(attempt(step.configured, false).outcome)) return reply;
+  for (const scenario::Case& witness : step.signed_test->witnesses) {
+    if (witness.id == step.configured.id) continue;
     const Status status = attempt(witness, true).outcome.status;
     if (status == Status::ok) return reply;
     if (status == Status::timeout) break;  // as the others would, each at length
@@ -142,7 +142,7 @@ JobResult run_job(const Job& job, const scenario::Plan& plan, const Targets& tar
   if (const std::optional<std::string> reason = why_skipped(variant, device, targets))
     settled = protocol::failed_reply(Status::skipped, *reason);
   bool takes_signs = false;
-  if (!settled && job.step && job.step->witnesses) {
+  if (!settled && job.step && job.step->signed_test) {
     protocol::Reply with_signs = try_with_signs(*job.step, plan, request, device, workers);
     takes_signs = with_signs.outcome.status == Status::ok;
     if (failed(with_signs.outcome)) settled = std::move(with_signs);

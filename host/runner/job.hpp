@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "runner/process/worker_pool.hpp"
@@ -13,6 +14,15 @@
 
 namespace gpuhost::runner {
 
+// A variant may be meant for positive values alone. So a failure on signed inputs counts only if
+// the plugin has allowed such values, or if another configuration is right on them.
+struct SignedTest {
+  bool counts = false;                    // an earlier finalist has settled that
+  std::vector<scenario::Case> witnesses;  // otherwise, the configurations to ask
+};
+
+constexpr std::string_view when_signed = "when values are signed: ";
+
 // A configuration that a search has chosen, and how to measure it.
 struct SearchStep {
   scenario::Case configured;
@@ -20,10 +30,9 @@ struct SearchStep {
   double timeout_ns = 0;
   double pace_ns = 0;         // the best time so far, if there is one
   double ends_ns = INFINITY;  // it is dropped, with no record, if it has not ended by then
-  std::optional<protocol::Reply> settled;  // if its outcome is known with no launch
-  // If set, it is first tried on signed inputs. These show whether the variant takes such values.
-  std::optional<std::vector<scenario::Case>> witnesses;
-  bool needs_power_cap = false;  // for a sustained load
+  std::optional<protocol::Reply> settled;         // if its outcome is known with no launch
+  std::shared_ptr<const SignedTest> signed_test;  // which comes first, if it has one
+  bool needs_power_cap = false;                   // for a sustained load
 };
 
 struct Job {

@@ -67,20 +67,20 @@ def test_a_tuple_can_be_set_and_a_number_among_other_values_is_exported_as_one()
     assert gpuhost("run", file, *QUICK, "--tuned", "best.json").returncode == 0
 
 
-def test_a_finalist_must_be_right_on_signed_inputs_if_another_is():
+def test_a_finalist_must_be_right_on_signed_inputs_if_any_other_is():
     variant = """
     import time
     plugin.inputs(lambda n: np.random.rand(n, 8).astype(np.float32))
-    @plugin.cpu(tune={"pause": [0.0, 0.0001, 0.0002, 0.0003, 0.003]})
+    @plugin.cpu(tune={"pause": [0.0, 0.0001, 0.0002, 0.0003, 0.003, 0.02]})
     def v(x, pause):
         time.sleep(pause)
-        return (x if pause > 0.001 else np.abs(x)).sum(1)
+        return (x if pause == 0.003 else np.abs(x)).sum(1)
     """
     file = write("sums.py", ROW_SUMS, variant)
     cases, (best,) = tune(file, *QUICK)
     assert best["tuning"] == {"pause": 0.003}
     assert [case["tuning"] for case in cases if case.get("signed_draw")] == [best["tuning"]]
-    assert sum(case["message"].startswith("when values are signed") for case in cases) == 4
+    assert sum(case["message"].startswith("when values are signed") for case in cases) == 5
     cases, _ = tune(file, *QUICK, "--set", "pause=0,0.0001")
     assert {case["status"] for case in cases} == {"ok"}
 

@@ -1,6 +1,7 @@
 #include "runner/search/variant_search.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 #include <span>
 
@@ -72,27 +73,27 @@ SearchStep VariantSearch::step_for(const CaseRecord& trial, Stage stage) const {
   return candidates_.step(candidates_.space.find(trial.tuning).value(), stage);
 }
 
-// The quickest may all be so by one short cut, which the slowest is the least likely to take.
-std::vector<scenario::Case> VariantSearch::witnesses(const analysis::Records& finalists,
-                                                     const CaseRecord& tried) const {
-  const CaseRecord* slowest = trials_.ranking().rbegin()->second;
-  analysis::Records others = finalists;
-  std::erase(others, slowest);
-  others.insert(others.begin(), slowest);
-  std::erase(others, &tried);
-  std::vector<scenario::Case> cases;
-  for (const CaseRecord* other : others) cases.push_back(step_for(*other, Stage::final).configured);
-  return cases;
+// Null once a finalist has passed without one, which shows that no configuration is right on signed
+// inputs, or that there are none.
+std::shared_ptr<const SignedTest> VariantSearch::signed_test() const {
+  SignedTest test;
+  for (const CaseRecord& one : records_) {
+    if (one.repeat != 1) continue;
+    if (one.status == Status::ok && !one.signed_draw) return nullptr;
+    test.counts = test.counts || one.signed_draw || one.message.starts_with(when_signed);
+  }
+  if (!test.counts) {
+    // The quickest may all be so by one short cut, which the slowest is the least likely to take.
+    for (const auto& [time, trial] : trials_.ranking() | std::views::reverse)
+      test.witnesses.push_back(step_for(*trial, Stage::final).configured);
+  }
+  return std::make_shared<const SignedTest>(std::move(test));
 }
 
 std::vector<Job> VariantSearch::bursts_left() const {
   std::set<std::pair<std::string_view, int>> made;
   for (const CaseRecord& record : records_) made.emplace(record.id, record.repeat);
-  // A finalist that passed without them has shown that none is right on them, or that there are
-  // none.
-  const bool may_take_signs = std::ranges::none_of(records_, [](const CaseRecord& one) {
-    return one.repeat == 1 && one.status == Status::ok && !one.signed_draw;
-  });
+  const std::shared_ptr<const SignedTest> test = signed_test();
   const analysis::Records chosen = finalists();
   std::vector<Job> jobs;
   for (int repeat = 1; repeat <= analysis::final_repeats; ++repeat) {
@@ -102,7 +103,7 @@ std::vector<Job> VariantSearch::bursts_left() const {
       if (made.contains({trial.id, repeat})) continue;
       SearchStep step = step_for(trial, Stage::final);
       step.candidate.template_arguments = template_arguments_;
-      if (repeat == 1 && may_take_signs) step.witnesses = witnesses(chosen, trial);
+      if (repeat == 1) step.signed_test = test;
       jobs.push_back(candidates_.job(std::move(step), repeat));
     }
   }

@@ -35,8 +35,7 @@ class VariantSearch {
   analysis::SearchSummary summary() const;
   analysis::Records finalists() const;
   SearchStep step_for(const CaseRecord& trial, Stage stage) const;
-  std::vector<scenario::Case> witnesses(const analysis::Records& finalists,
-                                        const CaseRecord& tried) const;
+  std::shared_ptr<const SignedTest> signed_test() const;
   std::vector<Job> bursts_left() const;
   std::vector<Job> loads_left() const;
 
