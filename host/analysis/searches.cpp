@@ -5,10 +5,12 @@
 #include <map>
 #include <ranges>
 #include <set>
+#include <utility>
 
 #include "analysis/compare/comparison.hpp"
 #include "analysis/group_by.hpp"
 #include "analysis/identity.hpp"
+#include "core/case_id.hpp"
 #include "core/statistics.hpp"
 
 namespace gpuhost::analysis {
@@ -75,6 +77,16 @@ bool lacks_shards(const Results& results, const SearchSummary& search) {
     if (run.plan == own.plan && run.shard.count == own.shard.count) present.insert(run.shard.index);
   }
   return std::ssize(present) < own.shard.count || results.merged_with_gaps || !results.complete;
+}
+
+// Whether it is the case of one of those lists, which a tuning runs last with all their winners.
+bool closes(const Results& results, const CaseRecord& record,
+            const std::vector<SearchSummary>& searches) {
+  if (record.candidate || !results.runs.at(record.run).search) return false;
+  const std::string of_its_lists = record.id + list_name("", 0);
+  return std::ranges::any_of(searches, [&](const SearchSummary& search) {
+    return search.winner() != nullptr && search.id.starts_with(of_its_lists);
+  });
 }
 
 std::vector<CaseRecord> cases_for(const SearchSummary& search, bool ended) {
@@ -238,29 +250,36 @@ std::vector<BestRecord> winners_of(const Results& results) {
 }
 
 void fold_searches(Results& results) {
+  const std::vector<SearchSummary> searches = summarize_searches(results);
+  if (searches.empty()) return;
   std::map<const CaseRecord*, std::vector<CaseRecord>> stand_ins;
-  for (const SearchSummary& search : summarize_searches(results))
+  for (const SearchSummary& search : searches)
     stand_ins[&search.first()] = cases_for(search, results.complete);
-  if (stand_ins.empty()) return;
   // A case with autotune lists is run again if their searches were resumed, with the new winners.
   std::map<std::string, const CaseRecord*> latest;
-  const auto key_of = [&](const CaseRecord& one) {
-    return one.id + '\n' + device_identity(results, one);
-  };
-  const auto closes = [&](const CaseRecord& one) {
-    return !one.candidate && !one.autotuned.empty() && results.runs.at(one.run).search;
-  };
+  std::set<const CaseRecord*> outdated;
   for (const CaseRecord& record : results.cases) {
-    if (closes(record)) latest[key_of(record)] = &record;
+    if (!closes(results, record, searches)) continue;
+    const std::string key = record.id + '\n' + device_identity(results, record);
+    outdated.insert(std::exchange(latest[key], &record));
   }
   std::vector<CaseRecord> cases;
   for (CaseRecord& record : results.cases) {
-    if (closes(record) && latest[key_of(record)] != &record) continue;
+    if (outdated.contains(&record)) continue;
     if (const auto found = stand_ins.find(&record); found != stand_ins.end())
       std::ranges::move(found->second, std::back_inserter(cases));
     (record.candidate ? results.candidates : cases).push_back(std::move(record));
   }
   results.cases = std::move(cases);
+}
+
+std::optional<std::string> why_winners_fail(const Results& folded) {
+  const std::vector<SearchSummary> searches = summarize_searches(folded);
+  for (const CaseRecord& record : folded.cases) {
+    if (failed(record) && closes(folded, record, searches))
+      return record.id + " fails with all its winners together, so nothing is exported";
+  }
+  return std::nullopt;
 }
 
 }  // namespace gpuhost::analysis

@@ -67,5 +67,7 @@ std::vector<BestRecord> winners_of(const Results& results);
 // Results::candidates, and one case takes their place. A case that has autotune lists is
 // there already, with their winners.
 void fold_searches(Results& results);
+// Names a case that failed with the winners of its lists, though each passed in its own search.
+std::optional<std::string> why_winners_fail(const Results& folded);
 
 }  // namespace gpuhost::analysis

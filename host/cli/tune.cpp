@@ -128,8 +128,8 @@ Exit tune(const Arguments& arguments) {
   runner::run(plan, targets, options, source, workers, report);
 
   const Results& results = report.results();
-  if (const std::optional<CaseRecord> spoilt = source.spoilt_by_winners()) {
-    warn(spoilt->id + " fails with all its winners together, so nothing is exported");
+  if (const std::optional<std::string> reason = analysis::why_winners_fail(results)) {
+    warn(*reason);
     return Exit::unexpected;
   }
   if (export_path && !source.winners().empty()) {

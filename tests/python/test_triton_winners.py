@@ -91,3 +91,6 @@ def test_nothing_is_exported_if_the_case_fails_with_its_winners():
     done = gpuhost("tune", plugin(variant), *QUICK, "--out", "r.jsonl", "--export", "best.json")
     assert done.returncode == 1 and "fails with all its winners together" in done.stderr
     assert not Path("best.json").exists()
+    for form in ("winners", "header"):
+        done = gpuhost("report", "r.jsonl", "--format", form)
+        assert (done.returncode, done.stdout) == (2, "") and "winners together" in done.stderr

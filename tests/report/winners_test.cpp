@@ -99,3 +99,20 @@ TEST_CASE("a header's values are code where they can be, and none is captured" *
     #define USE(a, s, i, o) static_assert(a == 1 && s == 4 && sizeof(i) == 8 && o[3] == ',');
     WINNERS(USE))");
 }
+
+TEST_CASE("winners are exported only if their case passed when a tuning last ran it") {
+  Results results = won_by(block(16, 1), "dot.py");
+  for (CaseRecord& record : results.cases) record.candidate->autotuner = Autotuner{"product"};
+  results.runs[0].search.emplace();
+  fail(add_case(results, "tiled", 1e3), Status::crashed, "illegal address", false);
+  CHECK_THROWS_WITH_AS(report::winners_json(folded(results)),
+                       doctest::Contains("fails with all its winners together"), InputError);
+
+  SUBCASE("it passed once the tuning was resumed") { add_case(results, "tiled", 1e3).repeat = 1; }
+  SUBCASE("the failure was a plain run's, with Triton's own choice") {
+    results.runs.push_back(results.runs[0]);
+    results.runs[1].search.reset();
+    results.cases.back().run = 1;
+  }
+  CHECK(contains(report::winners_json(folded(results)), "product"));
+}

@@ -30,6 +30,7 @@ Value as_declared(const Value& value) {
 }
 
 std::vector<BestRecord> required_winners(const Results& results) {
+  if (const auto reason = analysis::why_winners_fail(results)) throw InputError(*reason);
   std::vector<BestRecord> winners = analysis::winners_of(results);
   if (winners.empty()) throw InputError("these results have no winner to export");
   for (BestRecord& best : winners) {

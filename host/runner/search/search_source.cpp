@@ -129,7 +129,7 @@ void SearchSource::tell(const CaseRecord& record) {
   for (VariantSearch& search : searches_) {
     if (!search.candidates().has(record)) continue;
     const auto closing = closings_.find(&search.candidates().subject);
-    if (closing != closings_.end()) closing->second = {.repeat = closing->second.repeat};
+    if (closing != closings_.end()) closing->second.is_due = true;
     return search.tell(record);
   }
   std::erase_if(baselines_, [&](const Job& job) {
@@ -138,15 +138,8 @@ void SearchSource::tell(const CaseRecord& record) {
   });
   for (auto& [subject, closing] : closings_) {
     if (subject->planned.id == record.id && subject->device == record.device)
-      closing = {false, record.repeat + 1, failed(record) ? std::optional(record) : std::nullopt};
+      closing = {false, record.repeat + 1};
   }
-}
-
-std::optional<CaseRecord> SearchSource::spoilt_by_winners() const {
-  for (const auto& [subject, closing] : closings_) {
-    if (closing.failure) return closing.failure;
-  }
-  return std::nullopt;
 }
 
 std::vector<BestRecord> SearchSource::winners() const {

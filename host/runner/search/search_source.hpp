@@ -30,8 +30,6 @@ class SearchSource : public CaseSource {
   std::vector<BestRecord> winners() const override;
 
   SearchProgress progress() const;
-  // A case that failed with the winners of all its lists, though each passed in its own search.
-  std::optional<CaseRecord> spoilt_by_winners() const;
 
  private:
   void add_searches(const Subject& subject, const Targets& targets, const RunRecord& run);
@@ -53,7 +51,6 @@ class SearchSource : public CaseSource {
   struct Closing {
     bool is_due = true;
     int repeat = 0;
-    std::optional<CaseRecord> failure;
   };
   std::map<const Subject*, Closing> closings_;
   scenario::Case closing_;
