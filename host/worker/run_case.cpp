@@ -1,7 +1,6 @@
 #include "worker/run_case.hpp"
 
 #include <fmt/core.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <iterator>
@@ -45,8 +44,6 @@ StageResults run_stages(Session& session, Launcher& launcher, std::optional<Proc
   const CasePlan& plan = plugin.plan;
   StageResults results;
   if (plan.launches == CasePlan::Launches::none) {
-    constexpr int politeness = 10;  // to the worker that measures meanwhile
-    setpriority(PRIO_PROCESS, 0, politeness);
     reply.code = plugin.compile();
     return results;
   }

@@ -1,6 +1,7 @@
 // Whole searches on the CPU, through the real executable.
 #include <doctest/doctest.h>
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -103,6 +104,18 @@ TEST_CASE("no candidate ends a search, and no wrong one wins") {
                            "1 did not apply", "1 did not compile", "1 hung the compiler",
                            "1 crashed the compiler", "1 had the same code"})
     CHECK_MESSAGE(contains(ran.out, part), ran.out);
+}
+
+TEST_CASE("compiling ahead gives way to the trials, which keep the caller's priority") {
+  const TempDir folder;
+  const Ran ran = tune_cases(
+      {scenario_with(folder, "variants = 'hazards'\n"), "--set", "fault=not_compiled,skips"});
+  const auto niceness = [&](const std::string& fault) {
+    const std::string message = ran["tuned/hazards/cache=warm/fault=" + fault].text("/message");
+    return std::stoi(message.substr(message.rfind(' ')));
+  };
+  CHECK(niceness("not_compiled") >= 10);
+  CHECK(niceness("skips") == getpriority(PRIO_PROCESS, 0));
 }
 
 TEST_CASE("a search with no winner exits with 1") {
