@@ -56,9 +56,11 @@ protocol::Reply try_with_signs(const SearchStep& step, const scenario::Plan& pla
                                WorkerPool& workers) {
   shared.task = protocol::Task::once;
   shared.trial = protocol::InputTrial::signs;
+  double timeout_ns = step.timeout_ns;
   const auto attempt = [&](const scenario::Case& configured, bool advisory) {
     protocol::Request request = request_in_search(plan, configured, step.candidate, shared);
     request.advisory = advisory;
+    request.timeout_ns = timeout_ns;
     return run_candidate(request, step.candidate, device, workers);
   };
   protocol::Reply reply = attempt(step.configured, true);
@@ -69,7 +71,7 @@ protocol::Reply try_with_signs(const SearchStep& step, const scenario::Plan& pla
     if (witness.id == step.configured.id) continue;
     const Status status = attempt(witness, true).outcome.status;
     if (status == Status::ok) return reply;
-    if (status == Status::timeout) break;  // as the others would, each at length
+    if (status == Status::timeout) timeout_ns = step.signed_test->short_timeout_ns;
   }
   return protocol::failed_reply(Status::skipped, "");
 }

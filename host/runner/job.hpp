@@ -19,6 +19,7 @@ namespace gpuhost::runner {
 struct SignedTest {
   bool counts = false;                    // an earlier finalist has settled that
   std::vector<scenario::Case> witnesses;  // otherwise, the configurations to ask
+  double short_timeout_ns = 0;            // for those that follow one that hung
 };
 
 constexpr std::string_view when_signed = "when values are signed: ";

@@ -85,6 +85,20 @@ def test_a_finalist_must_be_right_on_signed_inputs_if_any_other_is():
     assert {case["status"] for case in cases} == {"ok"}
 
 
+def test_one_that_hangs_on_signed_inputs_does_not_hide_one_that_is_right():
+    variant = """
+    import time
+    plugin.inputs(lambda n: np.random.rand(n, 8).astype(np.float32))
+    @plugin.cpu(tune={"pause": [0.0, 0.003, 0.02]})
+    def v(x, pause):
+        time.sleep(60 if pause == 0.02 and x.min() < 0 else pause)
+        return (x if pause == 0.003 else np.abs(x)).sum(1)
+    """
+    cases, (best,) = tune(write("sums.py", ROW_SUMS, variant), *QUICK, "--set", "timeout=8s")
+    assert best["tuning"] == {"pause": 0.003}
+    assert {case["status"] for case in cases} == {"ok", "wrong", "timeout"}
+
+
 def test_a_variant_with_no_values_and_no_lists_has_nothing_to_tune():
     done = gpuhost("tune", write("sums.py", ROW_SUMS, PLAIN))
     assert (done.returncode, "nothing to tune" in done.stderr) == (2, True), done.stderr

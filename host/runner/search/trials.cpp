@@ -150,13 +150,16 @@ std::optional<Job> Trials::next(CompilerPool& compilers, WorkerPool& workers, do
   }
   if (made_ > 0) step->ends_ns = ends_ns_ + grace_ns;
   if (!ranking_.empty()) step->pace_ns = ranking_.begin()->first;
-  if (longest_ns_ > 0) {
-    // One that takes so much longer than all before it cannot win, and has probably hung.
-    constexpr double least_timeout_ns = 2e9, leeway = 5;
-    step->timeout_ns = std::min(step->timeout_ns, std::max(least_timeout_ns, leeway * longest_ns_));
-  }
+  step->timeout_ns = timeout_ns();
   began_ns_ = device::now_ns();
   return candidates_.job(*std::move(step), 0);
+}
+
+// One that takes so much longer than all before it cannot win, and has probably hung.
+double Trials::timeout_ns() const {
+  constexpr double least_ns = 2e9, leeway = 5;
+  const double most_ns = candidates_.bench().timeout_ns;
+  return longest_ns_ > 0 ? std::min(most_ns, std::max(least_ns, leeway * longest_ns_)) : most_ns;
 }
 
 bool Trials::end() {

@@ -33,6 +33,7 @@ class Trials {
   // Those that have passed so far, by time.
   const Ranking& ranking() const { return ranking_; }
   SearchEnd ending() const;
+  double timeout_ns() const;
 
  private:
   Compiling compiling() const;

@@ -76,7 +76,7 @@ SearchStep VariantSearch::step_for(const CaseRecord& trial, Stage stage) const {
 // Null once a finalist has passed without one, which shows that no configuration is right on signed
 // inputs, or that there are none.
 std::shared_ptr<const SignedTest> VariantSearch::signed_test() const {
-  SignedTest test;
+  SignedTest test{.short_timeout_ns = trials_.timeout_ns()};
   for (const CaseRecord& one : records_) {
     if (one.repeat != 1) continue;
     if (one.status == Status::ok && !one.signed_draw) return nullptr;
