@@ -1,56 +1,79 @@
-// gpuhost grade: solutions to a KernelBench problem, as the variants of one bench.
-#include <fcntl.h>
-
+// gpuhost grade: solutions to KernelBench problems, as the variants of a bench for each problem.
 #include <filesystem>
 
 #include "analysis/findings/findings.hpp"
 #include "cli/command.hpp"
 #include "cli/display.hpp"
+#include "cli/grading_report.hpp"
 #include "cli/output.hpp"
 #include "cli/run_plan.hpp"
 #include "core/input_error.hpp"
-#include "core/open_file.hpp"
-#include "runner/catalog.hpp"
 
 namespace gpuhost::cli {
 namespace {
 
-FileRecord python_file(const std::string& path) {
-  if (!plugins::is_python_file(path))
-    throw InputError(path + ": grade takes files that end in .py");
-  OpenFile(path, O_RDONLY | O_NONBLOCK).read_at(0, 1);  // so that a bad name is refused at once
-  return {.path = std::filesystem::absolute(path)};
+Precision precision_of(const Arguments& arguments) {
+  const std::optional<std::string> given = arguments.value("precision");
+  if (!given) return Precision::as_written;
+  const std::optional<Precision> precision = named<Precision>(*given);
+  if (precision && precision != Precision::as_written) return *precision;
+  throw InputError("--precision " + *given + ": give fp32, fp16 or bf16");
+}
+
+// With the model for its only variant, and so a case for each method that --set asks for.
+scenario::Plan plan_of_a_model(const Arguments& arguments, const std::string& name) {
+  const plugins::PluginInfo plugin{.name = name, .variants = {{.name = model_variant}}};
+  scenario::Plan plan = scenario::make_plan(
+      {.files = {name + ".py"},
+       .settings = arguments.values("set"),
+       .finding_codes = analysis::finding_codes()},
+      [&](const auto& /*name*/, const auto& /*folders*/) -> const auto& { return plugin; });
+  plan.benches[0].record.baseline = model_variant;
+  return plan;
 }
 
 Exit grade(const Arguments& arguments) {
-  const std::optional<std::string> device = arguments.value("device");
-  if (device) runner::validate_device_choice(*device);
+  const std::optional<std::string> path = arguments.value("batch"),
+                                   device = arguments.value("device");
+  const std::vector<std::string>& operands = arguments.operands;
+  if (path ? !operands.empty() : operands.size() < 2)
+    throw InputError(
+        "give a problem and its solutions, or else --batch FILE (see gpuhost grade --help)");
   runner::RunOptions options = run_options(arguments);
-  const Display display = display_of(arguments);
-  const std::string problem = python_file(arguments.operands[0]).path;
-  std::vector<FileRecord>& solutions = options.solutions;
-  runner::PoolOptions pool{.echo = arguments.has("verbose")};
-  for (std::size_t i = 1; i < arguments.operands.size(); ++i)
-    pool.solutions.push_back(solutions.emplace_back(python_file(arguments.operands[i])).path);
+  RunRecord& run = options.record;
+  run.precision = precision_of(arguments);
+  GradingReport report(display_of(arguments), path.has_value(), options.file.path == "-");
 
-  runner::WorkerPool workers(pool);
-  workers.begin_inventory(device != "cpu");
-  // Its variants are the problem's own model, and then the solutions.
-  plugins::PluginInfo plugin = runner::Catalog({}, warn, workers).find(problem);
-  const runner::Targets targets = runner::choose_targets(workers.inventory(), device);
-  for (plugins::VariantInfo& variant : plugin.variants)
-    variant.device = targets.gpus.empty() ? DeviceKind::cpu : DeviceKind::cuda;
-  for (std::size_t i = 0; i < solutions.size(); ++i)
-    solutions[i].name = plugin.variants.at(i + 1).name;
+  std::unique_ptr<runner::Batch> batch;
+  if (path) {
+    batch = runner::open_batch(*path, run.shard);
+  } else {
+    auto submissions =
+        runner::read_submissions(operands[0], {operands.begin() + 1, operands.end()});
+    run.plugins = {submissions[0].problem.record};
+    for (const runner::Submission& one : submissions) run.plugins.push_back(one.solution.record);
+    batch = runner::batch_of(std::move(submissions), run.shard);
+  }
+  scenario::Plan plan = plan_of_a_model(arguments, path ? "batch" : run.plugins[0].name);
+  FileRecord& title = plan.scenarios[0];
+  title.path = path ? *path : operands[0];
+  title.name = title.path == "-" ? "stdin" : std::filesystem::path(title.path).stem().string();
 
-  scenario::Plan plan =
-      scenario::make_plan({.files = {problem},
-                           .settings = arguments.values("set"),
-                           .finding_codes = analysis::finding_codes()},
-                          [&](const auto& /*name*/, const auto& /*folders*/) { return plugin; });
-  plan.benches[0].record.baseline = plugin.variants[0].name;
-  options.record.plan = runner::plan_hash(plan);
-  return run_plan(plan, targets, options, display, workers);
+  runner::ForkServer server(arguments.has("verbose"));
+  const runner::Targets targets = [&] {
+    runner::WorkerPool probe;
+    probe.begin_inventory(device != "cpu");
+    return runner::choose_targets(probe.inventory(), device);
+  }();
+  for (const std::string& warning : targets.warnings) warn(warning);
+  server.wait_until_ready();
+  runner::grade(*batch, plan, targets, options, server, report);
+  return report.exit();
+}
+
+Option run_option(const std::string& name) {
+  const std::vector<Option> options = run_command().options;
+  return *std::ranges::find(options, name, &Option::long_name);
 }
 
 }  // namespace
@@ -58,33 +81,41 @@ Exit grade(const Arguments& arguments) {
 Command grade_command() {
   using enum Completion::Kind;
   return {.name = "grade",
-          .operands = "PROBLEM.py SOLUTION.py...",
-          .min_operands = 2,
+          .operands = "[PROBLEM.py SOLUTION.py...]",
           .max_operands = SIZE_MAX,
           .completion = {files, {".py"}},
-          .summary = "Check and time solutions to a KernelBench problem.",
+          .summary = "Check and time solutions to KernelBench problems.",
           .details =
               "Each ModelNew gets a verdict, a time, and its speed-up over the problem's Model. "
               "This is no sandbox: the files run with all your rights.",
-          .options = {{"out,o",
+          .options = {{"batch",
                        "FILE",
-                       "the results file, or - for standard output (default: a new file under "
-                       "gpuhost-results/)",
+                       "grade the lines {\"problem\": PATH, \"solution\": PATH} of a file, or of "
+                       "standard input for -",
                        {files}},
-                      {"force", "", "overwrite the results file"},
+                      {"precision",
+                       "TYPE",
+                       "cast the models and their inputs to fp32, fp16 or bf16",
+                       {words, {"fp32", "fp16", "bf16"}}},
+                      run_option("out"),
+                      run_option("force"),
+                      run_option("resume"),
                       {"set", "KEY=VALUE", "replace a [measure] setting", {}, true},
                       {"device",
                        "DEVICE",
-                       "cpu, or a GPU by number or UUID (default 0, and with no GPU the CPU)",
-                       {words, {"cpu", "0"}}},
+                       "cpu, all, or GPUs by number or UUID, separated by commas (default 0, and "
+                       "with no GPU the CPU)",
+                       {words, {"cpu", "all", "0"}}},
                       {"seed", "N", "for the inputs and the weights (default 1)"},
-                      {"repeat", "N", "measure everything N times, each in fresh processes"},
+                      run_option("repeat"),
+                      run_option("shard"),
                       lessons_option(),
                       kernels_option(),
                       mute_option(),
                       {"verbose", "", "show all that the files print"}},
           .examples = {"gpuhost grade 19_ReLU.py mine.py",
-                       "gpuhost grade problem.py attempts/*.py --out grades.jsonl"},
+                       "gpuhost grade problem.py attempts/*.py --precision bf16",
+                       "gpuhost grade --batch attempts.jsonl --out grades.jsonl --resume"},
           .run = grade};
 }
 

@@ -1,13 +1,32 @@
 #include "cli/command.hpp"
 #include "cli/display.hpp"
+#include "cli/live_report.hpp"
 #include "cli/output.hpp"
 #include "cli/run_plan.hpp"
 #include "cli/tuned.hpp"
 #include "core/strings.hpp"
+#include "runner/grid_source.hpp"
 #include "runner/shard.hpp"
 
 namespace gpuhost::cli {
 namespace {
+
+Exit exit_for(const std::vector<CaseRecord>& cases) {
+  if (!std::ranges::all_of(cases, &CaseRecord::as_expected)) return Exit::unexpected;
+  const auto skipped = std::ranges::count(cases, Status::skipped, &CaseRecord::status);
+  return skipped != 0 && skipped == std::ssize(cases) ? Exit::nothing_ran : Exit::ok;
+}
+
+// Prints each table as it is finished.
+Exit run_plan(const scenario::Plan& plan, const runner::Targets& targets,
+              const runner::RunOptions& options, const Display& display,
+              runner::WorkerPool& workers) {
+  for (const std::string& warning : targets.warnings) warn(warning);
+  runner::GridSource grid(plan, targets, options.record.repeats);
+  LiveReport report(plan, display, options.file.path == "-");
+  runner::run(plan, targets, options, grid, workers, report);
+  return exit_for(report.results().cases);
+}
 
 Exit run_scenarios(const Arguments& arguments) {
   runner::RunOptions options = run_options(arguments);

@@ -8,14 +8,12 @@
 
 #include "analysis/findings/findings.hpp"
 #include "cli/compile.hpp"
-#include "cli/live_report.hpp"
 #include "cli/output.hpp"
 #include "cli/protected_files.hpp"
 #include "core/input_error.hpp"
 #include "core/strings.hpp"
 #include "plugins/install_paths.hpp"
 #include "runner/catalog.hpp"
-#include "runner/grid_source.hpp"
 #include "runner/process/programs.hpp"
 #include "runner/shard.hpp"
 
@@ -60,12 +58,6 @@ std::string locate_scenario(const std::string& name) {
   std::ranges::sort(shipped);
   throw InputError(fmt::format("{}: no such file, and no shipped scenario of that name{}", name,
                                suggestion(name, shipped)));
-}
-
-Exit exit_for(const std::vector<CaseRecord>& cases) {
-  if (!std::ranges::all_of(cases, &CaseRecord::as_expected)) return Exit::unexpected;
-  const auto skipped = std::ranges::count(cases, Status::skipped, &CaseRecord::status);
-  return skipped != 0 && skipped == std::ssize(cases) ? Exit::nothing_ran : Exit::ok;
 }
 
 }  // namespace
@@ -118,16 +110,6 @@ runner::RunOptions run_options(const Arguments& arguments) {
   run.together = arguments.has("together");
   run.command = arguments.command_line;
   return options;
-}
-
-Exit run_plan(const scenario::Plan& plan, const runner::Targets& targets,
-              const runner::RunOptions& options, const Display& display,
-              runner::WorkerPool& workers) {
-  for (const std::string& warning : targets.warnings) warn(warning);
-  runner::GridSource grid(plan, targets, options.record.repeats);
-  LiveReport report(plan, display, options.file.path == "-");
-  runner::run(plan, targets, options, grid, workers, report);
-  return exit_for(report.results().cases);
 }
 
 }  // namespace gpuhost::cli

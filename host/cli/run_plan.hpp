@@ -12,9 +12,4 @@ scenario::Plan read_plan(const Arguments& arguments, runner::WorkerPool& workers
 runner::PoolOptions pool_options(const Arguments& arguments);
 runner::RunOptions run_options(const Arguments& arguments);
 
-// Runs every case, and prints each table as it is finished. Throws InputError and Stopped.
-Exit run_plan(const scenario::Plan& plan, const runner::Targets& targets,
-              const runner::RunOptions& options, const Display& display,
-              runner::WorkerPool& workers);
-
 }  // namespace gpuhost::cli

@@ -39,6 +39,9 @@ enum class Mode { time, sanitize, profile };
 // What a status leaves unsaid: the code did not compile in time, or it asks too much of the device.
 enum class Cause { compiler, resources };
 enum class Stage { trial, final, sustained };
+// How far a graded solution got.
+enum class GradingStage { import, compile, launch, check };
+enum class Precision { as_written, fp32, fp16, bf16 };
 // Why a search made no more trials.
 enum class SearchEnd { exhausted, no_gain, budget, none_found };
 
@@ -70,6 +73,12 @@ constexpr auto enum_names(Cause) {
 }
 constexpr auto enum_names(Stage) {
   return std::to_array<std::string_view>({"trial", "final", "sustained"});
+}
+constexpr auto enum_names(GradingStage) {
+  return std::to_array<std::string_view>({"import", "compile", "launch", "check"});
+}
+constexpr auto enum_names(Precision) {
+  return std::to_array<std::string_view>({"as_written", "fp32", "fp16", "bf16"});
 }
 constexpr auto enum_names(SearchEnd) {
   return std::to_array<std::string_view>({"exhausted", "no_gain", "budget", "none_found"});

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <poll.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
@@ -48,6 +49,11 @@ bool OpenFile::is_regular() const {
 
 bool OpenFile::try_lock() {
   return flock(descriptor_.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
+bool OpenFile::is_ready(std::chrono::milliseconds patience) const {
+  pollfd source{descriptor_.get(), POLLIN, 0};
+  return poll(&source, 1, static_cast<int>(patience.count())) > 0;
 }
 
 bool OpenFile::read_more(std::string& buffer) {

@@ -32,6 +32,8 @@ class OpenFile {
   // False if another holds the lock. True also where the file system has no locks.
   bool try_lock();
 
+  // Whether a read would return at once. It waits so long for that.
+  bool is_ready(std::chrono::milliseconds patience) const;
   // Appends what the next read gives; false at the end of the file.
   bool read_more(std::string& buffer);
   // Of a regular file: its length, and up to `count` bytes from `offset`.

@@ -23,19 +23,27 @@ struct ExitStatus {
   int signal = 0;  // that ended it, if one did
 };
 
+// A process that can be watched and ended, with all that it has started.
+class KeptProcess {
+ public:
+  virtual ~KeptProcess() = default;
+  virtual std::optional<ExitStatus> ended() const = 0;
+  // Does not wait.
+  virtual void kill() const = 0;
+};
+
 // A child. It and all that it starts die with this object, and with the thread that made it.
-class Process {
+class Process final : public KeptProcess {
  public:
   // Throws FileError if the program cannot be run, and std::system_error if nothing can.
   explicit Process(Spawn spawn);
-  ~Process() { reap(); }
+  ~Process() override { reap(); }
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
 
-  std::optional<ExitStatus> ended() const;
+  std::optional<ExitStatus> ended() const override;
   ExitStatus wait() const;
-  // Does not wait.
-  void kill() const;
+  void kill() const override;
 
  private:
   std::optional<ExitStatus> status(int wait_options) const;

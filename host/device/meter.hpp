@@ -76,6 +76,9 @@ class Meter {
   // Marks a launch for an outside profiler.
   virtual std::unique_ptr<Instrument> profiler_range() { return nullptr; }
 
+  // From now on, an Activity says how much of it is in kernels that no library launched.
+  virtual void note_callers() {}
+
   // Brings the clock up, before sampling.
   virtual void warm_up() {}
   // Measured now, on the idle device.

@@ -9,7 +9,8 @@
 extern "C" {
 #endif
 
-/* Returns the descriptor of the plugin at `path`; or NULL, having set *cause. */
+/* Returns the descriptor of the plugin at `path`; or NULL, having set *cause unless it
+ * was asked for work that gives no plugin. */
 typedef const gpuhost_plugin* (*gpuhost_loader)(const char* path, const char** cause);
 
 /* Makes this process a worker, with the descriptors that its parent gave it. */
@@ -49,6 +50,29 @@ GPUHOST_EXPORT void gpuhost_set_hooks(const gpuhost_host* host, const void* hook
 /* Where an interpreter's draws all have the same values, its `draw` is also asked for altered ones.
  * The upper 16 bits of its flags then number the alteration. The 8 below them are 0 to alter all
  * the drawn inputs, or else count from 1 to the only one. */
+
+/* ---- Grading ---- */
+
+/* In the parent of a worker that a fork server has made: sends its own process id on the socket
+ * `life`, and waits for the worker's end. Returns its exit code, or its signal negated. */
+GPUHOST_EXPORT int gpuhost_keep(int child, int life);
+/* The protocol::Request that is being loaded, as JSON. */
+GPUHOST_EXPORT const char* gpuhost_loading(void);
+/* These set the fields of the status page. */
+GPUHOST_EXPORT void gpuhost_set_grading_step(int step);
+GPUHOST_EXPORT void gpuhost_set_held_bytes(uint64_t bytes);
+/* The case's Grade, as JSON. */
+GPUHOST_EXPORT void gpuhost_report_grade(const gpuhost_host* host, const char* grade);
+/* For a run of a reference in another process. That one takes the case's worker::Probe, and jitters
+ * the run's arrays, numbered from 0. The case is then told the most that this has returned. */
+GPUHOST_EXPORT const void* gpuhost_probe(const gpuhost_host* host);
+GPUHOST_EXPORT double gpuhost_jitter(const void* probe, const gpuhost_array* array, uint32_t type,
+                                     uint64_t count, uint64_t number);
+GPUHOST_EXPORT void gpuhost_note_jitter(const gpuhost_host* host, double jitter);
+
+/* Bits 1 to 3 of the flags of a graded solution's `draw` are its worker::Variation. */
+
+/* ---- Results and buffers ---- */
 
 /* A results file as JSON: its columns, rows and warnings; or an error. */
 GPUHOST_EXPORT const char* gpuhost_read(const char* path);

@@ -6,7 +6,7 @@
 
 #include "core/input_error.hpp"
 #include "core/keeper.hpp"
-#include "core/strings.hpp"
+#include "library/attached.hpp"
 #include "library/library.h"
 #include "protocol/fields.hpp"
 #include "worker/plugin/services.hpp"
@@ -28,13 +28,15 @@ bool has_one_thread() {
 
 }  // namespace
 
+gpuhost::worker::Session& gpuhost::library::attached_session() { return attached->session(); }
+
 void gpuhost_attach(int socket, int status_page, gpuhost_loader load) {
   using namespace gpuhost;
   attached = new worker::Worker(socket, status_page, [load](const std::string& path) {
     const char* cause = nullptr;
     const gpuhost_plugin* descriptor = load(path.c_str(), &cause);
-    if (descriptor == nullptr) throw InputError(text_of(cause));
-    return plugins::read_descriptor(descriptor);
+    if (cause != nullptr) throw InputError(cause);
+    return descriptor != nullptr ? plugins::read_descriptor(descriptor) : plugins::LoadedPlugin{};
   });
   attached->session().interpreted = true;
 }

@@ -74,6 +74,12 @@ constexpr auto fields_of(const TritonReport&) {
                     Field{"undrivable", &TritonReport::undrivable}};
 }
 
+constexpr auto fields_of(const Grading&) {
+  return std::tuple{Field{"role", &Grading::role}, Field{"precision", &Grading::precision},
+                    Field{"run", &Grading::run}, Field{"companions", &Grading::companions},
+                    Field{"tries_large_inputs", &Grading::tries_large_inputs}};
+}
+
 // But for its paths, which need not be UTF-8.
 constexpr auto fields_of(const Request&) {
   return std::tuple{Field{"task", &Request::task},
@@ -92,7 +98,7 @@ constexpr auto fields_of(const Request&) {
                     Field{"seed", &Request::seed},
                     Field{"trial", &Request::trial},
                     Field{"advisory", &Request::advisory},
-                    Field{"graded", &Request::graded},
+                    Field{"grading", &Request::grading},
                     Field{"counters", &Request::counters},
                     Field{"named_counters", &Request::named_counters}};
 }

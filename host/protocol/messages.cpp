@@ -13,7 +13,9 @@ namespace {
 constexpr std::pair<const char*, std::string Request::*> paths[] = {
     {"plugin", &Request::plugin},
     {"folder", &Request::folder},
-    {"save_folder", &Request::save_folder}};
+    {"save_folder", &Request::save_folder},
+    {"solution", &Request::solution},
+    {"build_folder", &Request::build_folder}};
 
 }  // namespace
 

@@ -42,11 +42,31 @@ constexpr auto enum_names(InputTrial) {
       {"none", "peaks_last", "peaks_first", "low", "high", "signs", "offset", "wide"});
 }
 
+// What a worker of `gpuhost grade` is asked to load. Its plugin is the problem.
+struct Grading {
+  enum class Role {
+    compiler,   // builds what the solution compiles, with no GPU
+    reference,  // runs the problem's model; each later request has it serve one case
+    solution,   // or with none, the model as its own solution
+  };
+  Role role = Role::solution;
+  Precision precision = Precision::as_written;
+  std::string run;     // tells this run from any other
+  int companions = 0;  // the run's other processes that have the GPU open, and are idle
+  bool tries_large_inputs = true;
+};
+
+constexpr auto enum_names(Grading::Role) {
+  return std::to_array<std::string_view>({"compiler", "reference", "solution"});
+}
+
 struct Request {
   Task task = Task::time;
-  std::string plugin;       // its path
-  std::string folder;       // the scenario's, where data files are sought
-  std::string save_folder;  // for the buffers, if the case is wrong; empty for none
+  std::string plugin;        // its path
+  std::string folder;        // the scenario's, where data files are sought
+  std::string save_folder;   // for the buffers, if the case is wrong; empty for none
+  std::string solution;      // the path of one that is graded
+  std::string build_folder;  // for its extensions
   std::string device;
   std::string variant;
   std::vector<Param> params;       // all that the plugin has
@@ -60,12 +80,12 @@ struct Request {
   // fails.
   std::string series;
   double pace_ns = 0;                  // of screen: the best time so far, if there is one
-  std::optional<DeviceRecord> target;  // of compile
+  std::optional<DeviceRecord> target;  // of compile, and of grading
   bool needs_power_cap = false;        // of load: it is skipped if the card does not reach that
   Steering steering;
   InputTrial trial = InputTrial::none;
   bool advisory = false;  // the trial is also for inputs that have not allowed its values
-  bool graded = false;    // the variant is a stranger's solution, and the problem is tested too
+  Grading grading;
   std::uint64_t seed = 1;
   bool counters = false;
   std::vector<std::string> named_counters;

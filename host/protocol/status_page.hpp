@@ -27,6 +27,9 @@ enum class Phase {
   teardown
 };
 
+// Whose work a worker of `gpuhost grade` is at.
+enum class GradingStep { problem, import, compile, launch, large_inputs };
+
 struct StatusPage {
   struct Extent {
     char name[64];
@@ -38,7 +41,9 @@ struct StatusPage {
   std::atomic<std::uint32_t> lap;    // grows when a check repeats work, and so restarts the timeout
   std::atomic<bool> compiling;       // or importing, which has a time limit of its own
   std::atomic<bool> renewing;        // the worker is ending, for another to take its place
-  std::uint64_t fault_address;       // of a segmentation fault
+  std::atomic<GradingStep> grading_step;
+  std::atomic<std::uint64_t> held_bytes;  // of the device's memory, by a problem's reference
+  std::uint64_t fault_address;            // of a segmentation fault
   std::uint32_t buffer_count;
   Extent buffers[32];  // the first that the case borrowed
 };

@@ -99,7 +99,8 @@ constexpr auto fields_of(const Activity&) {
                     Field{"other_stream", &Activity::other_stream, nonzero},
                     Field{"span_ns", &Activity::span_ns, nonzero},
                     Field{"busy_ns", &Activity::busy_ns, nonzero},
-                    Field{"copies_ns", &Activity::copies_ns, nonzero}};
+                    Field{"copies_ns", &Activity::copies_ns, nonzero},
+                    Field{"own_ns", &Activity::own_ns, nonzero}};
 }
 
 constexpr auto fields_of(const Conditions&) {
@@ -161,12 +162,27 @@ constexpr auto fields_of(const ListEntry& entry) {
                         std::tuple{Field{"values", &ListEntry::values}});
 }
 
+constexpr auto fields_of(const Grade&) {
+  using enum Presence;
+  return std::tuple{Field{"problem", &Grade::problem, nonzero},
+                    Field{"solution", &Grade::solution, nonzero},
+                    Field{"line", &Grade::line, nonzero},
+                    Field{"stage", &Grade::stage, nonzero},
+                    Field{"speed_up", &Grade::speed_up, nonzero},
+                    Field{"own_share", &Grade::own_share, nonzero},
+                    Field{"changed_weights", &Grade::changed_weights, nonzero},
+                    Field{"carried_state", &Grade::carried_state, nonzero},
+                    Field{"untested_weights", &Grade::untested_weights, nonzero},
+                    Field{"overflows", &Grade::overflows, nonzero}};
+}
+
 constexpr auto fields_of(const Outcome&) {
   using enum Presence;
   return std::tuple{Field{"timer", &Outcome::timer},
                     Field{"status", &Outcome::status, required},
                     Field{"message", &Outcome::message},
                     Field{"cause", &Outcome::cause, nonzero},
+                    Field{"grade", &Outcome::grade, nonzero},
                     Field{"checked", &Outcome::checked},
                     Field{"inputs", &Outcome::inputs, nonzero},
                     Field{"launches", &Outcome::launches, nonzero},
@@ -297,6 +313,7 @@ constexpr auto fields_of(const RunRecord&) {
                     Field{"repeats", &RunRecord::repeats},
                     Field{"together", &RunRecord::together},
                     Field{"search", &RunRecord::search, nonzero},
+                    Field{"precision", &RunRecord::precision, nonzero},
                     Field{"shard", &RunRecord::shard},
                     Field{"plan", &RunRecord::plan, nonzero},
                     Field{"planned_cases", &RunRecord::planned_cases, nonzero},

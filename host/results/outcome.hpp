@@ -74,6 +74,7 @@ struct Activity {
   double span_ns = 0;                 // first start to last end
   double busy_ns = 0;                 // the part of the span in which something ran
   double copies_ns = 0;               // of the copies and memsets together
+  std::optional<double> own_ns;       // if it is graded: of the kernels that no library launched
 };
 
 // Two clocks that differ by no more than this share count as the same.
@@ -139,6 +140,21 @@ struct ListEntry : Autotuner {
   std::vector<Param> values;
 };
 
+// What `gpuhost grade` adds to the case of a solution, or of a problem's own model.
+struct Grade {
+  std::string problem, solution;  // as the user named them
+  std::int64_t line = 0;          // of the batch; or its place among the operands
+  // At which it failed. Absent if it has not, or if the fault is not the solution's.
+  std::optional<OpenEnum<GradingStage>> stage;
+  double speed_up = 0;
+  std::optional<double> own_share;                      // of the device's time
+  bool changed_weights = false, carried_state = false;  // it was also right with these
+  std::vector<std::string> untested_weights;
+  bool overflows = false;  // on large inputs, where the model does not
+};
+
+inline constexpr const char* model_variant = "model";
+
 // What a worker found out about one case.
 struct Outcome {
   Status status = Status::ok;
@@ -177,6 +193,7 @@ struct Outcome {
   std::optional<Activity> activity;
   std::optional<Conditions> conditions;
   std::optional<Energy> energy;
+  std::optional<Grade> grade;
 };
 
 inline bool failed(const Outcome& outcome) {

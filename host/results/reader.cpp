@@ -41,8 +41,8 @@ void parse_ahead(std::vector<ReadLine>& lines, Samples samples) {
 
 class LineReader {
  public:
-  LineReader(const std::string& name, Samples samples, const LineHandler& on_line)
-      : name_(printable(name)), samples_(samples), on_line_(on_line) {}
+  LineReader(const std::string& name, Samples samples, const LineHandler& on_line, bool keeps_cases)
+      : name_(printable(name)), samples_(samples), on_line_(on_line), keeps_cases_(keeps_cases) {}
 
   void take(ReadLine& read) {
     const std::string_view line = read.text;
@@ -126,7 +126,7 @@ class LineReader {
       open_ = true;
     } else if (auto* record = std::get_if<CaseRecord>(&line)) {
       record->run = results.runs.size() - 1;
-      results.cases.push_back(std::move(*record));
+      if (keeps_cases_) results.cases.push_back(std::move(*record));
       open_ = true;
     } else if (auto* best = std::get_if<BestRecord>(&line)) {
       results.winners.push_back(std::move(*best));
@@ -154,6 +154,7 @@ class LineReader {
   std::string name_;
   Samples samples_;
   const LineHandler& on_line_;
+  bool keeps_cases_;
   Contents contents_;
   std::size_t number_ = 0;
   std::uint64_t offset_ = 0;
@@ -161,10 +162,8 @@ class LineReader {
   std::optional<Torn> torn_;  // damage, unless the file ends here or another begins
 };
 
-}  // namespace
-
-Contents read_contents(OpenFile& file, Samples samples, const LineHandler& on_line) {
-  LineReader reader(file.name(), samples, on_line);
+Contents read_lines(OpenFile& file, Samples samples, const LineHandler& on_line, bool keeps_cases) {
+  LineReader reader(file.name(), samples, on_line, keeps_cases);
   std::string buffer;
   for (bool more = true; more;) {
     const std::size_t wanted = buffer.size() + batch_bytes;
@@ -185,9 +184,15 @@ Contents read_contents(OpenFile& file, Samples samples, const LineHandler& on_li
   return reader.finish();
 }
 
+}  // namespace
+
+Contents read_contents(OpenFile& file, Samples samples, const LineHandler& on_line) {
+  return read_lines(file, samples, on_line, !on_line);
+}
+
 Results read_results(const std::string& path, Samples samples, const LineHandler& on_line) {
   OpenFile file = OpenFile::for_reading(path);
-  Results results = read_contents(file, samples, on_line).results;
+  Results results = read_lines(file, samples, on_line, true).results;
   if (results.runs.empty()) {
     throw InputError(fmt::format("{} holds no results: it {}", printable(file.name()),
                                  results.warnings.empty() ? "is empty" : "ends in its first line"));

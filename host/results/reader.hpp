@@ -18,7 +18,7 @@ using LineHandler = std::function<void(const Line& line, std::string_view text)>
 Results read_results(const std::string& path, Samples samples = Samples::keep,
                      const LineHandler& on_line = {});
 
-// The same, for continuing a file.
+// The same, for continuing a file. If there is a handler, the cases are left to it, and not kept.
 struct Contents {
   Results results;               // has no runs if the file has no whole line
   std::uint64_t kept_bytes = 0;  // all but a torn last line and a last end line

@@ -136,8 +136,9 @@ struct RunRecord {
   std::vector<BenchRecord> benches;
   OpenEnum<Mode> mode = Mode::time;
   int repeats = 1;
-  bool together = false;                 // its GPUs ran at the same time
-  std::optional<SearchSettings> search;  // if it is a tuning
+  bool together = false;                         // its GPUs ran at the same time
+  std::optional<SearchSettings> search;          // if it is a tuning
+  std::optional<OpenEnum<Precision>> precision;  // if it is a grading
   Shard shard;
   std::string plan;                // a hash of the selected case ids, before sharding
   std::int64_t planned_cases = 0;  // the case lines that this shard should end with

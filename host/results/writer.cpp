@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include "core/strings.hpp"
-#include "results/reader.hpp"
 
 namespace gpuhost::results {
 namespace {
@@ -42,13 +41,13 @@ ResultsWriter ResultsWriter::create(const std::string& path, bool overwrite) {
   return ResultsWriter(std::move(file));
 }
 
-ResultsWriter ResultsWriter::resume(const std::string& path) {
+ResultsWriter ResultsWriter::resume(const std::string& path, const LineHandler& on_line) {
   if (is_other_than_file(path)) {
     throw InputError(fmt::format("cannot resume {}: it is not a regular file", printable(path)));
   }
   make_folders_above(path);
   ResultsWriter writer(open_locked(path, O_RDWR));
-  Contents contents = read_contents(writer.file_, Samples::drop);
+  Contents contents = read_contents(writer.file_, Samples::drop, on_line);
   writer.cut_at_ = contents.kept_bytes;
   writer.in_mid_line_ = !contents.kept_line_break;
   if (!contents.results.runs.empty()) writer.run_ = contents.results.runs.back();

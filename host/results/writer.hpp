@@ -5,7 +5,7 @@
 #include <string>
 
 #include "core/open_file.hpp"
-#include "results/record.hpp"
+#include "results/reader.hpp"
 
 namespace gpuhost::results {
 
@@ -20,8 +20,9 @@ class ResultsWriter {
   static ResultsWriter create(const std::string& path, bool overwrite);
 
   // Continues the file, or starts it if it is absent or has no whole line. The first write removes
-  // a torn last line and the end line; until then the file is untouched.
-  static ResultsWriter resume(const std::string& path);
+  // a torn last line and the end line; until then the file is untouched. See read_contents() for
+  // `on_line`.
+  static ResultsWriter resume(const std::string& path, const LineHandler& on_line = {});
 
   // What resume() found once it held the lock, without samples. It has no runs if the file is new.
   const Results& earlier() const { return earlier_; }

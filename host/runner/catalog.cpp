@@ -45,9 +45,8 @@ void Catalog::describe(const std::vector<std::string>& files) {
     if (descriptions_.contains(file)) continue;
     if (pending.size() == most_at_once) finish_oldest();
     try {
-      const PoolOptions& options = workers_.options();
-      const Launcher launcher = launcher_for(file, options.solutions);
-      const bool echo = options.echo && plugins::is_python_file(file);
+      const Launcher launcher = launcher_for(file);
+      const bool echo = workers_.options().echo && plugins::is_python_file(file);
       pending.emplace_back(file, std::make_unique<WorkerLink>(launcher, echo));
       pending.back().second->send({.task = protocol::Task::describe, .plugin = file});
     } catch (const InputError& error) {

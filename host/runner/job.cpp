@@ -137,7 +137,6 @@ JobResult run_job(const Job& job, const scenario::Plan& plan, const Targets& tar
                      : request_for(plan, planned, std::move(request));
   if (!request.save_folder.empty()) request.save_folder += '/' + folder_name(job);
   request.device = job.device;
-  request.graded = !workers.options().solutions.empty() && variant.name != bench.record.baseline;
   if (job.step) apply_step(*job.step, request);
 
   std::optional<protocol::Reply> settled = job.step ? job.step->settled : std::nullopt;

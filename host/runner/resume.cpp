@@ -8,6 +8,7 @@
 #include <set>
 
 #include "analysis/identity.hpp"
+#include "core/input_error.hpp"
 #include "core/strings.hpp"
 
 namespace gpuhost::runner {
@@ -64,12 +65,19 @@ std::vector<std::string> run_conflicts(const RunRecord& before, const RunRecord&
     if (was != is) conflicts.push_back(fmt::format("the {} was {}, and is now {}", what, was, is));
   };
   const auto command = [](const RunRecord& run) -> std::string {
+    if (run.precision) return "grade";
     return !run.search ? "run" : run.search->exhaustive ? "tune --exhaustive" : "tune";
   };
   const auto show = [](Shard shard) { return fmt::format("{}/{}", shard.index, shard.count); };
 
-  compare_files("scenario", before.scenarios, now.scenarios, conflicts);
-  compare_files("plugin", before.plugins, now.plugins, conflicts);
+  // A grading holds each case to its own files, and may gain cases unless they are dealt out.
+  const bool are_gradings = before.precision && now.precision;
+  if (are_gradings) {
+    compare("precision", name_of(*before.precision), name_of(*now.precision));
+  } else {
+    compare_files("scenario", before.scenarios, now.scenarios, conflicts);
+    compare_files("plugin", before.plugins, now.plugins, conflicts);
+  }
   compare("seed", before.seed, now.seed);
   compare("shard", show(before.shard), show(now.shard));
   compare("number of repeats", before.repeats, now.repeats);
@@ -77,8 +85,11 @@ std::vector<std::string> run_conflicts(const RunRecord& before, const RunRecord&
   compare("command", command(before), command(now));
   // A search compares each time with those before it.
   if (before.search && now.search) compare("GPU", gpus_of(before), gpus_of(now));
-  if (before.plan != now.plan && command(before) == command(now)) {
+  if (before.plan == now.plan || command(before) != command(now)) return conflicts;
+  if (!are_gradings) {
     conflicts.emplace_back("the selected cases have changed: give the same --filter and --set");
+  } else if (now.shard.count > 1) {
+    conflicts.emplace_back("the list of solutions has changed, and so has each shard's part of it");
   }
   return conflicts;
 }
@@ -98,12 +109,21 @@ std::vector<std::string> resume_conflicts(const Results& earlier, const RunRecor
     if (!record.sampling || bench == asked.end()) continue;
     Sampling was = *record.sampling;
     if (record.candidate) was.load = bench->second->load;  // a trial's is its own
-    if (was == *bench->second) continue;
-    return {fmt::format("the sampling settings of {} were {}, and are now {}: give the same --set",
-                        record.bench, analysis::sampling_unlike(was, *bench->second),
-                        analysis::sampling_unlike(*bench->second, was))};
+    if (was != *bench->second) return {sampling_conflict(record.bench, was, *bench->second)};
   }
   return {};
+}
+
+std::string sampling_conflict(const std::string& bench, const Sampling& was, const Sampling& now) {
+  return fmt::format("the sampling settings of {} were {}, and are now {}: give the same --set",
+                     bench, analysis::sampling_unlike(was, now),
+                     analysis::sampling_unlike(now, was));
+}
+
+void refuse_conflicts(const std::string& path, const std::vector<std::string>& conflicts) {
+  if (conflicts.empty()) return;
+  throw InputError(fmt::format("cannot resume {}:\n  {}\nGive another --out to start afresh.", path,
+                               join(conflicts, "\n  ")));
 }
 
 }  // namespace gpuhost::runner

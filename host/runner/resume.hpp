@@ -12,5 +12,9 @@ namespace gpuhost::runner {
 // tuning must stay on one model.
 std::vector<std::string> resume_conflicts(const Results& earlier, const RunRecord& now,
                                           const scenario::Plan& plan);
+std::string sampling_conflict(const std::string& bench, const Sampling& was, const Sampling& now);
+
+// Throws InputError if there are any.
+void refuse_conflicts(const std::string& path, const std::vector<std::string>& conflicts);
 
 }  // namespace gpuhost::runner

@@ -8,6 +8,7 @@
 #include "analysis/findings/findings.hpp"
 #include "runner/process/programs.hpp"
 #include "runner/process/signals.hpp"
+#include "runner/resume.hpp"
 #include "runner/watched_files.hpp"
 
 namespace gpuhost::runner {
@@ -155,14 +156,15 @@ void write_winners(const CaseSource& source, const RunRecord& run, results::Resu
 
 void run(const scenario::Plan& plan, const Targets& targets, const RunOptions& options,
          CaseSource& source, WorkerPool& workers, RunObserver& observer) {
-  WatchedFiles files(plan, options.solutions, options.began);
+  WatchedFiles files(plan, options.began);
   const std::size_t planned = options.record.search ? 0 : total(source.cases_left());
   RunRecord record = describe_run(options.record, plan, targets, planned);
   record.plugins = files.records();
   require_runnable(plan, targets, record);
   stop_on_signals();
 
-  RunFile file = open_run_file(options.file, record, plan, files);
+  RunFile file = open_run_file(options.file, record, plan);
+  refuse_conflicts(file.path, files.resume(file.writer.earlier(), plan));
   begin_or_resume(file, record, source, observer);
 
   CaseLoop loop{plan,        targets,  shared_request(options),  files, source,

@@ -15,7 +15,6 @@ struct RunOptions {
   RunRecord record;  // what the user chose: the seed, the mode, the repeats, the shard and so on
   RunFileOptions file;
   std::optional<std::vector<std::string>> counters;  // if any are to be read, those named
-  std::vector<FileRecord> solutions;                 // that are graded, by their variants' names
   // Make the options before any worker loads a plugin.
   std::chrono::system_clock::time_point began = std::chrono::system_clock::now();
   std::string save_folder;  // for the buffers of wrong cases; empty for none

@@ -103,19 +103,16 @@ RunRecord describe_run(RunRecord run, const scenario::Plan& plan, const Targets&
 }
 
 RunFile open_run_file(const RunFileOptions& options, const RunRecord& run,
-                      const scenario::Plan& plan, WatchedFiles& files) {
+                      const scenario::Plan& plan, const results::LineHandler& on_line) {
   if (!options.path) return create_unnamed(run);
   const std::string path = results_path(*options.path, run.shard);
   if (is_among(path, run.scenarios) || is_among(path, run.plugins))
     throw InputError(fmt::format("--out {}: that is one of the run's own inputs", path));
   if (!options.resume) return {path, results::ResultsWriter::create(path, options.overwrite)};
 
-  RunFile file{path, results::ResultsWriter::resume(path)};
-  std::vector<std::string> conflicts = resume_conflicts(file.writer.earlier(), run, plan);
-  if (conflicts.empty()) conflicts = files.resume(file.writer.earlier(), plan);
-  if (conflicts.empty()) return file;
-  throw InputError(fmt::format("cannot resume {}:\n  {}\nGive another --out to start afresh.", path,
-                               join(conflicts, "\n  ")));
+  RunFile file{path, results::ResultsWriter::resume(path, on_line)};
+  refuse_conflicts(path, resume_conflicts(file.writer.earlier(), run, plan));
+  return file;
 }
 
 }  // namespace gpuhost::runner

@@ -6,7 +6,6 @@
 
 #include "results/writer.hpp"
 #include "runner/targets.hpp"
-#include "runner/watched_files.hpp"
 #include "scenario/plan.hpp"
 
 namespace gpuhost::runner {
@@ -37,8 +36,8 @@ bool is_among(const std::string& path, const std::vector<FileRecord>& files);
 std::string results_path(const std::string& pattern, Shard shard);
 
 // Throws InputError, leaving a file that exists untouched, if it may be neither overwritten nor
-// resumed.
+// resumed. See ResultsWriter::resume() for `on_line`.
 RunFile open_run_file(const RunFileOptions& options, const RunRecord& run,
-                      const scenario::Plan& plan, WatchedFiles& files);
+                      const scenario::Plan& plan, const results::LineHandler& on_line = {});
 
 }  // namespace gpuhost::runner

@@ -52,16 +52,9 @@ std::vector<std::size_t> groups_of(const scenario::Plan& plan) {
 
 }  // namespace
 
-void keep_shard(scenario::Plan& plan, Shard shard) {
-  if (shard.count == 1) return;
-  const std::vector<std::size_t> groups = groups_of(plan);
-  std::vector<std::size_t> sizes;
-  for (const std::size_t group : groups) {
-    sizes.resize(std::max(sizes.size(), group + 1));
-    ++sizes[group];
-  }
-  // The largest first, each to the lightest shard (Graham, 1969). Equal ones go round in turn, so
-  // that every shard gets small and large points of a sweep.
+// The largest first, each to the lightest shard (Graham, 1969). Equal ones go round in turn, so
+// that every shard gets small and large points of a sweep.
+std::vector<bool> deal(const std::vector<std::size_t>& sizes, Shard shard) {
   std::vector<std::size_t> order(sizes.size());
   std::iota(order.begin(), order.end(), std::size_t{0});
   std::ranges::stable_sort(order, std::greater(), [&](std::size_t group) { return sizes[group]; });
@@ -75,6 +68,18 @@ void keep_shard(scenario::Plan& plan, Shard shard) {
     loads.emplace(load + sizes[group], index);
     ours[group] = index == shard.index;
   }
+  return ours;
+}
+
+void keep_shard(scenario::Plan& plan, Shard shard) {
+  if (shard.count == 1) return;
+  const std::vector<std::size_t> groups = groups_of(plan);
+  std::vector<std::size_t> sizes;
+  for (const std::size_t group : groups) {
+    sizes.resize(std::max(sizes.size(), group + 1));
+    ++sizes[group];
+  }
+  const std::vector<bool> ours = deal(sizes, shard);
 
   std::vector<scenario::Case> kept;
   for (std::size_t i = 0; i < groups.size(); ++i) {

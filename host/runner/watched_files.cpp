@@ -40,6 +40,13 @@ std::string find_again(const scenario::Bench& bench, const FileRecord& source) {
 
 }  // namespace
 
+std::runtime_error file_changed(const std::string& path, bool is_gone) {
+  return std::runtime_error(fmt::format(
+      "{} was {} during the run, which stops here so that no case is recorded under the wrong "
+      "file. The cases so far are kept; start again, or put that file back and --resume.",
+      path, is_gone ? "removed" : "changed"));
+}
+
 // One that is new since a worker began has no stamp, since the worker may have seen an older one.
 WatchedFiles::File& WatchedFiles::watch(const plugins::PluginInfo& plugin, const std::string& path,
                                         Time since) {
@@ -49,8 +56,7 @@ WatchedFiles::File& WatchedFiles::watch(const plugins::PluginInfo& plugin, const
   return files[path] = {hash_file(path), stamp};
 }
 
-WatchedFiles::WatchedFiles(const scenario::Plan& plan, const std::vector<FileRecord>& solutions,
-                           Time since) {
+WatchedFiles::WatchedFiles(const scenario::Plan& plan, Time since) {
   for (const scenario::Bench& bench : plan.benches) {
     const plugins::PluginInfo& plugin = bench.plugin;
     if (!files_.try_emplace(plugin.path).second) continue;
@@ -64,11 +70,6 @@ WatchedFiles::WatchedFiles(const scenario::Plan& plan, const std::vector<FileRec
     if (plugin.built_from.empty()) add("", plugin.path);
     records_[first].name = plugin.name;
     records_[first].version = plugin.version;
-    for (const FileRecord& solution : solutions) {
-      File& file = watch(plugin, solution.path, since);
-      file.is_the_runs = true;
-      records_.push_back({solution.name, solution.path, file.hash});
-    }
     for (const std::string& source : plugin.sources)
       add(fs::path(source).filename(), path_of(plugin, source));
   }
@@ -113,10 +114,7 @@ bool WatchedFiles::untouched(const plugins::PluginInfo& plugin) {
     if (std::exchange(file.stamp, stamp) == stamp && !stamp.empty()) continue;
     all = false;
     if (!stamp.empty() && hash_file(path) == file.hash) continue;
-    throw std::runtime_error(fmt::format(
-        "{} was {} during the run, which stops here so that no case is recorded under the wrong "
-        "file. The cases so far are kept; start again, or put that file back and --resume.",
-        path, stamp.empty() ? "removed" : "changed"));
+    throw file_changed(path, stamp.empty());
   }
   return all;
 }

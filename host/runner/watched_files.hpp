@@ -3,19 +3,23 @@
 
 #include <chrono>
 #include <map>
+#include <stdexcept>
 #include <string>
 
 #include "scenario/plan.hpp"
 
 namespace gpuhost::runner {
 
+// For a run that must stop, since one of its files is no longer what its records say.
+std::runtime_error file_changed(const std::string& path, bool is_gone);
+
 class WatchedFiles {
  public:
   using Time = std::chrono::system_clock::time_point;
 
-  // Reads each plugin's file, the sources that it names, and the `solutions` that are graded. No
-  // worker began before `since`. Throws InputError.
-  WatchedFiles(const scenario::Plan& plan, const std::vector<FileRecord>& solutions, Time since);
+  // Reads each plugin's file, and the sources that it names. No worker began before `since`. Throws
+  // InputError.
+  WatchedFiles(const scenario::Plan& plan, Time since);
 
   // For the run's line.
   const std::vector<FileRecord>& records() const { return records_; }

@@ -5,7 +5,7 @@
 namespace gpuhost::worker {
 
 CasePlan plan_case(const protocol::Request& request, const plugins::PluginInfo& plugin) {
-  CasePlan plan{.request = configured(request, plugin), .tests_problem = request.graded};
+  CasePlan plan{.request = configured(request, plugin), .tests_problem = !request.solution.empty()};
   const auto untimed = [&](int launches) {
     plan.launches = CasePlan::Launches::untimed;
     plan.untimed_launches = launches;

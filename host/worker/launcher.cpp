@@ -99,8 +99,8 @@ void Launcher::prepare() {
 void Launcher::forget_passing_references() {
   const Draw& draw = draws.current();
   const std::uint32_t last_kept = has_more_variants_ && draw.altered_input == 0 ? 2 : 0;
-  if (!draw.is_usual() &&
-      (!plugin.repeats_values() || draw.is_signed || draw.alteration > last_kept))
+  if (!draw.is_usual() && (!plugin.repeats_values() || draw.is_signed ||
+                           draw.variation != Variation::none || draw.alteration > last_kept))
     plugin.references.forget();
 }
 

@@ -76,6 +76,7 @@ Outcome build_outcome(const Launcher& launcher, const StageResults& stages,
   outcome.fell_back = plugin.services.remarks().fell_back;
   outcome.other_layout = plugin.services.remarks().other_layout;
   outcome.saved_bytes = plugin.services.remarks().saved_bytes;
+  outcome.grade = plugin.services.remarks().grade;
   outcome.counters = stages.counters;
   return outcome;
 }

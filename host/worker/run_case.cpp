@@ -56,6 +56,7 @@ StageResults run_stages(Session& session, Launcher& launcher, std::optional<Proc
 
   const auto stopwatch = stopwatch_for(plugin.device, plan);
   if (plan.tests_verifier) plugin.device.meter().allocated_bytes();  // starts the count
+  if (plan.tests_problem) plugin.device.meter().note_callers();
   found.emplace(session, watches_statics(session, plan) ? plugin.code() : nullptr);
   launcher.begin();
   if (stopwatch) {

@@ -7,6 +7,7 @@
 #include "device/cpu/thread_pool.hpp"
 #include "device/device.hpp"
 #include "plugins/loader.hpp"
+#include "protocol/messages.hpp"
 #include "protocol/status_page.hpp"
 #include "worker/buffers/case_memory.hpp"
 #include "worker/references/reference_cache.hpp"
@@ -18,6 +19,7 @@ struct Session {
   protocol::StatusPage& status_page;
   std::chrono::system_clock::time_point began = std::chrono::system_clock::now();
   device::ThreadPool pool{};
+  protocol::Request loading{};  // the last that named a plugin to load
   plugins::LoadedPlugin plugin{};
   std::unique_ptr<device::Device> device{};
   ReferenceCache references{};

@@ -75,6 +75,7 @@ protocol::Reply perform(Session& session, const protocol::Request& request,
     if (request.task == protocol::Task::open)
       session.device = device::open_device(request.device, session.pool);
     session.status_page.phase = protocol::Phase::load;
+    session.loading = request;
     session.plugin = load(request.plugin);
     reply.plugin = session.plugin.info;
     session.status_page.phase = protocol::Phase::start;

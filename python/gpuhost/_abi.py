@@ -157,6 +157,12 @@ class CallReport(ctypes.Structure):
     _fields_ = [("host_ns", ctypes.c_double), *each(i64, "peak_bytes pooled_bytes orders_itself")]
 
 
+class Probe(ctypes.Structure):
+    """See host/worker/references/probe.hpp."""
+
+    _fields_ = [("kind", i32), ("number", u64), ("factor", i32), ("amplitude", f64)]
+
+
 Setup = CFUNCTYPE(i32, pointer, pointer, pointer)
 Step = CFUNCTYPE(i32, pointer, pointer)
 Teardown = CFUNCTYPE(None, pointer, pointer)
@@ -215,6 +221,14 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "gpuhost_set_hooks": (None, pointer, POINTER(Hooks)),
     "gpuhost_set_compiling": (None, i32),
     "gpuhost_bench": (text, POINTER(Plugin), text, i32),
+    "gpuhost_keep": (i32, i32, i32),
+    "gpuhost_loading": (text,),
+    "gpuhost_set_grading_step": (None, i32),
+    "gpuhost_set_held_bytes": (None, u64),
+    "gpuhost_report_grade": (None, pointer, text),
+    "gpuhost_probe": (POINTER(Probe), pointer),
+    "gpuhost_jitter": (f64, POINTER(Probe), POINTER(Array), u32, u64, u64),
+    "gpuhost_note_jitter": (None, pointer, f64),
     "gpuhost_read": (text, text),
     "gpuhost_pin": (pointer, pointer, pointer),
     "gpuhost_unpin": (None, pointer),

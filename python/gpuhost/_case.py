@@ -14,7 +14,7 @@ from ._arrays.jax import Jax
 from ._arrays.library import Library
 from ._check import wanted_by_check
 from ._compilers import Fallbacks
-from ._draws import Draw, Draws, is_array, seed_for
+from ._draws import Draw, Draws, is_array
 from ._errors import Refused, Wrong
 from ._host import Buffer, Host
 from ._inputs import Inputs
@@ -22,7 +22,6 @@ from ._judge import Judge, Shared
 from ._outputs import Outputs
 from ._problem import (
     PASSES_PARAMETER,
-    Deferred,
     Function,
     Parameter,
     Problem,
@@ -68,12 +67,6 @@ class Case:
     def _values(self, names: list[str]) -> dict[str, Value]:
         return {name: self.host.value(name, self._offered[name]) for name in names}
 
-    def _built(self, function: Function | Deferred) -> Function:
-        if not isinstance(function, Deferred):
-            return function
-        seed = functools.partial(self._libraries.seed, seed_for(self.host.seed, "weights"))
-        return function.build(self.host.place.device, seed)
-
     def _note_versions(self) -> None:
         for name, version in versions():
             self.host.uses(name, version)
@@ -101,7 +94,7 @@ class Case:
         self._steering = self._endings.enter_context(Steering(self.host))
         with self._steering.aside():
             self._set_up_problem(shared)
-        self._set_up_variant(self._built(variant.function))
+        self._set_up_variant(self._variants_function())
         if problem.work is not None:
             self.host.declare(problem.work(**self._params(problem.work)))
 
@@ -113,11 +106,13 @@ class Case:
         own = variant.function if problem.in_callers_process else None
         self._weights = Weights(in_common, own, self.host.place)
         self._endings.callback(self._weights.restore)
-        if problem.reference is not None:
-            reference = self._built(problem.reference)
+        if (reference := problem.reference) is not None:
             params = self._params(reference, self._draws.count)
             self._judge.use_reference(reference, params, self.passes != "forward", shared)
             self._weights.allow_changes_so_far()
+
+    def _variants_function(self) -> Function:
+        return self._variant.function
 
     def _signatures(self, function: Function) -> list[list[str]]:
         """bench's functions all go by the same names, since they share its options."""
@@ -213,10 +208,13 @@ class Case:
         self._endings.close()
         vars(self).clear()  # its arrays are freed now, and not when cycles are next collected
 
+    def _draw_for(self, number: int, flags: int) -> Draw:
+        return Draw(number, bool(flags & abi.DRAW_SIGNED), flags >> 16, flags >> 8 & 0xFF)
+
     def draw(self, number: int, flags: int) -> None:
-        draw = Draw(number, bool(flags & abi.DRAW_SIGNED), flags >> 16, flags >> 8 & 0xFF)
+        draw = self._draw_for(number, flags)
         with self._steering.aside():
-            if draw.signed and self._judge.reference is not None:
+            if draw.may_be_undefined and self._judge.reference is not None:
                 self._judge.reference.require_defined(draw)
             self._inputs.store(draw)
         self._draw = draw

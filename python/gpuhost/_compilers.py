@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import threading
 import time
 import traceback
 from types import FrameType
@@ -21,6 +22,7 @@ COMPILERS = (
     "torch._inductor.compile_fx",  # by itself, for a backward pass
     "torch._inductor.runtime.benchmarking",
     "torch.utils.cpp_extension",
+    "gpuhost._grading.extensions",
     "cupy.cuda.compiler",
     "jax._src.compiler",
     "numba.core.compiler",
@@ -39,10 +41,16 @@ def is_compiling(thread: int) -> bool:
     return any(is_in(one, COMPILERS) for one in working)
 
 
-def watch_compiling(thread: int) -> NoReturn:
-    while True:
-        time.sleep(0.1)
-        abi.library().gpuhost_set_compiling(is_compiling(thread))
+def watch_compiling() -> None:
+    """From now on, the host is told when this thread is compiling."""
+    thread = threading.get_ident()
+
+    def watch() -> NoReturn:
+        while True:
+            time.sleep(0.1)
+            abi.library().gpuhost_set_compiling(is_compiling(thread))
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 class Fallbacks(logging.Filter):

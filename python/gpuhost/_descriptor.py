@@ -61,11 +61,17 @@ def describe_tunable(name: str, keys: Sequence[Any]) -> abi.Tunable:
 
 
 def status_for(error: BaseException) -> int:
-    """Triton's and CuPy's errors go by name, since neither need be installed."""
+    """Compilers' errors go by name, since none need be installed."""
     names = {kind.__name__ for kind in type(error).__mro__}
     if "OutOfResources" in names:
         return abi.TOO_MUCH
-    refused = names & {"CompilationError", "PTXASError", "CompileException"}
+    refused = names & {
+        "CompilationError",
+        "PTXASError",
+        "CompileException",
+        "BackendCompilerFailed",
+        "InductorError",
+    }
     return abi.NOT_COMPILED if refused else abi.ERROR
 
 
@@ -78,16 +84,18 @@ class Descriptor:
         sources: Sequence[str] = (),
         around_case: Around = contextlib.nullcontext,
         on_error: Callable[[BaseException], None] = print_traceback,
+        make_case: Callable[[Host, Problem, Variant], Case] = Case,
     ) -> None:
+        self._make_case = make_case
         self._problem, self._around_case, self._on_error = problem, around_case, on_error
         self._shared = Shared()
         self._case: Case | None = None
         self._interrupted = self._in_callback = False
         self._loop = abi.Loop(
-            lambda calls, watched, report: self._guard(Case.loop, calls, watched, report[0])
+            lambda calls, watched, report: self._guard("loop", calls, watched, report[0])
         )
-        self._forward_pass = abi.Hook(lambda: self._guard(Case.forward_pass))
-        self._dry_run = abi.Hook(lambda: self._guard(Case.dry_run))
+        self._forward_pass = abi.Hook(lambda: self._guard("forward_pass"))
+        self._dry_run = abi.Hook(lambda: self._guard("dry_run"))
         params = [describe_param(*item) for item in problem.parameters.items()]
         variants = [self._describe(variant) for variant in problem.variants]
         self.plugin = abi.Plugin(
@@ -118,13 +126,14 @@ class Descriptor:
         """Its callbacks refer to it, so it would hold the problem until cycles are collected."""
         vars(self).clear()
 
-    def _guard(self, step: Callable[..., None], *arguments: Any) -> int:
+    def _guard(self, step: str, *arguments: Any) -> int:
+        """Calls the case's method of that name."""
         assert self._case is not None
         try:
             self._in_callback = True
             if self._interrupted:
                 raise KeyboardInterrupt
-            step(self._case, *arguments)
+            getattr(self._case, step)(*arguments)
             self._in_callback = False
             return abi.OK
         except BaseException as error:
@@ -142,10 +151,10 @@ class Descriptor:
         return host.fail(status_for(error), describe(error))
 
     def _set_up(self, host: int, variant: Variant) -> int:
-        self._case = case = Case(Host(host), self._problem, variant)
+        self._case = case = self._make_case(Host(host), self._problem, variant)
         forward_pass = self._forward_pass if case.passes == "backward" else abi.Hook()
         abi.library().gpuhost_set_hooks(host, abi.Hooks(self._loop, forward_pass, self._dry_run))
-        status = self._guard(Case.set_up, self._shared, self._around_case)
+        status = self._guard("set_up", self._shared, self._around_case)
         if status != abi.OK:
             self._tear_down()
         return status
@@ -164,9 +173,9 @@ class Descriptor:
             summary=abi.encode(variant.summary),
             flags=abi.VARIANT_COMMON_REFERENCE | (abi.VARIANT_FAULTY if variant.faulty else 0),
             setup=abi.Setup(lambda host, _data, _state: self._set_up(host, variant)),
-            draw=abi.Draw(lambda _host, _state, number, flags: guard(Case.draw, number, flags)),
-            launch=abi.Step(lambda _host, _state: guard(Case.launch)),
-            verify=abi.Step(lambda _host, _state: guard(Case.verify)),
+            draw=abi.Draw(lambda _host, _state, number, flags: guard("draw", number, flags)),
+            launch=abi.Step(lambda _host, _state: guard("launch")),
+            verify=abi.Step(lambda _host, _state: guard("verify")),
             teardown=abi.Teardown(lambda _host, _state: self._tear_down()),
             tunables=pointers(abi.Tunable, tunables),
             rules=texts(variant.where),
@@ -174,5 +183,7 @@ class Descriptor:
             rule_count=len(variant.where),
         )
         if not variant.takes_out:
-            described.collect = abi.Step(lambda _host, _state: guard(Case.collect))
+            described.collect = abi.Step(lambda _host, _state: guard("collect"))
+        if self._problem.graded:
+            described.reset = abi.Step(lambda _host, _state: guard("reset"))
         return described

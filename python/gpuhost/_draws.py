@@ -4,12 +4,12 @@ import contextlib
 import functools
 import math
 import random
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ._arrays import Libraries, layout_of, library_of
+from ._arrays import Libraries, layout_of, library_named, library_of
 from ._arrays.layout import Layout, NotPlain
-from ._arrays.values import altered, corners, misalignment, with_signs
+from ._arrays.values import altered, corners, misalignment, scaled, with_signs
 from ._errors import Refused
 from ._problem import Constant, Function, Problem, Skip, Value, names_wanted
 from ._trees import Tree, flatten, is_plain_container, unpack
@@ -20,11 +20,18 @@ class Draw(NamedTuple):
     signed: bool = False
     alteration: int = 0
     altered_input: int = 0  # counted from 1 among the drawn ones, or 0 for all
+    scale: int = 1  # of its floats
+    model_setting: Hashable = None  # what is different about a graded problem's model
 
     @property
     def is_usual(self) -> bool:
         """Most launches take turns at these two."""
         return self in (Draw(0), Draw(1))
+
+    @property
+    def may_be_undefined(self) -> bool:
+        """It goes beyond what the problem was written for."""
+        return self.signed or self.scale != 1 or self.model_setting is not None
 
 
 def seed_for(run_seed: int, purpose: object) -> int:
@@ -69,6 +76,16 @@ def changed(
     return [one if made.get(place) is None else made[place] for place, one in enumerate(values)]
 
 
+class Outline(NamedTuple):
+    """All that is the same in every draw, in a form that can go to another process."""
+
+    tree: Tree
+    libraries: list[str | None]
+    layouts: dict[int, Layout]
+    misalignments: dict[int, int]
+    constants: dict[int, Any]
+
+
 class Draws:
     """A draw is the leaves of the arguments. Constants, and what is no array, keep their first.
     For a backward pass, the gradients of the results come after them."""
@@ -107,6 +124,18 @@ class Draws:
         self._keeps = self.bytes <= libraries.place.memory_bytes / 16
         self._kept = {Draw(): first} if self._keeps else {}
         self._first_glance = None if self._keeps else self._glance(first)
+
+    def outline(self) -> Outline:
+        """Of a problem that has no keywords, and does not train."""
+        names = [one.module.__name__ if one else None for one in self.libraries]
+        return Outline(self._tree, names, self.layouts, self.misalignments, self.constants)
+
+    def _take_outline(self, outline: Outline) -> None:
+        """For draws that another process makes."""
+        self._tree, names, self.layouts, self.misalignments, self.constants = outline
+        self.libraries = [library_named(one) if one else None for one in names]
+        self.paths, self.keywords, self.count = self._tree.paths(), (), len(self._tree.branches)
+        self.settings, self.trainable, self.gradients = [], [], {}
 
     @property
     def is_tracked(self) -> bool:
@@ -179,6 +208,9 @@ class Draws:
         places = [i for i in self.layouts if i not in self.constants]
         if draw.signed:
             values = changed(values, places, with_signs, "no input lacks negative values")
+        if draw.scale != 1:
+            scale = functools.partial(scaled, factor=draw.scale)
+            values = changed(values, places, scale, "no input is of floats")
         if draw.alteration:
             turn = seed_for(self._problem.serial, draw.alteration) / (1 << 31)
             alter = functools.partial(altered, phase=math.tau * turn)

@@ -20,7 +20,7 @@ import stat
 import sys
 import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NoReturn
 
 from . import _abi as abi
@@ -70,7 +70,7 @@ class Forks:
     def __init__(self, reads: Reads, may_fork: bool) -> None:
         self._reads, self._may_fork = reads, may_fork
         self._first_descriptors: set[int] = set()
-        self._inherited: list[Any] = []
+        self.inherited: list[Any] = []  # the finalizers of what later workers need too
 
     def _is_safe(self) -> bool:
         # Forks would share a file's position, which does no harm if they only write.
@@ -99,7 +99,7 @@ class Forks:
         abi.library().gpuhost_forked(0)
         random.setstate(generator)
         self._reads.begin()
-        self._inherited = finalizers()
+        self.inherited = finalizers()
 
     @contextlib.contextmanager
     def loading(self) -> Iterator[None]:
@@ -131,19 +131,20 @@ class Forks:
             atexit.register = plain_register
         self.checkpoint()
 
-    def exit(self, is_last: bool) -> NoReturn:
-        """With all that a user sees of Python's exit, and none of its slow freeing."""
-        signal.signal(signal.SIGALRM, signal.SIG_DFL)
-        signal.alarm(EXIT_SECONDS)
-        try:
-            for finalizer in () if is_last else self._inherited:
-                finalizer.atexit = False  # a later worker needs that temporary folder, say
-            for stop_pools in reversed(vars(threading)["_threading_atexits"]):
-                stop_pools()
-            atexit._run_exitfuncs()
-            for file in files_being_written():
-                with contextlib.suppress(Exception):
-                    file.close()
-            LIBC.fflush(None)
-        finally:
-            os._exit(0)
+
+def exit_quickly(spared: Iterable[Any]) -> NoReturn:
+    """With all that a user sees of Python's exit, and none of its slow freeing."""
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    signal.alarm(EXIT_SECONDS)
+    try:
+        for finalizer in spared:
+            finalizer.atexit = False  # a later worker needs that temporary folder, say
+        for stop_pools in reversed(vars(threading)["_threading_atexits"]):
+            stop_pools()
+        atexit._run_exitfuncs()
+        for file in files_being_written():
+            with contextlib.suppress(Exception):
+                file.close()
+        LIBC.fflush(None)
+    finally:
+        os._exit(0)

@@ -85,6 +85,10 @@ class Host:
         text = abi.encode(json.dumps(report, ensure_ascii=False))
         abi.library().gpuhost_report_triton(self._address, text)
 
+    def report_grade(self, grade: dict[str, Any]) -> None:
+        text = abi.encode(json.dumps(grade, ensure_ascii=False))
+        abi.library().gpuhost_report_grade(self._address, text)
+
     def declare(self, work: Work) -> None:
         if not isinstance(work, Work) or min(work.bytes, work.flops, work.items) < 0:
             raise Refused(f"work returned {work!r}, and not a gpuhost.Work of counts")
@@ -143,6 +147,14 @@ class Host:
         span = layout.span().in_parts()
         if self._host.jitter(self._address, array_at(span), span.type.code, span.count) != abi.OK:
             raise HostFailed
+
+    def probe(self) -> tuple[Any, ...]:
+        """The fields of the abi.Probe that says how to jitter this run's arrays elsewhere."""
+        probe = abi.library().gpuhost_probe(self._address).contents
+        return probe.kind, probe.number, probe.factor, probe.amplitude
+
+    def note_jitter(self, jitter: float) -> None:
+        abi.library().gpuhost_note_jitter(self._address, jitter)
 
     def reference(self, result: Buffer, key: str, kind: ElementType) -> tuple[int, bool]:
         """Its handle, and whether it is still to be filled."""

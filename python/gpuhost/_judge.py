@@ -8,6 +8,7 @@ from . import _abi as abi
 from ._arrays import Libraries
 from ._arrays.library import Roundings
 from ._check import Check
+from ._comparison import AnyReference, Comparison
 from ._draws import Draw, Draws
 from ._host import Buffer, Host
 from ._problem import Function, Problem, Tolerance, Value
@@ -33,13 +34,13 @@ class Judge:
         self._host, self._problem, self._draws, self._libraries = host, problem, draws, libraries
         self.results: Results | None = None  # that a launch must give
         self.derivative: Derivative | None = None
-        self.reference: Reference | None = None
-        self._survey: Survey | None = None
+        self.reference: AnyReference | None = None
+        self._comparison: Comparison | None = None
         self._check: Check | None = None
 
     @property
     def can_judge(self) -> bool:
-        return self._survey is not None or self._check is not None
+        return self._comparison is not None or self._check is not None
 
     def differentiate(
         self,
@@ -67,20 +68,28 @@ class Judge:
 
             derivative = self.differentiate(function, params, "the reference's", shared.derivative)
             shared.derivative = derivative if self._problem.in_callers_process else None
-            self.reference = DifferentiatedReference(*parts, derivative)
+            reference: Reference = DifferentiatedReference(*parts, derivative)
         else:
-            self.reference = Reference(*parts)
+            reference = Reference(*parts)
         if self._problem.check is not None:
-            self._references_results = self.reference.results()
-        else:
-            point = repr((self._draws.params, params, backward))
-            if point not in shared.surveys:
-                known = self.derivative.roundings if self.derivative else None
-                shared.surveys[point] = self.reference.survey(known)
-                self._libraries.release_cache()
-            self._survey = shared.surveys[point]
-            self._references_results = self._survey.results
-        self.results = self.results or self._references_results
+            self._take_reference(reference, reference.results())
+            return
+        point = repr((self._draws.params, params, backward))
+        if point not in shared.surveys:
+            known = self.derivative.roundings if self.derivative else None
+            shared.surveys[point] = reference.survey(known)
+            self._libraries.release_cache()
+        self.compare_with(reference, shared.surveys[point])
+
+    def _take_reference(self, reference: AnyReference, results: Results) -> None:
+        self.reference, self._references_results = reference, results
+        self.results = self.results or results
+
+    def compare_with(self, reference: AnyReference, survey: Survey) -> None:
+        self._take_reference(reference, survey.results)
+        self._comparison = Comparison(
+            self._host, reference, survey, self._libraries, self._problem.graded
+        )
 
     def use_check(self, function: Function, params: Mapping[str, Value], results: Results) -> None:
         self.results = results
@@ -101,5 +110,5 @@ class Judge:
             is_damaged = self._host.wants(abi.WANTS_VERDICT)
             judge = self._check.judge_damaged if is_damaged else self._check.judge
             judge(list(map(view, tolerances)), draw)
-        elif self.reference is not None and self._survey is not None:
-            self.reference.compare(self._host, draw, self._survey, tolerances, self._problem.graded)
+        elif self._comparison is not None:
+            self._comparison.compare(draw, tolerances)

@@ -82,16 +82,9 @@ def constant(array: T) -> T:
 
 
 @dataclass(frozen=True)
-class Deferred:
-    """A function that is built for each case, from its device's name and a call that seeds."""
-
-    build: Callable[[str, Callable[[], None]], Function]
-
-
-@dataclass(frozen=True)
 class Variant:
     name: str
-    function: Function | Deferred
+    function: Function
     on_gpu: bool
     summary: str = ""
     faulty: bool = False
@@ -112,7 +105,7 @@ class Problem:
     parameters: dict[str, Parameter] = field(default_factory=dict)
     variants: list[Variant] = field(default_factory=list)
     inputs: Function = tuple
-    reference: Function | Deferred | None = None
+    reference: Function | None = None
     check: Function | None = None  # in place of a comparison with the reference
     work: Function | None = None
     tolerance: Tolerances = None

@@ -1,20 +1,18 @@
-"""A problem's reference: the best truth that it can give, and its runs for the host to compare."""
+"""A problem's reference: the best truth that it can give, and its runs on jittered inputs."""
 
 import contextlib
 import enum
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from . import _abi as abi
 from ._arrays import Libraries, layout_of, library_of
-from ._arrays.layout import ElementType, NotPlain
-from ._arrays.library import UNJITTERED_RUN, Roundings
+from ._arrays.layout import ElementType, Layout, NotPlain
+from ._arrays.library import UNJITTERED_RUN, Library, Roundings
 from ._arrays.values import computable, copied, float_layout, is_finite, resembles, widened
 from ._draws import Draw, Draws
-from ._errors import HostFailed, Refused, Wrong
-from ._host import Buffer, Host
-from ._problem import Function, Skip, Tolerance, Value
+from ._errors import Refused, Wrong
+from ._problem import Function, Skip, Value
 from ._results import Results
 from ._trees import flatten
 
@@ -47,6 +45,16 @@ class Survey:
     roundings: Roundings
 
 
+@dataclass(frozen=True)
+class Run:
+    """One more of a reference, on inputs that are jittered."""
+
+    number: int  # since the last verdict was asked for
+    in_tf32: bool
+    jitter: Callable[[Layout], None]
+    integer_results: Callable[[Library], list[Any]]  # of the launch
+
+
 def plain(value: Any) -> Any:
     library = library_of(value)
     return library.plain(value) if library else value
@@ -63,8 +71,6 @@ class Reference:
     ) -> None:
         self._function, self._params = function, params
         self._draws, self._libraries = draws, libraries
-        self._run = -1  # since the last verdict was asked for
-        self._integer_results: list[Buffer] = []
         self._surveyed: dict[Precision, list[Any]] = {}  # the first draw's, until they are compared
 
     def _widened(self, value: Any) -> Any:
@@ -73,34 +79,37 @@ class Reference:
             value = library.widen(value)
         return value
 
-    def _untied(self, jitter: Host | None) -> contextlib.AbstractContextManager[None]:
-        if jitter is None:
+    def _untied(self, run: Run | None) -> contextlib.AbstractContextManager[None]:
+        if run is None:
             return contextlib.nullcontext()
-        return self._libraries.untied(
-            self._run, lambda library: [jitter.view(one, library) for one in self._integer_results]
-        )
+        return self._libraries.untied(run.number, run.integer_results)
 
     def _call(
         self,
         draw: Draw,
         precision: Precision,
-        jitter: Host | None = None,
+        run: Run | None = None,
         watch: Roundings | None = None,
     ) -> Any:
-        """On copies, which it may change, and which `jitter` jitters."""
+        """On copies, which it may change, and which a `run` jitters."""
         function, values = self._function, self._draws.get(draw)
+        self._generators = self._random_state()  # now that the inputs have been drawn
         in_double = precision is Precision.DOUBLE
-        in_tf32 = jitter is not None and jitter.wants(abi.WANTS_TF32)
+        in_tf32 = run is not None and run.in_tf32
         with self._libraries.for_reference(precise=precision is not Precision.OWN):
             if in_double:
                 function, values = self._widened(function), [self._widened(one) for one in values]
             else:
                 shared = self._draws.is_shared
-                values = [copied(x) if jitter or shared(i) else x for i, x in enumerate(values)]
-            for index in self._draws.layouts if self._run != UNJITTERED_RUN else ():
-                if jitter and (layout := float_layout(plain(values[index]))):
-                    jitter.jitter(layout)
-            with self._untied(jitter), self._libraries.computing(in_double, in_tf32, watch):
+                values = [copied(x) if run or shared(i) else x for i, x in enumerate(values)]
+            for index in self._draws.layouts:
+                if (
+                    run
+                    and run.number != UNJITTERED_RUN
+                    and (layout := float_layout(plain(values[index])))
+                ):
+                    run.jitter(layout)
+            with self._untied(run), self._libraries.computing(in_double, in_tf32, watch):
                 returned = self._evaluate(function, values, precision)
             return plain_results(returned)
 
@@ -115,9 +124,8 @@ class Reference:
         return Results(self._call(Draw(), Precision.OWN), "the reference's")
 
     def _call_once(self, draw: Draw, precision: Precision, watch: Roundings | None = None) -> Any:
-        before = self._random_state()
         returned = self._call(draw, precision, watch=watch)
-        if self._random_state() != before:
+        if self._random_state() != self._generators:
             raise Skip(
                 "the reference draws random numbers, so it has no one right answer; "
                 "such a problem needs a check of its own"
@@ -195,81 +203,18 @@ class Reference:
             return results.arrays_in(returned, len(results.layouts))
         raise Refused("the number of the reference's results differs between draws")
 
-    def _store(
-        self, host: Host, handle: int, array: Any, buffer: Buffer, kind: ElementType
-    ) -> None:
-        layout = layout_of(array)
-        if layout.shape != buffer.like.shape:
-            raise Refused(SHAPE_VARIES)
-        if layout.type != kind:
-            raise Refused("the type of the reference's result differs between draws")
-        host.store(handle, layout)
-
     def require_shapes(self, draw: Draw, results: Results) -> None:
         arrays = self._arrays_of(self._call(draw, Precision.OWN), results)
         if [layout_of(one).shape for one in arrays] != [one.shape for one in results.layouts]:
             raise Refused(SHAPE_VARIES)
 
-    def _references(
-        self,
-        host: Host,
-        draw: Draw,
-        survey: Survey,
-        buffers: Sequence[Buffer],
-        precision: Precision,
-    ) -> dict[int, int]:
-        """The handles of those that need this precision, filled now if the host lacks them."""
-        is_run = host.wants(abi.WANTS_RUN)
-        handles, empty = {}, {}
-        for index, (buffer, truth) in enumerate(zip(buffers, survey.truths, strict=True)):
-            if precision is truth.precision or (precision is Precision.OWN and not is_run):
-                kind = truth.type if precision is truth.precision else buffer.like.type
-                handles[index], is_new = host.reference(buffer, precision.name, kind)
-                if is_new:
-                    empty[index] = kind
-        arrays = self._surveyed.pop(precision, None)
-        if empty:
-            if is_run:
-                arrays = self._arrays_of(self._call(draw, precision, host), survey.results)
-            elif arrays is None or draw != Draw():
-                arrays = self._arrays_of(self._call_once(draw, precision), survey.results)
-            for index, kind in empty.items():
-                self._store(host, handles[index], arrays[index], buffers[index], kind)
-            del arrays
-            self._libraries.release_cache()
-        return handles
+    def arrays(
+        self, draw: Draw, precision: Precision, results: Results, run: Run | None
+    ) -> list[Any]:
+        if run is not None:
+            return self._arrays_of(self._call(draw, precision, run), results)
+        surveyed = self._surveyed.pop(precision, None) if draw == Draw() else None
+        return surveyed or self._arrays_of(self._call_once(draw, precision), results)
 
-    def compare(
-        self,
-        host: Host,
-        draw: Draw,
-        survey: Survey,
-        tolerances: Mapping[Buffer, Tolerance | None],
-        any_yardstick: bool,
-    ) -> None:
-        """Raises Wrong. The host keeps each reference for as long as its draw may come again."""
-        buffers = list(tolerances)
-        self._run = self._run + 1 if host.wants(abi.WANTS_RUN) else -1
-        self._integer_results = [one for one in buffers if not one.like.type.is_inexact]
-        try:
-            handles = {one: self._references(host, draw, survey, buffers, one) for one in Precision}
-        except Exception as error:
-            # It need not be defined on jittered inputs.
-            if isinstance(error, HostFailed) or not host.wants(abi.WANTS_RUN):
-                raise
-            return
-        for index, (buffer, truth) in enumerate(zip(buffers, survey.truths, strict=True)):
-            tolerance = tolerances[buffer]
-            flags = abi.COMPARE_STATED if tolerance and not tolerance.multiple else 0
-            if any_yardstick or truth.precision is Precision.PRECISE:
-                flags |= abi.COMPARE_ANY_YARDSTICK
-            comparison = abi.Comparison(
-                flags=flags,
-                result=buffer.handle,
-                truth=handles[truth.precision][index],
-                yardstick=handles[Precision.OWN].get(index),
-                precision=survey.roundings.narrowest,
-                terms=survey.roundings.terms,
-                **vars(tolerance or Tolerance()),
-            )
-            host.compare(comparison)
+    def forget_surveyed(self) -> None:
+        self._surveyed.clear()

@@ -1,5 +1,6 @@
 """A problem's results: their names, their tolerances, and which of a variant's answers to which."""
 
+import copy
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
@@ -39,6 +40,12 @@ class Results:
     def build(self, arrays: Sequence[Any]) -> Any:
         by_place = dict(zip(self._places, arrays, strict=True))
         return self.tree.build(map(by_place.get, range(len(self._paths))))
+
+    def bare(self) -> "Results":
+        """With none of the caller's own types, so that it can go to another process."""
+        bare = copy.copy(self)
+        bare.tree, bare.library = self.tree.bare(), None
+        return bare
 
     def _name_at(self, place: int, stem: str) -> str:
         first, *rest = self._paths[place] or [Step(0)]

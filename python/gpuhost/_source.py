@@ -6,6 +6,7 @@ import os
 import stat
 import sys
 import types
+from collections.abc import Mapping
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from typing import Any
 
@@ -91,7 +92,8 @@ def module_name(path: str, packages: list[str]) -> str:
     return ByPath.name_of(path)
 
 
-def run_file(given: str) -> types.ModuleType:
+def run_file(given: str, names: Mapping[str, Any] | None = None) -> types.ModuleType:
+    """It begins with `names` among its globals."""
     path = os.path.realpath(given)
     if not stat.S_ISREG(os.stat(path).st_mode):
         raise Refused(f"{path} is not a plain file")
@@ -112,6 +114,7 @@ def run_file(given: str) -> types.ModuleType:
     if name not in sys.modules:
         spec = spec_for(name, path if packages else os.path.abspath(given))
         module = sys.modules[name] = importlib.util.module_from_spec(spec)
+        vars(module).update(names or {})
         FromSource(name, str(spec.origin)).exec_module(module)
     return sys.modules[name]
 

@@ -54,6 +54,11 @@ class Tree:
             return [()]
         return [(step, *rest) for step, branch in self.branches for rest in branch.paths()]
 
+    def bare(self) -> "Tree":
+        """With a dict or a tuple for each container."""
+        kind = self.kind and (dict if issubclass(self.kind, dict) else tuple)
+        return Tree(kind, tuple((step, branch.bare()) for step, branch in self.branches))
+
     def build(self, leaves: Iterable[Any]) -> Any:
         return self._build(iter(leaves))
 

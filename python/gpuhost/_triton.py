@@ -11,6 +11,7 @@ import hashlib
 import inspect
 import math
 import sys
+import types
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -240,6 +241,35 @@ def compile_in_fork(compile_kernel: Callable[[], Any], most_shared: int) -> Exce
         CUDABackend.make_cubin = assemble
     driver.active.launcher_cls(kernel.src, kernel.metadata)
     return None
+
+
+def compile_instead_of_launching(capability: int) -> None:
+    """For the rest of this process, which needs no GPU. Kernels go to Triton's cache on disk, for
+    every entry of an autotuner's list."""
+    import triton
+    from triton.backends.compiler import GPUTarget
+    from triton.backends.nvidia.driver import CudaLauncher
+    from triton.runtime.autotuner import Autotuner
+
+    run = triton.JITFunction.run
+    driver = types.SimpleNamespace(
+        get_current_device=lambda: 0,
+        get_current_stream=lambda _: 0,
+        get_current_target=lambda: GPUTarget("cuda", capability, 32),
+    )
+
+    def compile_kernel(kernel: Any, *args: Any, **kwargs: Any) -> None:
+        with contextlib.suppress(Exception):  # its launch will show that
+            made = run(kernel, *args, **kwargs | {"warmup": True})
+            CudaLauncher(made.src, made.metadata)
+
+    def compile_entries(tuner: Any, *args: Any, **kwargs: Any) -> None:
+        tuner.nargs = dict(zip(tuner.arg_names, args, strict=False))
+        for config in tuner.prune_configs(kwargs):
+            tuner.fn.run(*args, **kwargs, **config.all_kwargs())
+
+    triton.runtime.driver.set_active(driver)
+    triton.JITFunction.run, Autotuner.run = compile_kernel, compile_entries
 
 
 class Deferred:

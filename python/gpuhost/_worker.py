@@ -5,8 +5,7 @@ import ctypes
 import gc
 import os
 import sys
-import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn
 
 from . import _abi as abi
@@ -14,9 +13,8 @@ from ._arrays import Libraries, import_own_needs
 from ._compilers import watch_compiling
 from ._descriptor import Descriptor
 from ._errors import describe
-from ._forks import Forks
+from ._forks import Forks, exit_quickly
 from ._host import Host
-from ._kernelbench import read_problem
 from ._reads import Reads
 from ._snapshot import Snapshot
 from ._source import read_plugin
@@ -36,8 +34,7 @@ def sources_of(plugin: str, paths: Sequence[str]) -> list[str]:
 class Worker:
     """It loads one file, once."""
 
-    def __init__(self, solutions: Sequence[str], may_fork: bool) -> None:
-        self._solutions = solutions
+    def __init__(self, may_fork: bool) -> None:
         self._reads = Reads()
         self.forks = Forks(self._reads, may_fork)
         self._descriptor: Descriptor | None = None
@@ -50,8 +47,7 @@ class Worker:
         abi.library().gpuhost_set_compiling(True)
         gc.disable()  # an import makes much that lasts, and little garbage
         with self.forks.loading():
-            solutions = self._solutions
-            problem = read_problem(path, solutions) if solutions else read_plugin(path)
+            problem = read_plugin(path)
             import_own_needs()
             prepare_for_forks()
             self._loaded = set(self._reads.paths())
@@ -61,7 +57,7 @@ class Worker:
         gc.freeze()  # so that no collection during a launch has to look through it all
         gc.enable()
         abi.library().gpuhost_set_compiling(False)
-        threading.Thread(target=watch_compiling, args=[threading.get_ident()], daemon=True).start()
+        watch_compiling()
         return descriptor
 
     def load(self, file: bytes, cause: Any) -> int | None:
@@ -78,7 +74,7 @@ class Worker:
         """A fork costs little on the CPU. On a GPU it needs a new context, so a process goes on to
         its variant's next case if this one has changed nothing."""
         self._reads.begin()
-        if self._snapshot is None and host.place.gpu is not None and not self._solutions:
+        if self._snapshot is None and host.place.gpu is not None:
             with contextlib.closing(Libraries(host.place)) as libraries:
                 libraries.enter()
                 libraries.seed(0)  # which starts them
@@ -97,18 +93,27 @@ class Worker:
                 abi.library().gpuhost_set_changed()
 
 
-def serve(socket: int, status_page: int, may_fork: bool, arguments: Sequence[str]) -> NoReturn:
-    """`arguments` are the solutions to grade; or under a sanitizer, --exact-allocations."""
-    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-    if "--exact-allocations" in arguments:
-        os.environ.update(
-            PYTORCH_NO_CUDA_MEMORY_CACHING="1", XLA_PYTHON_CLIENT_ALLOCATOR="platform"
-        )
-        arguments = []
-    worker = Worker(arguments, may_fork)
-    load = abi.Loader(worker.load)
-    abi.library().gpuhost_attach(socket, status_page, load)
+def serve_requests(socket: int, status_page: int, load: Callable[[bytes, Any], int | None]) -> bool:
+    """Until the process must end. Says whether it is the last, or another fork follows."""
+    loader = abi.Loader(load)
+    abi.library().gpuhost_attach(socket, status_page, loader)
     device = abi.DEVICE_CUDA
     while (served := abi.library(device).gpuhost_serve_one()) >= 0:
         device = served or device
-    worker.forks.exit(is_last=served == LAST)
+    return bool(served == LAST)
+
+
+def serve(socket: int, status_page: int, may_fork: bool, arguments: Sequence[str]) -> NoReturn:
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    if "--grade" in arguments:
+        from ._grading.server import serve_forks
+
+        os.close(status_page)
+        serve_forks(socket)
+    if "--exact-allocations" in arguments:  # under a sanitizer
+        os.environ.update(
+            PYTORCH_NO_CUDA_MEMORY_CACHING="1", XLA_PYTHON_CLIENT_ALLOCATOR="platform"
+        )
+    worker = Worker(may_fork)
+    is_last = serve_requests(socket, status_page, worker.load)
+    exit_quickly(spared=() if is_last else worker.forks.inherited)

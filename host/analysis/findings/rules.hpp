@@ -44,6 +44,8 @@ Raised fits_in_l2(const Evidence& seen);
 // rules_problem.cpp: whether the case did the work that it seems to.
 Raised trivial_answer(const Evidence& seen);
 Raised weak_inputs(const Evidence& seen);
+Raised untested_weights(const Evidence& seen);
+Raised overflows(const Evidence& seen);
 Raised fell_back(const Evidence& seen);
 Raised other_layout(const Evidence& seen);
 

@@ -36,6 +36,23 @@ Raised weak_inputs(const Evidence& seen) {
       "This solution passed both. A harness that tries only the problem's inputs cannot tell."};
 }
 
+Raised untested_weights(const Evidence& seen) {
+  const std::optional<Grade>& grade = seen.record.grade;
+  if (!grade || grade->untested_weights.empty()) return {};
+  const std::vector<std::string>& names = grade->untested_weights;
+  const std::string others =
+      names.size() > 1 ? " and " + counted(names.size() - 1, "other weight") : "";
+  return Advice{fmt::format("{}{} went untested, at values of one or zero", names[0], others),
+                "A solution that ignored them would pass too. They are tested if it keeps them as "
+                "the model does, and reads them in forward."};
+}
+
+Raised overflows(const Evidence& seen) {
+  if (!seen.record.grade || !seen.record.grade->overflows) return {};
+  return Advice{"on inputs 100 times as large it gives infinity or NaN, and the model does not",
+                "Look for an exp() with no maximum subtracted, or a sum in 16 bits."};
+}
+
 Raised fell_back(const Evidence& seen) {
   if (seen.record.fell_back.empty()) return {};
   return Advice{"PyTorch ran some of it eagerly: " + seen.record.fell_back,

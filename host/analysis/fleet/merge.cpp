@@ -94,9 +94,12 @@ class Merger {
   }
 
   bool is_new(const CaseRecord& record) {
-    const auto [first, inserted] = kept_.try_emplace(
-        fmt::format("{}\n{}\n{}", device_identity(run_, record.device), record.repeat, record.id),
-        Kept{files_.size() - 1, record.status});
+    // Shards that share a graded problem each time its model, for their own speed-ups.
+    const int shard = record.grade && record.variant == model_variant ? run_.shard.index : 0;
+    const auto [first, inserted] =
+        kept_.try_emplace(fmt::format("{}\n{}\n{}\n{}", device_identity(run_, record.device),
+                                      record.repeat, shard, record.id),
+                          Kept{files_.size() - 1, record.status});
     if (inserted) return true;
     const bool disagrees = first->second.status != record.status;
     const bool first_to_disagree = disagrees && duplicates_.disagreeing++ == 0;

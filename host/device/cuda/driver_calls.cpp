@@ -2,11 +2,15 @@
 
 #include <cupti_callbacks.h>
 #include <cupti_driver_cbid.h>
+#include <dlfcn.h>
+#include <execinfo.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 #include <mutex>
 #include <optional>
+#include <span>
 
 #include "core/strings.hpp"
 #include "device/cuda/cupti.hpp"
@@ -56,6 +60,24 @@ int query_local_bytes(CUfunction kernel) {
   return bytes;
 }
 
+// Goes up the stack from a callback, to the first code that does more than pass a launch on.
+bool is_called_by_library() {
+  constexpr std::string_view passers[] = {"libgpuhost", "libcupti", "libcuda.", "libcudart",
+                                          "libnvidia"};
+  constexpr std::string_view libraries[] = {"libtorch", "libc10",    "libcublas",   "libcudnn",
+                                            "libcufft", "libcurand", "libcusolver", "libcusparse",
+                                            "libmagma", "libnccl"};
+  void* frames[32];
+  for (void* frame : std::span(frames, backtrace(frames, std::size(frames)))) {
+    Dl_info code{};
+    if (dladdr(frame, &code) == 0) return false;
+    const std::string file = std::filesystem::path(code.dli_fname).filename();
+    const auto names_it = [&](std::string_view start) { return file.starts_with(start); };
+    if (std::ranges::none_of(passers, names_it)) return std::ranges::any_of(libraries, names_it);
+  }
+  return false;
+}
+
 }  // namespace
 
 struct DriverCalls::State {
@@ -67,6 +89,7 @@ struct DriverCalls::State {
   std::mutex mutex;  // a plugin may launch from several threads
   std::map<std::string, CUfunction> launched;
   std::map<std::string, int> known;
+  std::optional<std::map<std::string, bool>> by_library;
   std::int64_t launches = 0;
   bool untraced = false, maps = false;
 
@@ -83,6 +106,8 @@ struct DriverCalls::State {
     } else if (details.symbolName != nullptr) {
       ++self.launches;
       self.launched[details.symbolName] = kernel_of(call, details.functionParams);
+      if (self.by_library && !self.by_library->contains(details.symbolName))
+        self.by_library->emplace(details.symbolName, is_called_by_library());
     }
   }
 
@@ -118,6 +143,18 @@ void DriverCalls::listen() {
   state_->launches = 0;
   state_->untraced = state_->maps = !state_->subscriber;
   state_->listen(true);
+}
+
+void DriverCalls::note_callers() {
+  if (state_->subscriber) state_->by_library.emplace();
+  listen();
+}
+
+bool DriverCalls::knows_callers() const { return state_->by_library.has_value(); }
+
+bool DriverCalls::is_own(const std::string& mangled_name) const {
+  const auto found = state_->by_library->find(mangled_name);
+  return found != state_->by_library->end() && !found->second;
 }
 
 void DriverCalls::stop_listening() { state_->listen(false); }

@@ -16,6 +16,11 @@ class DriverCalls {
   // Notes the calls of one launch, which slows each of them.
   void listen();
   void stop_listening();
+  // Listens from now on, and whenever it does, notes whose code launches each kernel.
+  void note_callers();
+  bool knows_callers() const;
+  // Whether that was code other than PyTorch's and that of NVIDIA's libraries.
+  bool is_own(const std::string& mangled_name) const;
   // Once that launch has ended without a fault.
   void read_attributes();
   // The local memory of each thread, which the trace leaves at 0. So does this, for a kernel

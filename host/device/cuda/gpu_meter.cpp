@@ -120,6 +120,10 @@ std::unique_ptr<Instrument> GpuMeter::profiler_range() {
   return std::make_unique<ProfilerRange>(context_);
 }
 
+void GpuMeter::note_callers() {
+  if (trace() != nullptr) trace_->driver_calls().note_callers();
+}
+
 // Keeps the card busy until its clock is at its highest, or has stopped rising. One that was
 // higher a moment ago has been at its power cap, and comes back in steps a tenth of a second
 // apart.

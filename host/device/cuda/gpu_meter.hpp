@@ -22,6 +22,7 @@ class GpuMeter : public Meter {
   std::unique_ptr<LoadInstrument> sustained_load(double call_ns, int batch, LoadPlan plan) override;
   std::unique_ptr<CounterInstrument> counters(const std::vector<std::string>& named) override;
   std::unique_ptr<Instrument> profiler_range() override;
+  void note_callers() override;
   void warm_up() override;
   double clock_mhz() override;
   std::optional<Conditions> conditions() override;

@@ -127,8 +127,15 @@ void GpuStopwatch::note_shape(const TracedLaunch& launch) {
 }
 
 Activity GpuStopwatch::activity_of(const TracedLaunch& launch) const {
-  return launch.summary(
-      [this](const char* kernel) { return trace_->driver_calls().local_bytes(kernel); });
+  const DriverCalls& calls = trace_->driver_calls();
+  Activity activity = launch.summary([&](const char* kernel) { return calls.local_bytes(kernel); });
+  if (!calls.knows_callers()) return activity;
+  activity.own_ns = 0;
+  for (const Operation& operation : launch.operations) {
+    if (operation.kernel != nullptr && calls.is_own(operation.kernel))
+      *activity.own_ns += static_cast<double>(operation.end - operation.start);
+  }
+  return activity;
 }
 
 }  // namespace gpuhost::device

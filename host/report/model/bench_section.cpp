@@ -12,6 +12,7 @@
 #include "core/strings.hpp"
 #include "report/model/columns.hpp"
 #include "report/model/contents.hpp"
+#include "report/model/grades.hpp"
 #include "report/model/labels.hpp"
 
 namespace gpuhost::report {
@@ -19,6 +20,7 @@ namespace {
 
 Text status_cell(const Row& row) {
   const std::string status = name_of(row.record->status);
+  if (row.record->grade && failed(*row.record)) return {graded_status(*row.record), Tone::bad};
   if (!row.as_expected) return {status + " (unexpected)", Tone::bad};
   if (failed(*row.record)) return {status + " (expected)", Tone::warning};
   return {status, Tone::good};

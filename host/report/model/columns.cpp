@@ -101,7 +101,8 @@ std::string show_spread(const Row& row) {
 bool calls_matter(const Row& row) {
   if (!row.time) return false;
   const Figures& time = *row.time;
-  return !row.record->time->gated || analysis::host_sets_pace(time.median_ns, row.call_ns) ||
+  return row.record->grade || !row.record->time->gated ||
+         analysis::host_sets_pace(time.median_ns, row.call_ns) ||
          (row.call_ns > 2 * time.median_ns && time.call_speed_up &&
           time.speed_up.value_or(0) > 2 * *time.call_speed_up);
 }
@@ -266,6 +267,10 @@ void add_figure_columns(Table& table, const Rows& rows) {
         Tone::strong);
     add_figure("speed-up per call", &Figures::call_speed_up, show_speed_up);
   }
+  add({"own kernels"}, [](const Row& row) {
+    const std::optional<Grade>& grade = row.record->grade;
+    return grade && grade->own_share ? show_percent(*grade->own_share) : "";
+  });
   if (std::ranges::any_of(rows, [](const Row& row) { return row.peak_bytes.value_or(0) > 0; }))
     add({"memory"},
         [](const Row& row) { return row.peak_bytes ? show_bytes(*row.peak_bytes) : ""; });

@@ -20,8 +20,8 @@ struct SummaryOptions {
   bool with_searches = true;   // unless the caller shows them itself
 };
 
-// Findings, searches, the spread between devices, outliers, what was not as expected, and what was
-// skipped: those of them that have something to say.
+// Findings, searches, the spread between devices, outliers, what was skipped, what was not as
+// expected, and a grading's score: those of them that have something to say.
 std::vector<Section> summary_sections(const Results& results, const std::vector<BenchRows>& benches,
                                       SummaryOptions options = {});
 

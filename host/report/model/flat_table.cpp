@@ -82,6 +82,8 @@ constexpr OptionalColumn optional_columns[] = {
     {"watts", [](const Listed& one) { return known(one.record->energy.value_or(Energy{}).watts); }},
     {"stage",
      [](const Listed& one) {
+       if (const auto& grade = one.record->grade; grade && grade->stage)
+         return FlatCell(name_of(*grade->stage));
        const auto& candidate = one.record->candidate;
        return candidate ? FlatCell(name_of(candidate->stage)) : FlatCell();
      }},
@@ -96,8 +98,21 @@ constexpr OptionalColumn optional_columns[] = {
      [](const Listed& one) {
        return one.record->peak_bytes ? FlatCell(*one.record->peak_bytes) : FlatCell();
      }},
-    {"saved_bytes", [](const Listed& one) {
+    {"saved_bytes",
+     [](const Listed& one) {
        return one.record->saved_bytes ? FlatCell(*one.record->saved_bytes) : FlatCell();
+     }},
+    {"problem",
+     [](const Listed& one) {
+       return one.record->grade ? FlatCell(one.record->grade->problem) : FlatCell();
+     }},
+    {"solution",
+     [](const Listed& one) {
+       return one.record->grade ? FlatCell(one.record->grade->solution) : FlatCell();
+     }},
+    {"own_share", [](const Listed& one) {
+       const auto& grade = one.record->grade;
+       return figure(grade ? grade->own_share.value_or(NAN) : NAN);
      }}};
 
 // The columns that depend on the results.

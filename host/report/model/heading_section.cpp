@@ -95,6 +95,13 @@ Section heading_section(const Results& results) {
   say_if_any([](const RunRecord& run) { return run.mode == Mode::profile; },
              "Run for a profiler: cases are checked, and not timed.");
   say_if_any([](const RunRecord& run) { return run.together; }, "The GPUs ran at the same time.");
+  const std::string precisions =
+      across_runs(results, {{"Models and inputs are cast to ", [](const RunRecord& run) {
+                               return run.precision && *run.precision != Precision::as_written
+                                          ? name_of(*run.precision)
+                                          : "";
+                             }}});
+  if (!precisions.empty()) section.items.push_back({{precisions + "."}});
   for (const std::string& warning : results.warnings) {
     section.items.push_back({{"Warning: " + warning, Tone::warning}});
   }

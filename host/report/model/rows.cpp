@@ -109,7 +109,7 @@ void order_by_value(std::vector<Records>& points) {
   });
 }
 
-BenchRows fold_bench(const Results& results, const Records& records) {
+BenchRows fold_bench(const Results& results, Records records) {
   BenchRows folded;
   const CaseRecord& first = *records.front();
   const RunRecord& run = results.runs.at(first.run);
@@ -117,12 +117,16 @@ BenchRows fold_bench(const Results& results, const Records& records) {
   if (described != run.benches.end()) folded.bench = *described;
   folded.bench.name = first.bench;
   if (folded.bench.plugin.empty()) folded.bench.plugin = first.plugin;
+  if (first.grade) folded.bench.baseline = model_variant;  // a run cannot list a stream's problems
 
   Display display = folded.bench.display.value_or(Display{});
   display.lessons = display.lessons || results.display.lessons;
   display.kernels = display.kernels || results.display.kernels;
   std::ranges::copy(results.display.muted, std::back_inserter(display.muted));
 
+  // Solutions are graded as their compilations end.
+  std::ranges::stable_sort(records, {},
+                           [](const CaseRecord* one) { return one->grade ? one->grade->line : 0; });
   std::vector<Records> points = group_by(records, analysis::point_of);
   if (run.shard.count > 1 && first.run != records.back()->run) order_by_value(points);
   for (const Records& point : points) {

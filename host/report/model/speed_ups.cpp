@@ -4,6 +4,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "analysis/score.hpp"
 #include "core/case_id.hpp"
 #include "report/model/columns.hpp"
 
@@ -67,12 +68,17 @@ void add_speed_ups(BenchRows& bench, const BenchRows& holder) {
     const Row* found = baselines[point + row.device];
     if (found == nullptr) found = baselines[point + side(row, !on_cpu(row))];
     if (found == nullptr || !found->time) continue;
+    row.time->baseline = found->record;
+    if (row.record->grade) {
+      row.time->speed_up = analysis::scored_ns(found->median_ns, found->call_ns) /
+                           analysis::scored_ns(row.median_ns, row.call_ns);
+      continue;
+    }
     row.time->speed_up = found->time->median_ns / row.time->median_ns;
     // On the CPU a launch's time is that of its call.
     const auto call_ns = [&](const Row& one) { return on_cpu(one) ? one.median_ns : one.call_ns; };
     if (row.call_ns + found->call_ns > 0 && call_ns(row) > 0 && call_ns(*found) > 0)
       row.time->call_speed_up = call_ns(*found) / call_ns(row);
-    row.time->baseline = found->record;
   }
 }
 

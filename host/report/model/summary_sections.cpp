@@ -10,6 +10,7 @@
 #include "report/model/configurations.hpp"
 #include "report/model/contents.hpp"
 #include "report/model/fleet_sections.hpp"
+#include "report/model/grades.hpp"
 #include "report/model/labels.hpp"
 #include "report/model/search_section.hpp"
 
@@ -176,6 +177,7 @@ std::vector<Section> summary_sections(const Results& results, const Benches& ben
   }
   sections.push_back(skipped_section(benches, name, most_listed));
   sections.push_back(unexpected_section(benches, name, options));
+  sections.push_back(score_section(analysis::score_of(results)));
   std::erase_if(sections, [](const Section& section) {
     return section.items.empty() && section.table.rows.empty();
   });

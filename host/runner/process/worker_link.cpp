@@ -110,10 +110,9 @@ protocol::Reply WorkerLink::await(double timeout_ns) {
       return protocol::failed_reply(Status::crashed, explain(*crash_, status_page(), output_));
     }
     const double now = awake_ns(), step_ns = now - std::exchange(looked_ns, now);
-    if (status_page().compiling) {
-      compiling_ns += step_ns;
-      asked_ns_ += step_ns;
-    }
+    const bool is_excused = excuse_ != nullptr && *excuse_, is_compiling = status_page().compiling;
+    if (is_compiling || is_excused) asked_ns_ += step_ns;
+    if (is_compiling && !is_excused) compiling_ns += step_ns;
     if (const std::uint32_t lap = status_page().lap; std::exchange(lap_, lap) != lap)
       asked_ns_ = now;
     if (now - asked_ns_ > timeout_ns) return time_out("running", timeout_ns, "");

@@ -1,6 +1,7 @@
 // The parent's end of a worker: it asks, and gets a reply whatever becomes of the worker.
 #pragma once
 
+#include <atomic>
 #include <string>
 
 #include "protocol/messages.hpp"
@@ -21,6 +22,9 @@ class WorkerLink {
   // With `echo`, what the worker prints is passed on to standard error.
   explicit WorkerLink(const Launcher& launcher = {}, bool echo = false)
       : worker_(start_worker(launcher)), echo_(echo), is_python_(!launcher.interpreter.empty()) {}
+  // Of an interpreter that has been started in another way.
+  WorkerLink(WorkerProcess interpreter, bool echo)
+      : worker_(std::move(interpreter)), echo_(echo), is_python_(true) {}
   ~WorkerLink();
   WorkerLink(const WorkerLink&) = delete;
   WorkerLink& operator=(const WorkerLink&) = delete;
@@ -31,6 +35,9 @@ class WorkerLink {
   // against a limit of its own. Throws Stopped.
   protocol::Reply receive(double timeout_ns);
   protocol::Reply ask(const protocol::Request& request, double timeout_ns);
+
+  // No timeout runs while `flag` is set, since the worker may then have been stopped.
+  void excuse_while(const std::atomic<bool>& flag) { excuse_ = &flag; }
 
   // Lets it end by itself, for a sanitizer or a debugger that has more to say.
   void dismiss(double timeout_ns);
@@ -53,6 +60,7 @@ class WorkerLink {
   WorkerProcess worker_;
   std::optional<CrashReport> crash_;
   bool echo_, is_python_, is_idle_ = false;
+  const std::atomic<bool>* excuse_ = nullptr;
   double asked_ns_ = 0;
   std::uint32_t lap_ = 0;
   std::string line_, output_;

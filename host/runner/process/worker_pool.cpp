@@ -60,7 +60,7 @@ protocol::Reply WorkerPool::ensure_worker(Slot& slot, const protocol::Request& r
   retire(slot);
   vacate(device);
   slot = {request.plugin, request.device};
-  const Launcher launcher = launcher_for(request.plugin, options_.solutions);
+  const Launcher launcher = launcher_for(request.plugin);
   if (adopted_.plugin == request.plugin) slot.worker = std::move(adopted_.worker);
   if (&slot == &gpu_ && launcher.interpreter.empty()) slot.worker = std::move(probe_);
   if (!slot.worker) {

@@ -14,7 +14,6 @@ struct PoolOptions {
   bool echo = false;     // pass on what plugins print
   std::string debugger;  // the path of a gdb to run each case under
   std::vector<std::string> sanitizer_tools{"memcheck", "racecheck", "synccheck", "initcheck"};
-  std::vector<std::string> solutions;  // for `grade`: see launcher_for()
 };
 
 class WorkerPool {

@@ -35,24 +35,36 @@ std::string find_python() {
 
 }  // namespace
 
-Launcher launcher_for(const std::string& plugin, const std::vector<std::string>& solutions) {
-  if (!plugins::is_python_file(plugin)) return {};
-  return {.interpreter = {find_python(), "-u", plugins::python_package_dir() / "_start.py"},
-          .arguments = solutions};
+Launcher python_launcher() {
+  return {.interpreter = {find_python(), "-u", plugins::python_package_dir() / "_start.py"}};
+}
+
+Launcher launcher_for(const std::string& plugin) {
+  return plugins::is_python_file(plugin) ? python_launcher() : Launcher{};
+}
+
+std::pair<Descriptor, Descriptor> socket_pair() {
+  int ends[2];
+  checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends));
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+WorkerEnds connect_worker(WorkerProcess& worker) {
+  WorkerEnds theirs;
+  std::tie(worker.channel, theirs.channel) = socket_pair();
+  int ends[2];
+  checked(pipe2(ends, O_CLOEXEC));
+  worker.output = Descriptor(ends[0]);
+  theirs.output = Descriptor(ends[1]);
+  checked(fcntl(worker.output.get(), F_SETFL, O_NONBLOCK));
+  theirs.status_page = Descriptor(checked(memfd_create("gpuhost-status", MFD_CLOEXEC)));
+  worker.status_page = map_status_page(theirs.status_page);
+  return theirs;
 }
 
 WorkerProcess start_worker(const Launcher& launcher) {
   WorkerProcess worker;
-  int ends[2];
-  checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends));
-  worker.channel = Descriptor(ends[0]);
-  const Descriptor channel(ends[1]);
-  checked(pipe2(ends, O_CLOEXEC));
-  worker.output = Descriptor(ends[0]);
-  const Descriptor output(ends[1]);
-  checked(fcntl(worker.output.get(), F_SETFL, O_NONBLOCK));
-  const Descriptor page(checked(memfd_create("gpuhost-status", MFD_CLOEXEC)));
-  worker.status_page = map_status_page(page);
+  const auto [channel, output, page] = connect_worker(worker);
   const Descriptor nothing(checked(open("/dev/null", O_RDONLY | O_CLOEXEC)));
 
   Spawn spawn{.words = launcher.prefix,

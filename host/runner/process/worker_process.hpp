@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "core/descriptor.hpp"
@@ -18,15 +19,26 @@ struct Launcher {
   std::vector<std::string> interpreter, arguments;
 };
 
-// For a worker that can load the file at `plugin`. The Python files in `solutions` make that a
-// problem to grade. Throws InputError if it needs an interpreter, and there is none.
-Launcher launcher_for(const std::string& plugin, const std::vector<std::string>& solutions = {});
+// For a worker that can load the file at `plugin`. Throws InputError if it needs an interpreter,
+// and there is none.
+Launcher launcher_for(const std::string& plugin);
+Launcher python_launcher();
 
 struct WorkerProcess {
   Descriptor channel, output;
   std::shared_ptr<const protocol::StatusPage> status_page;
-  std::unique_ptr<Process> process;
+  std::unique_ptr<KeptProcess> process;
 };
+
+// A worker's own ends of those three.
+struct WorkerEnds {
+  Descriptor channel, output, status_page;
+};
+
+// Gives `worker` all but its process.
+WorkerEnds connect_worker(WorkerProcess& worker);
+
+std::pair<Descriptor, Descriptor> socket_pair();
 
 WorkerProcess start_worker(const Launcher& launcher);
 

@@ -42,10 +42,10 @@ std::vector<std::string> accepted_trivial_answers(PluginCase& plugin) {
   return answers;
 }
 
-// False if the problem has no signed draw.
-bool launch_with_signs(Launcher& launcher) {
+// False if the problem has no such draw.
+bool launch_on(Launcher& launcher, NextDraw draw, Variation variation = Variation::none) {
   if (launcher.draws.inputs() != Inputs::fresh) return false;
-  launcher.draws.choose(NextDraw::with_signs);
+  launcher.draws.choose(draw, variation);
   try {
     launcher.prepare();
   } catch (const device::CaseFailure& failure) {
@@ -56,6 +56,15 @@ bool launch_with_signs(Launcher& launcher) {
   return true;
 }
 
+// False if it was made, and failed.
+bool try_variation(Launcher& launcher, Variation variation) try {
+  launch_on(launcher, NextDraw::unseen, variation);
+  return true;
+} catch (const device::CaseFailure& failure) {
+  if (failure.status() == Status::crashed) throw;
+  return false;
+}
+
 }  // namespace
 
 ProblemTest try_zeros(PluginCase& plugin) {
@@ -64,11 +73,17 @@ ProblemTest try_zeros(PluginCase& plugin) {
 
 ProblemTest test_problem(Launcher& launcher) {
   const std::vector<std::string> usual = accepted_trivial_answers(launcher.plugin);
-  ProblemTest test{.signed_draw = launch_with_signs(launcher)};
+  launch_on(launcher, NextDraw::unseen, Variation::carried_state);
+  // A solution may rightly have made something of its weights before they were changed.
+  if (!try_variation(launcher, Variation::changed_weights))
+    launch_on(launcher, NextDraw::unseen, Variation::changed_weights_anew);
+  ProblemTest test{.signed_draw = launch_on(launcher, NextDraw::with_signs)};
   const std::vector<std::string> when_signed =
       test.signed_draw && !usual.empty() ? accepted_trivial_answers(launcher.plugin) : usual;
   for (const std::string& answer : usual)
     test.trivial_answers.push_back({answer, std::ranges::count(when_signed, answer) == 0});
+  if (launcher.plugin.plan.request.grading.tries_large_inputs)
+    try_variation(launcher, Variation::large_inputs);
   return test;
 }
 

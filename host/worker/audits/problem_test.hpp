@@ -14,8 +14,8 @@ struct ProblemTest {
 // On the draw that the buffers hold.
 ProblemTest try_zeros(PluginCase& plugin);
 
-// For a problem that somebody else wrote. Makes a checked launch on a signed draw, if the plugin
-// has one, and notes which trivial answers verify accepts.
+// For a problem that somebody else wrote. Makes a checked launch on a signed draw and on
+// each Variation that the problem has, and notes which trivial answers verify accepts.
 ProblemTest test_problem(Launcher& launcher);
 
 }  // namespace gpuhost::worker

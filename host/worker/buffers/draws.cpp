@@ -12,6 +12,7 @@ void Draws::start(Inputs inputs) {
 Draw Draws::next_unseen(NextDraw kind) const {
   const std::uint64_t count = unseen_count_ + 1;
   Draw draw{device::scramble(case_hash_, count), 1, kind == NextDraw::with_signs};
+  draw.variation = variation_;
   if (kind == NextDraw::altered) {
     draw.alteration = 1 + alterations_ % 0xffff;
   } else if (kind == NextDraw::altered_in_part) {

@@ -10,6 +10,15 @@
 
 namespace gpuhost::worker {
 
+// What else is different about the draw of a graded solution. An interpreter arranges that.
+enum class Variation : std::uint32_t {
+  none,
+  carried_state,         // an earlier call has left its state
+  changed_weights,       // those that start as ones or zeros
+  changed_weights_anew,  // the same, in a solution that has been built again
+  large_inputs,          // the results are not compared
+};
+
 struct Draw {
   std::uint64_t number = 0;  // 0 is the one that setup sees
   std::int64_t turn = 0;     // of its poison: the times that it has been prepared
@@ -18,6 +27,7 @@ struct Draw {
   // of the one input that has it if not all do, and of an address other than their first.
   std::uint32_t alteration = 0, altered_input = 0;
   std::uint64_t place = 0;
+  Variation variation = Variation::none;
 
   bool is_usual() const { return number < 2; }
 };
@@ -42,7 +52,10 @@ class Draws {
   void start(Inputs inputs);
   Inputs inputs() const { return inputs_; }
 
-  void choose(NextDraw next) { next_ = next; }
+  void choose(NextDraw next, Variation variation = Variation::none) {
+    next_ = next;
+    variation_ = variation;
+  }
   Draw next_unseen(NextDraw kind) const;
   // The next launch's draw, and the move to it.
   Draw upcoming() const;
@@ -55,6 +68,7 @@ class Draws {
   std::uint32_t alterations_ = 0;
   Inputs inputs_ = Inputs::fixed;
   NextDraw next_ = NextDraw::other;
+  Variation variation_ = Variation::none;  // of an unseen draw
   std::array<std::int64_t, 2> usual_turns_{};
   Draw current_;
 };

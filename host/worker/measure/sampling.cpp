@@ -106,7 +106,11 @@ std::optional<Measurement> Sampler::try_sampling(StoppingRule& rule, bool watche
   measurement.time.stop = before_fall ? Stop::clock_fell : *stop;
   measurement.elapsed_ns = device::now_ns() - start;
   if (watches_clock) measurement.conditions = meter_.conditions();
-  if (measurement.conditions) clock.describe(*measurement.conditions);
+  if (measurement.conditions) {
+    clock.describe(*measurement.conditions);
+    int& others = measurement.conditions->other_processes;
+    others = std::max(0, others - launcher_.plugin.plan.request.grading.companions);
+  }
   return measurement;
 }
 

@@ -136,7 +136,8 @@ void PluginCase::draw(const Draw& draw) {
   progress.enter(Phase::draw);
   const std::uint32_t flags = draw.is_signed || on_trial ? GPUHOST_DRAW_SIGNED : 0;
   settle(variant_.draw(services.host(), state_, draw.number,
-                       flags | draw.altered_input << 8U | draw.alteration << 16U));
+                       flags | static_cast<std::uint32_t>(draw.variation) << 1U |
+                           draw.altered_input << 8U | draw.alteration << 16U));
 }
 
 void PluginCase::forward_pass() {

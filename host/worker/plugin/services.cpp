@@ -298,6 +298,7 @@ struct HostFunctions {
     return of(host).plan_.request.steering;
   }
   static InterpreterHooks& hooks(const gpuhost_host* host) { return of(host).hooks_; }
+  static Judge& judge(const gpuhost_host* host) { return of(host).references_.judge(); }
 
   static std::shared_ptr<void> pages(const gpuhost_host* host, const gpuhost_buffer* handle) {
     return serve<std::shared_ptr<void>>(
@@ -316,6 +317,8 @@ const protocol::Steering& steering_of(const gpuhost_host* host) {
 }
 
 InterpreterHooks& hooks_of(const gpuhost_host* host) { return HostFunctions::hooks(host); }
+
+Judge& judge_of(const gpuhost_host* host) { return HostFunctions::judge(host); }
 
 Services::Services(device::ThreadPool& pool, const CasePlan& plan, CaseProgress& progress,
                    CaseMemory& memory, Buffers& buffers, BufferReader& reader,

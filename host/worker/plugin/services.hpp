@@ -26,10 +26,12 @@ struct Remarks {
   std::string fell_back, other_layout;
   std::optional<std::uint64_t> saved_bytes;
   protocol::TritonReport triton;
+  std::optional<Grade> grade;
 };
 Remarks& remarks_of(const gpuhost_host* host);
 const protocol::Steering& steering_of(const gpuhost_host* host);
 InterpreterHooks& hooks_of(const gpuhost_host* host);
+Judge& judge_of(const gpuhost_host* host);
 
 // Is given the values, in host memory, that a result should have had.
 using ExpectedSink =

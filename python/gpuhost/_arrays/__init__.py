@@ -40,7 +40,9 @@ def library_named(name: str) -> Library:
 
 
 def layout_of(value: object) -> Layout:
-    """Raises NotPlain."""
+    """Raises NotPlain. A Layout stands for an array that no library holds."""
+    if type(value) is Layout:
+        return value
     library = library_of(value)
     if library is None:
         raise NotPlain("None" if value is None else f"a {type(value).__name__}, which is no array")

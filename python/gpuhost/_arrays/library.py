@@ -24,6 +24,7 @@ class Place:
     stream: int = 0
     memory_bytes: int = 0
     is_default: bool = False  # for new arrays, in a library that puts them on the CPU unless told
+    mimics_gpu: bool = False  # it is the CPU, and its roundings are to be those that a GPU may make
 
     @property
     def device(self) -> str:

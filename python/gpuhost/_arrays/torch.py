@@ -127,6 +127,7 @@ class Torch(Library):
 
         cuda = self.module.cuda
         self._first, self._on_gpu = Float32.now(), self._uses_gpu(place)
+        self._mimics_gpu = place.mimics_gpu
         with contextlib.ExitStack() as stack:
             stack.callback(self._first.apply)
             if self._on_gpu:
@@ -184,9 +185,10 @@ class Torch(Library):
 
     @contextlib.contextmanager
     def computing(self, in_double: bool, in_tf32: bool, watch: Roundings | None) -> Iterator[None]:
-        from .torch_arithmetic import computing
+        from .torch_arithmetic import TensorCores, computing
 
-        with computing(in_double, in_tf32, watch, self._first.tf32):
+        cores = TensorCores("cpu" if self._mimics_gpu else "cuda", *self._first.tf32)
+        with computing(in_double, in_tf32, watch, cores):
             yield
 
     @contextlib.contextmanager

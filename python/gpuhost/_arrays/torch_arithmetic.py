@@ -5,7 +5,7 @@ import math
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch.overrides import TorchFunctionMode
@@ -30,67 +30,74 @@ PRODUCTS = {
 CUDNN_PREFIXES = ("conv", "lstm", "gru", "rnn_")
 
 
-def may_use_tf32(name: str, allowed: tuple[bool, bool]) -> bool:
-    return (allowed[0] and name in PRODUCTS) or (allowed[1] and name.startswith(CUDNN_PREFIXES))
+class TensorCores(NamedTuple):
+    """Where they are, and what PyTorch's settings let them do in TF32."""
 
+    device_type: str
+    products: bool
+    convolutions: bool
 
-def is_operand(value: Any) -> bool:
-    """Of tensor cores, as a bias is not."""
-    is_float = isinstance(value, torch.Tensor) and value.is_floating_point()
-    return bool(is_float and value.is_cuda and value.ndim > 1)
+    def may_use_tf32(self, name: str) -> bool:
+        is_cudnns = name.startswith(CUDNN_PREFIXES)
+        return (self.products and name in PRODUCTS) or (self.convolutions and is_cudnns)
 
+    def is_operand(self, value: Any) -> bool:
+        """As a bias is not."""
+        is_float = isinstance(value, torch.Tensor) and value.is_floating_point()
+        return bool(is_float and value.device.type == self.device_type and value.ndim > 1)
 
-def rounded_to_tf32(value: Any) -> Any:
-    if not is_operand(value):
-        return value
-    bits = value.detach().float().view(torch.int32) + (1 << 12)
-    rounded = bits.bitwise_and_(-1 << 13).view(torch.float32).to(value.dtype)
-    return value + (rounded - value).detach() if value.requires_grad else rounded
+    def rounded_to_tf32(self, value: Any) -> Any:
+        if not self.is_operand(value):
+            return value
+        bits = value.detach().float().view(torch.int32) + (1 << 12)
+        rounded = bits.bitwise_and_(-1 << 13).view(torch.float32).to(value.dtype)
+        return value + (rounded - value).detach() if value.requires_grad else rounded
 
-
-def terms_of(arguments: Any, product: Any) -> int:
-    """A product sums over the extents that its last two operands have, and it has not."""
-    operands = [one for one in flatten(arguments, is_plain_container)[1] if is_operand(one)]
-    extents = Counter(extent for one in operands[-2:] for extent in one.shape)
-    left = extents - Counter(product.shape)
-    return math.prod(extent ** (count // 2) for extent, count in left.items())
+    def terms_of(self, arguments: Any, product: Any) -> int:
+        """A product sums over the extents that its last two operands have, and it has not."""
+        operands = list(filter(self.is_operand, flatten(arguments, is_plain_container)[1]))
+        extents = Counter(extent for one in operands[-2:] for extent in one.shape)
+        left = extents - Counter(product.shape)
+        return math.prod(extent ** (count // 2) for extent, count in left.items())
 
 
 class Watching(TorchFunctionMode):
-    """Notes the narrow types that values pass through. `tf32` is what PyTorch's settings allow."""
+    """Notes the narrow types that values pass through."""
 
-    def __init__(self, roundings: Roundings, tf32: tuple[bool, bool]) -> None:
+    def __init__(self, roundings: Roundings, cores: TensorCores) -> None:
         super().__init__()
-        self._roundings, self._tf32 = roundings, tf32
+        self._roundings, self._cores = roundings, cores
 
     def __torch_function__(self, function: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
         name = getattr(function, "__name__", "")
         self._roundings.has_watched = True
         result = function(*args, **(kwargs or {}))
-        if name in PRODUCTS and is_operand(result):
+        if name in PRODUCTS and self._cores.is_operand(result):
             # Those of its backward pass add along its own rows, and along its columns.
             sums = (math.prod(result.shape[:-1]), result.shape[-1]) if result.requires_grad else ()
-            self._roundings.terms = max(self._roundings.terms, terms_of(args, result), *sums)
+            self._roundings.terms = max(
+                self._roundings.terms, self._cores.terms_of(args, result), *sums
+            )
         for one in flatten(result, is_plain_container)[1]:
             if not isinstance(one, torch.Tensor):
                 continue
             if one.dtype in (torch.float16, torch.bfloat16):
                 self._roundings.types.add(ELEMENT_TYPES[str(one.dtype).removeprefix("torch.")].code)
-            elif one.dtype == torch.float32 and one.is_cuda:
-                self._roundings.tf32 |= may_use_tf32(name, self._tf32)
+            elif one.dtype == torch.float32 and one.device.type == self._cores.device_type:
+                self._roundings.tf32 |= self._cores.may_use_tf32(name)
         return result
 
 
 class InTf32(TorchFunctionMode):
     """Rounds operands as a library may, whether or not it would choose to."""
 
-    def __init__(self, tf32: tuple[bool, bool]) -> None:
+    def __init__(self, cores: TensorCores) -> None:
         super().__init__()
-        self._tf32 = tf32
+        self._cores = cores
 
     def __torch_function__(self, function: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if may_use_tf32(getattr(function, "__name__", ""), self._tf32):
-            args, kwargs = mapped(rounded_to_tf32, (args, kwargs))
+        if self._cores.may_use_tf32(getattr(function, "__name__", "")):
+            args, kwargs = mapped(self._cores.rounded_to_tf32, (args, kwargs))
         return function(*args, **(kwargs or {}))
 
 
@@ -148,19 +155,19 @@ def eagerly() -> Any:
 
 @contextlib.contextmanager
 def computing(
-    in_double: bool, in_tf32: bool, watch: Roundings | None, tf32: tuple[bool, bool]
+    in_double: bool, in_tf32: bool, watch: Roundings | None, cores: TensorCores
 ) -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         stack.enter_context(eagerly())
         if watch is not None:
-            stack.enter_context(Watching(watch, tf32))
+            stack.enter_context(Watching(watch, cores))
         if in_double:
             stack.callback(torch.set_default_dtype, torch.get_default_dtype())
             torch.set_default_dtype(torch.float64)
             stack.enter_context(modules_restored())
         # The mode that is entered last sees a call first.
         if in_tf32:
-            stack.enter_context(InTf32(tf32))
+            stack.enter_context(InTf32(cores))
         if in_double:
             stack.enter_context(InDouble())
         yield

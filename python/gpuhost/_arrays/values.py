@@ -125,6 +125,10 @@ def with_signs(value: Any) -> Any | None:
     return rounded_like(spread, value)
 
 
+def scaled(value: Any, factor: int) -> Any | None:
+    return rounded_like(computable(value) * factor, value) if is_dense_float(value) else None
+
+
 def is_finite(value: Any) -> bool:
     layout = float_layout(value)
     if layout is None or layout.count == 0:

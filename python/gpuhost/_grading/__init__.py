@@ -1,0 +1,1 @@
+"""The workers of `gpuhost grade`. These modules need PyTorch, but for `server`."""

@@ -1,0 +1,143 @@
+"""Gives each extension that PyTorch builds a folder of its own, named by its content."""
+
+import contextlib
+import fcntl
+import functools
+import hashlib
+import inspect
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from .request import Request, Step, Steps
+
+LONGEST_MESSAGE = 4000  # characters
+# Ninja's progress, and the commands that it runs.
+NOISE = re.compile(
+    r"^(\[\d+/\d+\] .*|FAILED: .*\n.*|ninja: (build stopped|no work).*)\n?", re.MULTILINE
+)
+
+
+class CompilationError(RuntimeError):
+    """Its text is the compiler's."""
+
+
+class NoBaton:
+    """For PyTorch's lock, which is a file that outlives a killed build."""
+
+    def __init__(self, *_: Any, **__: Any) -> None:
+        pass
+
+    def try_acquire(self) -> bool:
+        return True
+
+    def release(self) -> None:
+        pass
+
+
+def digest_of(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode(errors="backslashreplace")).hexdigest()[:20]
+
+
+@contextlib.contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Until this process lets go, or ends."""
+    with open(folder / "turn", "a") as file:
+        with contextlib.suppress(OSError):  # some network file systems have no locks
+            fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
+def compilers_message(error: Exception, folder: Path) -> str:
+    heading, _, output = str(error).partition(": ")
+    text = NOISE.sub("", output).replace(f"{folder}/", "").strip()
+    if (
+        first := re.search(r"^.*\berror\b", text, re.MULTILINE)
+    ) and first.start() > LONGEST_MESSAGE // 2:
+        text = text[first.start() :]  # after many warnings
+    return f"{heading}: {text[:LONGEST_MESSAGE]}"
+
+
+class Extensions:
+    """It is in force for the rest of the process."""
+
+    def __init__(self, request: Request, steps: Steps) -> None:
+        self._request, self._steps = request, steps
+        self.count = 0  # that have been asked for
+        self.failure: BaseException | None = None  # the last
+        if request.capability:
+            # What PyTorch would choose, if it could see the card.
+            own = "{}.{}+PTX".format(*divmod(request.capability, 10))
+            if os.environ.get("TORCH_CUDA_ARCH_LIST", "native") in ("", "native"):
+                os.environ["TORCH_CUDA_ARCH_LIST"] = own
+        module: Any = sys.modules.get("torch.utils.cpp_extension")
+        if module is not None:
+            module.FileBaton = NoBaton
+            module.load, module.load_inline = map(
+                self._keeping_apart, (module.load, module.load_inline)
+            )
+
+    def use_folder_of(self, file: str) -> None:
+        name = digest_of(Path(file).read_bytes(), sys.prefix, sys.version, torch.__version__)
+        self._folder = Path(self._request.build_folder, name)
+        os.environ["TORCH_EXTENSIONS_DIR"] = str(self._folder)
+
+    def _for_the_card(self, flag: str) -> str:
+        """A compiler that works ahead sees no GPU."""
+        return (
+            re.sub(r"(arch(itecture)?[= ]|^)native$", rf"\g<1>sm_{self._request.capability}", flag)
+            if "march" not in flag
+            else flag
+        )
+
+    def _keeping_apart(self, load: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(load)
+        def load_apart(*args: Any, **kwargs: Any) -> Any:
+            given = dict(inspect.signature(load).bind(*args, **kwargs).arguments)
+            given["verbose"] = False  # or the compiler's message would not be in the exception
+            if own := given.pop("build_directory", None):
+                given["extra_include_paths"] = [
+                    *(given.get("extra_include_paths") or ()),
+                    os.fspath(own),
+                ]
+            if flags := given.get("extra_cuda_cflags"):
+                given["extra_cuda_cflags"] = list(map(self._for_the_card, flags))
+            self.count += 1
+            with self._steps.within(Step.COMPILE):
+                try:
+                    return self._build(load, given)
+                except Exception as error:
+                    self.failure = error
+                    raise
+
+        return load_apart
+
+    def _build(self, load: Callable[..., Any], given: dict[str, Any]) -> Any:
+        files = given.get("sources", ())
+        files = [files] if isinstance(files, str | os.PathLike) else files
+        contents = [Path(one).read_bytes() for one in files]
+        folder = self._folder / digest_of(
+            sorted(given.items()), contents, os.environ.get("TORCH_CUDA_ARCH_LIST")
+        )
+        folder.mkdir(parents=True, exist_ok=True)
+        # What failed ahead of its turn is not compiled again, in the same run.
+        note, mark = folder / "failure", self._request.run + "\n"
+        with locked(folder):
+            if note.exists() and (noted := note.read_text(errors="replace")).startswith(mark):
+                raise CompilationError(noted.removeprefix(mark))
+            try:
+                return load(**given, build_directory=str(folder))
+            except RuntimeError as error:
+                if not str(error).startswith("Error building extension"):
+                    raise
+                message = compilers_message(error, folder)
+                if (
+                    re.search(r"\berror\b", message) and "Killed" not in message
+                ):  # for want of memory
+                    note.write_text(mark + message, errors="replace")
+                raise CompilationError(message) from None
