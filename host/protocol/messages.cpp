@@ -14,8 +14,7 @@ constexpr std::pair<const char*, std::string Request::*> paths[] = {
     {"plugin", &Request::plugin},
     {"folder", &Request::folder},
     {"save_folder", &Request::save_folder},
-    {"solution", &Request::solution},
-    {"build_folder", &Request::build_folder}};
+    {"solution", &Request::solution}};
 
 }  // namespace
 

@@ -62,11 +62,10 @@ constexpr auto enum_names(Grading::Role) {
 
 struct Request {
   Task task = Task::time;
-  std::string plugin;        // its path
-  std::string folder;        // the scenario's, where data files are sought
-  std::string save_folder;   // for the buffers, if the case is wrong; empty for none
-  std::string solution;      // the path of one that is graded
-  std::string build_folder;  // for its extensions
+  std::string plugin;       // its path
+  std::string folder;       // the scenario's, where data files are sought
+  std::string save_folder;  // for the buffers, if the case is wrong; empty for none
+  std::string solution;     // the path of one that is graded
   std::string device;
   std::string variant;
   std::vector<Param> params;       // all that the plugin has

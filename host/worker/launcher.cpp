@@ -42,7 +42,10 @@ CallReport Launcher::launch_in_a_row(device::Instrument& instrument, std::int64_
   CallReport report;
   std::vector<double> steps_ns;
   do {
-    if (!steps_ns.empty()) plugin.forward_pass();
+    if (!steps_ns.empty()) {
+      plugin.reset();
+      plugin.forward_pass();
+    }
     report = enqueue_all();
     steps_ns.push_back(report.host_ns);
   } while (instrument.wants_another());

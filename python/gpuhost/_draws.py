@@ -122,6 +122,7 @@ class Draws:
         self.bytes = sum(one.count * one.type.bytes for one in self.layouts.values())
         # Large ones are made again whenever they are needed.
         self._keeps = self.bytes <= libraries.place.memory_bytes / 16
+        self._keeps_all = False
         self._kept = {Draw(): first} if self._keeps else {}
         self._first_glance = None if self._keeps else self._glance(first)
 
@@ -229,15 +230,23 @@ class Draws:
     def _glance(self, values: list[Any]) -> list[str]:
         return [corners(values[i]) for i in self.layouts if i not in self.constants]
 
+    def keep_unless_repeatable(self) -> None:
+        """For draws that several cases ask for: gpuhost may not have seeded their generator."""
+        if self._glance(self.get(Draw())) != self._glance(self._make(Draw())):
+            self._keeps = self._keeps_all = True
+
     def is_shared(self, index: int) -> bool:
         """Whether get() gives the same object for this input at another call."""
         return self._keeps or index in self.constants or self._problem.in_callers_process
 
     def get(self, draw: Draw) -> list[Any]:
         """Those that are shared must not be changed."""
+        draw = draw._replace(model_setting=None)
         if draw in self._kept:
             return self._kept[draw]
-        self._kept = {key: one for key, one in self._kept.items() if key.is_usual}
+        self._kept = {
+            key: one for key, one in self._kept.items() if key.is_usual or self._keeps_all
+        }
         values = self._make(draw)
         if draw == Draw() and self._first_glance is not None:
             # A generator that gpuhost has not seeded would not give these again.

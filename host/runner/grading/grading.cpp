@@ -5,14 +5,11 @@
 #include <random>
 #include <set>
 
-#include "analysis/findings/findings.hpp"
 #include "analysis/score.hpp"
-#include "core/case_id.hpp"
 #include "core/statistics.hpp"
-#include "core/strings.hpp"
 #include "runner/grading/compile_queue.hpp"
-#include "runner/grading/grader.hpp"
 #include "runner/grading/ledger.hpp"
+#include "runner/grading/records.hpp"
 #include "runner/process/signals.hpp"
 #include "runner/resume.hpp"
 #include "runner/watched_files.hpp"
@@ -20,50 +17,12 @@
 namespace gpuhost::runner {
 namespace {
 
-// A device and a method, by which each solution is measured.
-struct Setting {
-  Grader& grader;
-  Cache cache;
-  Timer timer;
-
-  std::string id(const GradedFile& problem, const std::string& variant) const {
-    return problem.record.name + '/' + variant + point_name({}, cache, timer);
-  }
-};
-
 protocol::Request grading_request(const scenario::Bench& bench, const RunRecord& run) {
-  const std::string chosen = environment("TORCH_EXTENSIONS_DIR");
-  return {.build_folder =
-              chosen.empty() ? cache_folder() / "extensions" : std::filesystem::absolute(chosen),
-          .sampling = bench.sampling,
+  return {.sampling = bench.sampling,
           .timeout_ns = bench.timeout_ns,
           .grading = {.precision = named<Precision>(name_of(run.precision.value())).value(),
                       .run = fmt::format("{:x}", std::random_device()())},
           .seed = run.seed};
-}
-
-std::optional<double> own_share(const std::optional<Activity>& activity) {
-  if (!activity || !activity->own_ns) return std::nullopt;
-  double all_ns = activity->copies_ns;
-  for (const KernelRecord& kernel : activity->kernels) all_ns += kernel.busy_ns;
-  return all_ns > 0 ? *activity->own_ns / all_ns : 0;
-}
-
-// The problem and the solution come first. A worker gives only the names of the others.
-std::vector<FileRecord> hashed_sources(const std::vector<FileRecord>& read,
-                                       const GradedFile& problem, const GradedFile* solution) {
-  std::vector<FileRecord> sources{problem.record};
-  if (solution != nullptr) sources.push_back(solution->record);
-  for (const FileRecord& source : read) {
-    const std::string path = std::filesystem::path(problem.record.path).parent_path() / source.name;
-    if (is_among(path, sources)) continue;
-    try {
-      sources.push_back({source.name, path, hash_file(path)});
-    } catch (const FileError&) {
-      continue;  // a temporary file
-    }
-  }
-  return sources;
 }
 
 class Grading {
@@ -141,7 +100,7 @@ class Grading {
   void add_grader(const DeviceRecord& device) {
     Grader& grader = graders_.emplace_back(server_, request_, device, targets_.cpu, is_measuring_);
     for (const scenario::Case& method : plan_.cases)
-      settings_.push_back({grader, method.cache, method.timer});
+      settings_.push_back({grader, method.cache, method.timer, request_.sampling});
   }
 
   // ---- What a resumed file has left ----
@@ -242,41 +201,15 @@ class Grading {
     observer_.start(
         setting.id(problem, solution != nullptr ? solution->record.name : model_variant));
     protocol::Reply reply = setting.grader.run(problem, solution, setting.cache, setting.timer);
-    std::vector<FileRecord> held = hashed_sources({}, problem, solution);
-    std::ranges::copy(baseline.sources, std::back_inserter(held));
+    for (const std::string& warning : reply.warnings) observer_.warn(warning);
+    std::vector<FileRecord> held = baseline.sources;
+    held.push_back(solution != nullptr ? solution->record : problem.record);
     const auto changed = std::ranges::find_if(held, has_changed);
     if (changed == held.end()) return reply;
     std::error_code ignored;
     if (!run_.plugins.empty())
       throw file_changed(changed->path, !std::filesystem::exists(changed->path, ignored));
     return protocol::failed_reply(Status::error, changed->path + " was changed during the run");
-  }
-
-  CaseRecord record_of(protocol::Reply reply, const GradedFile& problem, const GradedFile* solution,
-                       const Setting& setting) {
-    for (const std::string& warning : reply.warnings) observer_.warn(warning);
-    const std::string& bench = problem.record.name;
-    const std::string variant = solution != nullptr ? solution->record.name : model_variant;
-    CaseRecord record{std::move(reply.outcome), setting.id(problem, variant), bench, bench,
-                      variant};
-    record.device = setting.grader.device().id;
-    record.cache = setting.cache;
-    record.timer_asked = setting.timer;
-    record.load = request_.sampling.load;
-    record.sampling = request_.sampling;
-    record.as_expected = !failed(record);
-    if (!record.time) record.timer = setting.timer;
-    if (failed(record)) record.output = reply.output;
-    const bool has_files =
-        !problem.record.hash.empty() && (solution == nullptr || solution->fault.empty());
-    if (has_files) record.sources = hashed_sources(record.sources, problem, solution);
-    record.findings = analysis::Diagnoser().diagnose(record, setting.grader.device());
-
-    Grade& grade = record.grade ? *record.grade : record.grade.emplace();
-    grade.problem = problem.given;
-    if (solution != nullptr) grade.solution = solution->given;
-    grade.own_share = own_share(record.activity);
-    return record;
   }
 
   void write(const CaseRecord& record) {

@@ -22,6 +22,8 @@ class Buffers {
  public:
   Buffers(CaseMemory& memory, const CasePlan& plan) : memory_(memory), plan_(plan) {}
 
+  const CasePlan& plan() const { return plan_; }
+
   const Buffer& lend(const gpuhost_buffer_spec& spec);
   // These two are for the buffers that the plugin draws itself. The second stops their redrawing.
   std::uint64_t digest_of_plugins_draw();

@@ -64,7 +64,7 @@ std::uint64_t glance_at(const device::Strided& array) {
   return seen;
 }
 
-DigestCheck::DigestCheck(Buffers& buffers) {
+DigestCheck::DigestCheck(Buffers& buffers) : is_graded_(buffers.plan().tests_problem) {
   std::vector<Item> clobbered;
   for (const Buffer& buffer : buffers.all()) {
     for (const device::Region slack :
@@ -105,7 +105,7 @@ std::vector<std::uint64_t> DigestCheck::digests_of(const std::vector<Item>& item
   return device::digests_of(regions);
 }
 
-std::uint64_t DigestCheck::compare(std::vector<Item>& items) {
+std::uint64_t DigestCheck::compare(std::vector<Item>& items) const {
   const std::vector<std::uint64_t> digests = digests_of(items);
   std::uint64_t results = 0;
   for (std::size_t i = 0; i < items.size(); ++i) {
@@ -117,9 +117,9 @@ std::uint64_t DigestCheck::compare(std::vector<Item>& items) {
       const Buffer& buffer = *item.buffer;
       if (item.kind == Kind::slack)
         throw device::CaseFailure(Status::wrong, explain_slack(buffer, item.region));
-      throw device::CaseFailure(
-          Status::wrong, explain_input(buffer),
-          buffer.fill == GPUHOST_FILL_DRAWN ? "if that is meant, name it in clobbers" : "");
+      const bool may_clobber = buffer.fill == GPUHOST_FILL_DRAWN && !is_graded_;
+      throw device::CaseFailure(Status::wrong, explain_input(buffer),
+                                may_clobber ? "if that is meant, name it in clobbers" : "");
     }
   }
   return results;

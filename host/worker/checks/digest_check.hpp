@@ -43,8 +43,9 @@ class DigestCheck {
 
   static std::vector<std::uint64_t> digests_of(const std::vector<Item>& items);
   std::uint64_t glance() const;
-  static std::uint64_t compare(std::vector<Item>& items);
+  std::uint64_t compare(std::vector<Item>& items) const;
 
+  bool is_graded_;
   std::vector<Item> results_, each_launch_, large_inputs_;
   std::uint64_t inputs_digest_ = 0;
 };

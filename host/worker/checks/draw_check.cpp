@@ -17,14 +17,16 @@ bool is_starting_value(std::uint64_t bits, const ElementType& type) {
          size >= detail::non_finite_mask(type.format()) - 1;
 }
 
-std::string what_was_new(const Draw& draw, bool in_python) {
+std::string what_was_new(const Draw& draw, const PluginCase& plugin) {
   if (draw.is_signed) return "the inputs had negative values, which the problem's own lack";
   if (draw.variation == Variation::carried_state)
     return "it was the second of two calls, and the model carries state from one to the next";
   if (draw.variation != Variation::none)
     return "the model's weights that start as ones or zeros had other values, which the solution "
            "ignores or lacks";
-  return stale_inputs_advice(in_python);
+  if (plugin.plan.tests_problem)
+    return "the inputs were new, so look for what an earlier launch kept";
+  return stale_inputs_advice(plugin.is_interpreted());
 }
 
 }  // namespace
@@ -94,8 +96,7 @@ void DrawCheck::verify(const Draw& draw) {
   if (const auto element = poison_.surely_unwritten())
     parts.insert(parts.begin(), *element + " was never written");
   if (!failure->extent().empty()) parts.push_back(failure->extent());
-  if (draw.number != 0 && draw.turn == 1)
-    parts.push_back(what_was_new(draw, plugin_.is_interpreted()));
+  if (draw.number != 0 && draw.turn == 1) parts.push_back(what_was_new(draw, plugin_));
   throw device::CaseFailure(Status::wrong, parts[0], join({parts.begin() + 1, parts.end()}, "; "));
 }
 

@@ -22,9 +22,10 @@ class CallRounds {
         timer_(timer),
         sampled_(sampled),
         in_stream_(stays_in_stream),
-        are_apart_(launcher.plugin.has_forward_pass()),
+        are_apart_(launcher.plugin.has_forward_pass() ||
+                   (launcher.plugin.resets() && launcher.plugin.is_interpreted())),
         gated_(stays_in_stream && sampled.time.gated && !are_apart_),
-        may_repeat_(!launcher.plugin.resets()) {
+        may_repeat_(!launcher.plugin.resets() || launcher.plugin.is_interpreted()) {
     for (const Buffer& buffer : launcher.plugin.buffers.all()) {
       if (buffer.role != GPUHOST_IN_OUT) continue;
       restores_.push_back({.to = buffer.region(), .from = buffer.original.region.data});
@@ -154,7 +155,7 @@ class CallRounds {
   device::CallTimer& timer_;
   const Measurement& sampled_;
   bool in_stream_;
-  bool are_apart_;  // by a forward pass, after which the device is idle
+  bool are_apart_;  // by a forward pass or a model's reset, after which the device is idle
   bool gated_, may_repeat_;
   std::vector<device::Write> restores_;
   double step_ns_ = 1;  // what each call of the last round added to the wait

@@ -21,6 +21,10 @@ LONGEST_MESSAGE = 4000  # characters
 NOISE = re.compile(
     r"^(\[\d+/\d+\] .*|FAILED: .*\n.*|ninja: (build stopped|no work).*)\n?", re.MULTILINE
 )
+FIRST_ERROR = re.compile(r"^.*\berror\b", re.MULTILINE)
+# Such a failure may not come again.
+SHORTAGE = re.compile("Killed|signal 9|out of memory|No space left")
+NATIVE_CARD = re.compile(r"^(-arch[= ]|--gpu-architecture[= ])native$")
 
 
 class CompilationError(RuntimeError):
@@ -40,6 +44,12 @@ class NoBaton:
         pass
 
 
+def root_folder() -> Path:
+    """Not PyTorch's default, which some solutions empty."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
+    return Path(os.environ.get("TORCH_EXTENSIONS_DIR") or cache / "gpuhost/extensions").absolute()
+
+
 def digest_of(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode(errors="backslashreplace")).hexdigest()[:20]
 
@@ -56,9 +66,8 @@ def locked(folder: Path) -> Iterator[None]:
 def compilers_message(error: Exception, folder: Path) -> str:
     heading, _, output = str(error).partition(": ")
     text = NOISE.sub("", output).replace(f"{folder}/", "").strip()
-    if (
-        first := re.search(r"^.*\berror\b", text, re.MULTILINE)
-    ) and first.start() > LONGEST_MESSAGE // 2:
+    first = FIRST_ERROR.search(text)
+    if first and first.start() > LONGEST_MESSAGE // 2:
         text = text[first.start() :]  # after many warnings
     return f"{heading}: {text[:LONGEST_MESSAGE]}"
 
@@ -68,7 +77,8 @@ class Extensions:
 
     def __init__(self, request: Request, steps: Steps) -> None:
         self._request, self._steps = request, steps
-        self.count = 0  # that have been asked for
+        self._root = root_folder()
+        self.built: set[Path] = set()
         self.failure: BaseException | None = None  # the last
         if request.capability:
             # What PyTorch would choose, if it could see the card.
@@ -84,16 +94,8 @@ class Extensions:
 
     def use_folder_of(self, file: str) -> None:
         name = digest_of(Path(file).read_bytes(), sys.prefix, sys.version, torch.__version__)
-        self._folder = Path(self._request.build_folder, name)
-        os.environ["TORCH_EXTENSIONS_DIR"] = str(self._folder)
-
-    def _for_the_card(self, flag: str) -> str:
-        """A compiler that works ahead sees no GPU."""
-        return (
-            re.sub(r"(arch(itecture)?[= ]|^)native$", rf"\g<1>sm_{self._request.capability}", flag)
-            if "march" not in flag
-            else flag
-        )
+        self.folder = self._root / name
+        os.environ["TORCH_EXTENSIONS_DIR"] = str(self.folder)
 
     def _keeping_apart(self, load: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(load)
@@ -105,9 +107,9 @@ class Extensions:
                     *(given.get("extra_include_paths") or ()),
                     os.fspath(own),
                 ]
-            if flags := given.get("extra_cuda_cflags"):
-                given["extra_cuda_cflags"] = list(map(self._for_the_card, flags))
-            self.count += 1
+            if flags := given.get("extra_cuda_cflags"):  # a compiler that works ahead sees no GPU
+                card = rf"\1sm_{self._request.capability}"
+                given["extra_cuda_cflags"] = [NATIVE_CARD.sub(card, one) for one in flags]
             with self._steps.within(Step.COMPILE):
                 try:
                     return self._build(load, given)
@@ -121,9 +123,11 @@ class Extensions:
         files = given.get("sources", ())
         files = [files] if isinstance(files, str | os.PathLike) else files
         contents = [Path(one).read_bytes() for one in files]
-        folder = self._folder / digest_of(
+        folder = self.folder / digest_of(
             sorted(given.items()), contents, os.environ.get("TORCH_CUDA_ARCH_LIST")
         )
+        if folder in self.built:  # in a launch, while a compiler that has the lock may be stopped
+            return load(**given, build_directory=str(folder))
         folder.mkdir(parents=True, exist_ok=True)
         # What failed ahead of its turn is not compiled again, in the same run.
         note, mark = folder / "failure", self._request.run + "\n"
@@ -131,13 +135,13 @@ class Extensions:
             if note.exists() and (noted := note.read_text(errors="replace")).startswith(mark):
                 raise CompilationError(noted.removeprefix(mark))
             try:
-                return load(**given, build_directory=str(folder))
+                extension = load(**given, build_directory=str(folder))
             except RuntimeError as error:
                 if not str(error).startswith("Error building extension"):
                     raise
                 message = compilers_message(error, folder)
-                if (
-                    re.search(r"\berror\b", message) and "Killed" not in message
-                ):  # for want of memory
+                if FIRST_ERROR.search(message) and not SHORTAGE.search(message):
                     note.write_text(mark + message, errors="replace")
                 raise CompilationError(message) from None
+        self.built.add(folder)
+        return extension

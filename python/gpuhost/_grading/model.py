@@ -69,18 +69,14 @@ class ModelReference(Reference):
         plain_sizes = {one.numel() for _, _, one in plain_tensors(model)}
         first = State(model, names, place.memory_bytes / 16)
         self.draws = draws_for(files, model, libraries, request)
+        self.draws.keep_unless_repeatable()
         super().__init__(model, {}, self.draws, libraries)
 
-        # What the first call changes may be a cache. State goes on changing.
         self._state: State | None = None
         self._call_once(Draw(0), Precision.OWN)
         moving = first.changes().keys()
-        has_state = False
-        if moving - training_statistics(model):
-            second = State(model, names, place.memory_bytes / 16)
-            self._call_once(Draw(1), Precision.OWN)
-            has_state = bool(second.changes().keys() - training_statistics(model))
-        self._state = first if has_state else None
+        if moving - training_statistics(model) and self._has_state(model, names, first):
+            self._state = first
 
         def is_weight(name: str, one: Any) -> bool:
             """Statistics are, if they are only read."""
@@ -94,7 +90,19 @@ class ModelReference(Reference):
             name: Held(shapes[name], looks[name], bool(looks[name]) and is_weight(name, one))
             for name, one in self._tensors.items()
         }
-        self.traits = Traits(held, plain_sizes, has_state)
+        self.traits = Traits(held, plain_sizes, self._state is not None)
+
+    def _has_state(self, model: Any, names: dict[str, Any], first: State) -> bool:
+        """What one call has changed is only a cache, if it is the same after another call, and
+        after a first call on other inputs."""
+        second = State(model, names, self._libraries.place.memory_bytes / 16)
+        for is_first_call in (False, True):
+            if is_first_call:
+                first.restore()
+            self._call_once(Draw(1), Precision.OWN)
+            if second.changes().keys() - training_statistics(model):
+                return True
+        return False
 
     def _call(
         self,

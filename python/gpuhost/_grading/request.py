@@ -21,7 +21,6 @@ class Request:
     precision: str
     seed: int
     run: str
-    build_folder: str
     place: Place
     capability: int  # of the GPU that solutions run on, or 0
 
@@ -29,15 +28,13 @@ class Request:
     def current(cls) -> "Request":
         asked = json.loads(abi.library().gpuhost_loading())
         grading, target = asked["grading"], asked.get("target", {})
-        problem, solution, folder = (
-            os.fsdecode(bytes(asked[one])) for one in ("plugin", "solution", "build_folder")
-        )
+        problem, solution = (os.fsdecode(bytes(asked[one])) for one in ("plugin", "solution"))
         capability = target.get("compute_capability", 0)
         gpu = int(asked["device"]) if asked["device"].isdigit() else None
         place = Place(
             gpu, 0, target.get("memory_bytes", 0), mimics_gpu=gpu is None and capability > 0
         )
-        parts = grading["precision"], asked["seed"], grading["run"], folder, place, capability
+        parts = grading["precision"], asked["seed"], grading["run"], place, capability
         return cls(grading["role"], problem, solution, *parts)
 
 

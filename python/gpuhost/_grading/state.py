@@ -80,6 +80,7 @@ class State:
         self._dicts: list[tuple[dict[Any, Any], dict[Any, Any]]] = []
         self._lists: list[tuple[Any, list[Any]]] = []
         self._tensors: list[tuple[Any, Any]] = []
+        self._moving: set[int] = set()  # the tensors that have been seen to change
         for _, one in walk(model, names):
             if isinstance(one, dict):
                 self._dicts.append((one, dict(items_in(one))))
@@ -104,7 +105,16 @@ class State:
         for one, old in self._tensors:
             if not has_bits(one.detach(), old):
                 found[id(one), None] = old, one
+                self._moving.add(id(one))
         return found
+
+    def let_weights_go(self) -> None:
+        """Those that changes() has never found, so that restore() is quick."""
+        self._tensors = [
+            (one, old)
+            for one, old in self._tensors
+            if id(one) in self._moving or type(one) is not torch.nn.Parameter
+        ]
 
     def restore(self, spared: Collection[Slot] = ()) -> None:
         for holder, before in self._dicts:
@@ -120,7 +130,7 @@ class State:
                 one.clear()
                 one.extend(old)
         for one, old in self._tensors:
-            if not has_bits(one.detach(), old):
+            if id(one) in self._moving or not has_bits(one.detach(), old):
                 overwrite(one, old)
 
 
@@ -148,8 +158,10 @@ def caches_in(state: State, call: Callable[[], list[Any]]) -> set[Slot]:
     """What a solution has set up in its first calls, and need not lose with its state: or each
     launch would be timed with that work in it. `call` gives copies of its results."""
     first = call()
+    state.changes()
     call()
     new = {slot: now for slot, (old, now) in state.changes().items() if is_empty(old)}
+    state.let_weights_go()
 
     def error_with(spared: set[Slot]) -> float:
         state.restore(spared)

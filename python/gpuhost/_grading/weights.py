@@ -19,7 +19,7 @@ from .._trees import flatten, is_plain_container
 from .state import is_dense, overwrite
 
 READERS = "item", "tolist", "numpy", "data_ptr", "__float__", "__array__"
-MOVES = "cuda", "cpu"  # which leave a tensor that looks the same
+MOVES = "cuda", "cpu", "to"  # which leave a tensor that looks the same
 
 
 class Look(NamedTuple):
@@ -84,7 +84,8 @@ class Readings(TorchFunctionMode):  # type: ignore[misc]
         operands = [one for one in flatten((args, kwargs), is_plain_container)[1] if is_dense(one)]
         looks = list(map(look_of, operands))
         result = function(*args, **kwargs)
-        if name.endswith("_like") or name.startswith(("new_", "__set__")) or name in MOVES:
+        is_move = name in MOVES and result.dtype == args[0].dtype
+        if is_move or name.endswith("_like") or name.startswith(("new_", "__set__")):
             return result
         for place, (operand, look) in enumerate(zip(operands, looks, strict=True)):
             is_written = place == 0 and (result is operand or name == "__setitem__")
