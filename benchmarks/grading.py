@@ -79,8 +79,13 @@ def extensions_of(folder: Path, count: int) -> list[tuple[Path, Path]]:
 
 
 def extensions(folder: Path) -> None:
-    seconds, cases = grade(folder, extensions_of(folder, 30))
-    print(f"30 extensions in {seconds:.0f} s; {tally(cases)}")
+    first, *others = extensions_of(folder, 31)
+    each, _ = grade(folder, [first])
+    seconds, cases = grade(folder, others)
+    print(
+        f"one extension in {each:.0f} s, and 30 others in {seconds:.0f} s, which is "
+        f"{30 * each / seconds:.1f} times as fast as one after another; {tally(cases)}"
+    )
 
 
 def alone(folder: Path) -> None:

@@ -1,7 +1,7 @@
 """What grading says of times, on a GPU that it has to itself."""
 
-from grading_support import graded, problem, solution
-from support import findings, needs
+from grading_support import graded, problem, solution, verdicts
+from support import assert_case, findings, needs
 
 pytestmark = needs("torch", gpu=True)
 
@@ -14,6 +14,20 @@ def test_work_on_the_host_counts_and_the_reference_is_no_neighbour():
     slow = found["slow_host"]
     assert slow["time"]["call_ns"] > 2e6 and slow["grade"]["speed_up"] < 0.1
     assert all("shared_gpu" not in findings(one) for one in found.values())
+
+
+def test_the_model_and_a_solution_take_turns_with_the_memory():
+    most = "torch.cuda.get_device_properties(x.device).total_memory * 3 // 5"
+    scratch = f"torch.empty({most}, dtype=torch.uint8, device=x.device); "
+    workspace = "x.dtype == torch.float64 and (x @ x.T).shape; "  # which cuBLAS keeps
+    found = graded(
+        problem(scratch + workspace + "return x.relu()"),
+        solution("identity", scratch + "return x.clone()"),
+    )
+    model = found["model"]
+    assert_case(model, "ok")
+    assert model["signed_draw"] and model["time"]["call_ns"] < 20e6  # with no cudaMalloc in it
+    assert verdicts(found) == {"identity": "check"}
 
 
 @needs("cupy")

@@ -77,6 +77,15 @@ def test_each_has_its_own_extension_which_is_compiled_once_and_ahead():
         assert compilations() == ["19 "] * 6  # at the lowest priority, and with no GPU
 
 
+def test_an_import_whose_bytecode_is_not_cached_does_not_end_the_compiling_ahead():
+    write("site-packages/library.py", "")
+    first = "import library\n" + LOAD.format(factor=2, options="{}") + "FACTOR = factor()"
+    files = problem("return x * 2"), solution("imports", "return x * FACTOR", first=first)
+    path = os.pathsep.join([os.path.abspath("site-packages"), os.environ.get("PYTHONPATH", "")])
+    assert verdicts(graded(*files, PYTHONPATH=path)) == {"imports": "ok"}
+    assert compilations() == ["19 "]
+
+
 def test_they_are_compiled_side_by_side():
     both_have_begun = f"[ $(wc -l <{os.getcwd()}/compiled) -ge 2 ]"
     use_compiler(

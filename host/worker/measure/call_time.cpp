@@ -39,9 +39,13 @@ class CallRounds {
   CallCost measure(double budget_ns) {
     constexpr int most_rounds = 3;
     constexpr double watch_ns = 20e3;  // at most, for each operation
-    const double end_ns = device::now_ns() + budget_ns;
+    double end_ns = device::now_ns() + budget_ns;
     const auto left_ns = [&] { return end_ns - device::now_ns(); };
-    const Pace first = watch_one();
+    Pace first = watch_one();
+    if (has_pool_grown_) {  // as after it was emptied for a reference; a caller pays that only once
+      end_ns = device::now_ns() + budget_ns;
+      first = watch_one();
+    }
     Pace pace = first;
     launcher_.draws.choose(NextDraw::same);  // what that call showed may not hold for other inputs
     const double shortest_round_ns = budget_ns - left_ns();
@@ -94,6 +98,7 @@ class CallRounds {
   Pace watch_one() {
     const auto [report, reading, pace] = run({.watches_memory = true}, 1);
     may_repeat_ = may_repeat_ && (in_stream_ || report.orders_itself != 0);
+    has_pool_grown_ = report.pooled_bytes > 0;
     if (report.peak_bytes >= 0 && (reading.peak_bytes || launcher_.plugin.is_interpreted())) {
       const auto allocated = static_cast<std::int64_t>(reading.peak_bytes.value_or(0));
       cost_.peak_bytes =
@@ -157,6 +162,7 @@ class CallRounds {
   bool in_stream_;
   bool are_apart_;  // by a forward pass or a model's reset, after which the device is idle
   bool gated_, may_repeat_;
+  bool has_pool_grown_ = false;
   std::vector<device::Write> restores_;
   double step_ns_ = 1;  // what each call of the last round added to the wait
   CallCost cost_;

@@ -72,6 +72,7 @@ def stop_at_side_effects(event: str, arguments: tuple[Any, ...]) -> None:
 
 def compile_ahead(request: Request, steps: Steps) -> None:
     os.environ["TORCHDYNAMO_DISABLE"] = "1"  # its code depends on the real device
+    sys.dont_write_bytecode = True  # which would count as a side effect
     sys.addaudithook(stop_at_side_effects)
     if request.capability:
         pretend_gpu(request.capability)

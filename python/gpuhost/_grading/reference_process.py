@@ -1,8 +1,10 @@
 """The process that runs a problem's model for one case after another, and keeps its answers."""
 
 import contextlib
+import gc
 import itertools
 import socket
+import warnings
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection
@@ -62,6 +64,30 @@ def rest_threads() -> None:
         pause(1)  # omp_pause_soft
 
 
+def release_cache(allowed: float) -> bool:
+    """Gives back the device memory that PyTorch holds idle, if that is over `allowed` bytes."""
+    cuda = torch.cuda
+    if cuda.memory_reserved() <= allowed:
+        return False
+    gc.collect()  # a frame that has ended may still hold a tensor, in a cycle
+    if cuda.memory_reserved() - cuda.memory_allocated() <= allowed:
+        return False
+    cuda.empty_cache()
+    return True
+
+
+def keep_large_blocks_whole() -> None:
+    """Or a small tensor that lasts, such as cuBLAS's workspace, could pin gigabytes."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # its successor is not in PyTorch 2.6
+        torch.cuda.memory._set_allocator_settings("max_split_size_mb:512")
+
+
+def shortages() -> int:
+    """How often this process has run out of device memory."""
+    return int(torch.cuda.memory_stats().get("num_ooms", 0))
+
+
 class ReferenceProcess:
     def __init__(self, files: Files, request: Request, door: int) -> None:
         self._files, self._request, self._door = files, request, socket.socket(fileno=door)
@@ -77,6 +103,8 @@ class ReferenceProcess:
 
     def describe(self) -> tuple[Description, list[Any]]:
         self._libraries.enter()
+        if self._place.gpu is not None and torch.cuda.is_available():
+            keep_large_blocks_whole()
         self._reference = reference = ModelReference(self._files, self._libraries, self._request)
         self._survey = reference.survey()
         survey = replace(self._survey, results=self._survey.results.bare())
@@ -152,10 +180,12 @@ class ReferenceProcess:
         name, *arguments = question
         is_its_own = any(isinstance(one, RunRequest) and one.integer_results for one in arguments)
         may_keep = len(self._kept) < MOST_ANSWERS and not is_its_own
+        earlier_shortages = shortages()
         try:
             answer = self._shared(getattr(self, name)(*arguments), may_keep)
         except Skip as skip:
-            answer = Answer(error=Skip(str(skip)), is_kept=may_keep), None
+            is_final = shortages() == earlier_shortages
+            answer = Answer(error=Skip(str(skip)), is_kept=may_keep and is_final), None
         except (Exception, SystemExit) as error:
             answer = Answer(error=Refused(describe(error)), is_kept=False), None
         if answer[0].is_kept:
@@ -164,13 +194,8 @@ class ReferenceProcess:
         self._wait_for_device()
         rest_threads()
         if name != "inputs":
-            self._release_cache(self._place.memory_bytes / 32)
+            release_cache(self._place.memory_bytes / 32)
         return answer
-
-    def _release_cache(self, allowed: float) -> None:
-        cuda = torch.cuda
-        if cuda.is_initialized() and cuda.memory_reserved() - cuda.memory_allocated() > allowed:
-            cuda.empty_cache()
 
     def serve_case(self) -> None:
         _, (descriptor,), _, _ = socket.recv_fds(self._door, 1, 1)
@@ -181,7 +206,6 @@ class ReferenceProcess:
                 if block is not None:
                     send_handle(case, block.descriptor, 0)
         self._scratch = None
-        self._release_cache(self._place.memory_bytes / 128)
-        on_gpu = torch.cuda.memory_reserved() if torch.cuda.is_initialized() else 0
+        release_cache(self._place.memory_bytes / 128)
         blocks = sum(block.size for _, block in self._kept.values() if block)
-        abi.library().gpuhost_set_held_bytes(on_gpu + blocks)
+        abi.library().gpuhost_set_held_bytes(torch.cuda.memory_reserved() + blocks)

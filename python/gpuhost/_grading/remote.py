@@ -16,7 +16,7 @@ from .._problem import Skip
 from .._reference import Precision, Run
 from .._results import Results
 from .blocks import Block
-from .reference_process import Answer, Description, RunRequest
+from .reference_process import Answer, Description, RunRequest, release_cache
 from .request import Step, Steps
 
 
@@ -41,14 +41,22 @@ class RemoteReference:
             self._scratch = number, block
         return block
 
+    def _answer_to(self, question: tuple[Any, ...]) -> Answer:
+        """The model may have lacked memory that this process only keeps for its next launch."""
+        self._link.send(question)
+        answer: Answer = self._link.recv()
+        if answer.error is not None and not answer.is_kept and release_cache(0):
+            self._link.send(question)
+            answer = self._link.recv()
+        return answer
+
     def _ask(self, *question: Any) -> tuple[Any, list[Layout]]:
         """The arrays may last only until the next question."""
         if question in self._kept:
             return self._kept[question]
         try:
             with self._steps.within(Step.PROBLEM):
-                self._link.send(question)
-                answer: Answer = self._link.recv()
+                answer = self._answer_to(question)
                 arrays = (
                     list(map(self._receive_block(answer).found, answer.arrays))
                     if answer.block
