@@ -82,7 +82,8 @@ def test_an_import_whose_bytecode_is_not_cached_does_not_end_the_compiling_ahead
     first = "import library\n" + LOAD.format(factor=2, options="{}") + "FACTOR = factor()"
     files = problem("return x * 2"), solution("imports", "return x * FACTOR", first=first)
     path = os.pathsep.join([os.path.abspath("site-packages"), os.environ.get("PYTHONPATH", "")])
-    assert verdicts(graded(*files, PYTHONPATH=path)) == {"imports": "ok"}
+    found = graded(*files, PYTHONPATH=path, PYTHONDONTWRITEBYTECODE="")
+    assert verdicts(found) == {"imports": "ok"}
     assert compilations() == ["19 "]
 
 

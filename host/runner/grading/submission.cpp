@@ -61,8 +61,8 @@ std::uint32_t Namesakes::claim(const std::string& group, const std::string& stem
     return hash_bytes(numbered(stem, number), hash_bytes(group + '/'));
   };
   std::uint32_t& last = last_numbers_[key(1)];
-  while (++last > 1 && !last_numbers_.try_emplace(key(last), 1).second) {
-  }
+  ++last;
+  while (last > 1 && !last_numbers_.try_emplace(key(last), 1).second) ++last;
   return last;
 }
 
