@@ -37,6 +37,8 @@ def is_in(frame: FrameType, modules: str | tuple[str, ...]) -> bool:
 def is_compiling(thread: int) -> bool:
     """On a GPU, a backward pass runs on a thread of autograd's."""
     frames = sys._current_frames()
+    # This frame would close a cycle, which keeps the others' arrays until the next collection.
+    del frames[threading.get_ident()]
     working = frames.values() if is_in(frames[thread], "torch.autograd") else [frames[thread]]
     return any(is_in(one, COMPILERS) for one in working)
 

@@ -1,10 +1,14 @@
 """A case is what the user wrote: its values, its layout, and all that is the caller's."""
 
+import gc
 import itertools
 import random
 import subprocess
 import sys
+import threading
 import time
+import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import gpuhost
 import numpy as np
@@ -12,6 +16,7 @@ import pytest
 from gpuhost._arrays import Libraries
 from gpuhost._arrays.layout import ELEMENT_TYPES, Layout
 from gpuhost._arrays.library import Place
+from gpuhost._compilers import is_compiling
 from gpuhost._draws import Draw, Draws
 from gpuhost._problem import Problem
 from support import QUICK, assert_case, cases, findings, has_gpu, needs, write
@@ -368,3 +373,17 @@ def test_large_inputs_from_a_generator_of_the_users_own_are_kept():
 def test_a_numpy_reference_that_draws_random_numbers_is_skipped():
     result = gpuhost.bench(np.copy, floats(99), reference=np.random.permutation)
     assert (result.status, "draws random numbers" in result.message) == ("skipped", True)
+
+
+def test_looking_for_a_compiler_keeps_no_array_alive():
+    def launch():
+        array = np.ones(8)
+        with ThreadPoolExecutor() as pool:
+            assert not pool.submit(is_compiling, threading.get_ident()).result()
+        return weakref.ref(array)
+
+    gc.disable()
+    try:
+        assert launch()() is None
+    finally:
+        gc.enable()

@@ -69,7 +69,7 @@ def release_cache(allowed: float) -> bool:
     cuda = torch.cuda
     if cuda.memory_reserved() <= allowed:
         return False
-    gc.collect()  # a frame that has ended may still hold a tensor, in a cycle
+    gc.collect()  # the model may have left tensors in a cycle
     if cuda.memory_reserved() - cuda.memory_allocated() <= allowed:
         return False
     cuda.empty_cache()
