@@ -17,7 +17,7 @@ from ._compilers import Fallbacks
 from ._draws import Draw, Draws, is_array
 from ._errors import Refused, Wrong
 from ._host import Buffer, Host
-from ._inputs import Inputs
+from ._inputs import Inputs, refuse_unknown
 from ._judge import Judge, Shared
 from ._outputs import Outputs
 from ._problem import (
@@ -137,6 +137,8 @@ class Case:
             judge.use_check(problem.check, given, judge.results or self._results_of_a_call())
         if judge.results is not None:
             self._lend_outputs(function, judge.results)
+        else:
+            refuse_unknown("clobbers", self._inputs.clobbered_outputs, self._inputs.names)
         self._returns = bool(self._outputs and self._outputs.returned)
         given_as = [self._chosen] if self._chosen else self._draws.libraries
         self._uses_jax = any(isinstance(one, Jax) for one in given_as)
@@ -218,6 +220,8 @@ class Case:
                 self._judge.reference.require_defined(draw)
             self._inputs.store(draw)
         self._draw = draw
+        if self._training is not None and self.passes == "both":
+            self._training.keep_results_ahead(self.host.place.gpu)
         self._looped = call = self._bound()
         self._launch = self._libraries.unburdening(call, number) if draw.is_usual else call
 
@@ -286,7 +290,7 @@ class Case:
             self._returned = None
         if self._outputs is not None:
             if self._training is not None:
-                self._outputs.store_gradients(self._training.take_gradients())
+                self._training.collect()
             self._outputs.poison()
 
     def verify(self) -> None:
@@ -295,5 +299,10 @@ class Case:
             self._weights.require_unchanged()
         if not self._judge.can_judge and not self._launched:
             raise Wrong("nothing has run")
-        with self._steering.aside():
-            self._judge.judge(self._draw, self._tolerances, self._view)
+        try:
+            with self._steering.aside():
+                self._judge.judge(self._draw, self._tolerances, self._view)
+        except Wrong:
+            if self._training is not None:
+                self._training.overwrites.blame()
+            raise

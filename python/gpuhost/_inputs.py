@@ -14,6 +14,16 @@ from ._host import Buffer, Host
 from ._problem import Function, Variant
 
 
+def stands_for(name: str, array: str) -> bool:
+    """A container's name stands for all the arrays in it."""
+    return array == name or array.startswith((name + ".", name + "["))
+
+
+def refuse_unknown(option: str, unknown: Sequence[str], arrays: Sequence[str]) -> None:
+    if unknown:
+        raise Refused(f"{option} names {unknown[0]}, and its arrays are {', '.join(arrays)}")
+
+
 class Held(NamedTuple):
     """The arrays of a launch, while the host has the drawn ones at these addresses."""
 
@@ -40,18 +50,21 @@ class Inputs:
         self.names = [one for i, one in self._names.items() if i not in draws.gradients]
         self.trainable_names = [self._names[index] for index in draws.trainable]
         self.settings = draws.settings
-        self._in_place = in_place = self._named(variant.in_place, "in_place")
-        clobbered = self._named(variant.clobbers, "clobbers")
+        self._in_place = in_place = self._named(variant.in_place)
+        refuse_unknown("in_place", self._unknown(variant.in_place), self.names)
+        self.clobbered_outputs = self._unknown(variant.clobbers)
+        in_clobbers = self._named(variant.clobbers)
+        clobbered = [index for index in in_clobbers if index not in in_place]
         # Autograd lets nothing change a leaf, or lend it a history.
         self._aliased = in_place + clobbered if draws.is_tracked else []
         clobbered += draws.gradients
         self._buffers: dict[int, Buffer] = {}
         for index, layout in draws.layouts.items():
             name = self._names[index]
-            if index in in_place and index in clobbered:
-                raise Refused(f"{name} is in both in_place, which is compared, and clobbers")
             if index in in_place and not layout.is_packed:
                 raise Refused(f"it works on {name} in place, which must then be contiguous")
+            if index in in_place and index in in_clobbers and not draws.is_tracked:
+                raise Refused(f"{name} is in both in_place, which is compared, and clobbers")
             role = abi.IN_OUT if index in in_place or index in clobbered else abi.INPUT
             flags = abi.BUFFER_FIXED if index in draws.constants else 0
             flags |= abi.BUFFER_CLOBBERED if index in clobbered else 0
@@ -60,26 +73,24 @@ class Inputs:
             offset = 0 if is_jax else draws.misalignments[index]
             self._buffers[index] = host.lend(name, role, layout, flags, offset)
         self.in_outs = [self._buffers[index] for index in in_place]  # as the variant names them
+        self.clobbered_in_outs = [self._buffers[i] for i in in_place if i in in_clobbers]
         self._store_constants()
         self._drawn = [index for index in self._buffers if index not in draws.constants]
         views = {index: self._view(index) for index in self._buffers}
         self._home = self._away = self._held = self._held_by(views)
 
-    def _named(self, names: Sequence[str], option: str) -> list[int]:
-        """A container's name stands for all the arrays in it."""
+    def _named(self, names: Sequence[str]) -> list[int]:
         indices = []
         for name in names:
-            inner = name + ".", name + "["
             for spelling in self._spellings:
                 spelled = {index: self._draws.name(index, spelling) for index in self._names}
-                if found := [
-                    i for i, one in spelled.items() if one == name or one.startswith(inner)
-                ]:
+                if found := [index for index, one in spelled.items() if stands_for(name, one)]:
+                    indices += found
                     break
-            else:
-                raise Refused(f"{option} names {name}, and its arrays are {', '.join(self.names)}")
-            indices += found
         return list(dict.fromkeys(indices))
+
+    def _unknown(self, names: Sequence[str]) -> list[str]:
+        return [name for name in names if not self._named([name])]
 
     def _library(self, index: int) -> Library:
         library = self._chosen or self._draws.libraries[index]
@@ -111,11 +122,12 @@ class Inputs:
         """Of the results."""
         return [self._held.views[index] for index in self._draws.gradients]
 
-    def call(self, function: Function) -> tuple[Any, list[Any]]:
+    def call(self, function: Function, on_copies: bool = False) -> tuple[Any, list[Any]]:
         """What it returns, and the arrays that it has worked on in place."""
         values = list(self._held.values)
         for index in self._aliased:
-            values[index] = self._library(index).writable(values[index])
+            view = values[index]
+            values[index] = view.clone() if on_copies else self._library(index).writable(view)
         return self._draws.bind(function, values)(), [values[index] for index in self._in_place]
 
     def bind(self, function: Function) -> Callable[[], Any]:

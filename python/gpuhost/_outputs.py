@@ -1,6 +1,6 @@
 """The host's buffers for a variant's results and gradients."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from . import _abi as abi
@@ -9,7 +9,7 @@ from ._arrays.layout import Layout, NotPlain
 from ._arrays.library import Library
 from ._errors import Refused, Wrong
 from ._host import Buffer, Host
-from ._inputs import Inputs
+from ._inputs import Inputs, refuse_unknown, stands_for
 from ._results import Results
 from ._returned import Poisoner, layout_remark
 
@@ -44,6 +44,14 @@ class Outputs:
         self.returned = self._lend(results.names(count, inputs.names), results.layouts[:count])
         self.results = self.returned + in_outs
         self.gradients: list[Buffer] = []
+        named = {
+            name: [one for one in self.returned if stands_for(name, one.name)]
+            for name in inputs.clobbered_outputs
+        }
+        unknown = [name for name, buffers in named.items() if not buffers]
+        refuse_unknown("clobbers", unknown, inputs.names + [one.name for one in self.returned])
+        # The results that a backward pass may write over.
+        self.clobbered = set(inputs.clobbered_in_outs).union(*named.values())
 
     def _lend(self, names: Sequence[str], layouts: Sequence[Layout]) -> list[Buffer]:
         pairs = zip(names, layouts, strict=True)
@@ -100,6 +108,11 @@ class Outputs:
         for buffer, layout in zip(self.gradients, layouts, strict=True):
             self._host.store(buffer.handle, layout)
         self._poisoner.hold(self.gradients, arrays, layouts)
+
+    def store_copies(self, copies: Mapping[Buffer, Any]) -> None:
+        """In place of results. Call it last, since a gradient may lie in an in-out."""
+        for buffer, copy in copies.items():
+            self._host.store(buffer.handle, layout_of(copy))
 
     def poison(self) -> None:
         """Once the caller has let go of what was stored."""

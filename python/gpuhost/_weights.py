@@ -86,7 +86,8 @@ def has_bits(tensor: Any, copy: Any) -> bool:
     torch = sys.modules["torch"]
     if (tensor.dtype, tensor.shape) != (copy.dtype, copy.shape):
         return False
-    a, b = (one.to(copy.device).contiguous().reshape(-1) for one in (tensor, copy))
+    # A view needs a last stride of 1, which a contiguous tensor of one element may not have.
+    a, b = (one.to(copy.device).contiguous().reshape(-1).unsqueeze(1) for one in (tensor, copy))
     return bool(torch.equal(a.view(torch.uint8), b.view(torch.uint8)))
 
 

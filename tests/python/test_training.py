@@ -93,6 +93,54 @@ def test_an_input_that_is_destroyed_unannounced(leaf):
     assert "the input up was changed" in said and "clobbers" in said
 
 
+def exp_in_its_result(in_place=False, forward_scale=1.0, gradient_scale=1.0, dropped=0.0):
+    class Kernel(torch.autograd.Function):
+        @staticmethod
+        def forward(context, x):
+            y = x.exp_() if in_place else x.exp()
+            context.mark_dirty(*[x][:in_place])
+            context.save_for_backward(F.dropout(y.mul_(forward_scale), dropped, inplace=True))
+            return y
+
+        @staticmethod
+        def backward(context, dy):
+            return context.saved_tensors[0].data.mul_(dy * (gradient_scale / forward_scale))
+
+    return lambda x: Kernel.apply(x)
+
+
+@pytest.mark.parametrize("passes", PASSES)
+@pytest.mark.parametrize("options", [{"clobbers": "out"}, {"clobbers": "x", "in_place": "x"}])
+def test_a_backward_pass_may_write_over_the_results_that_it_names(leaf, passes, options):
+    x, in_place = leaf(32, 48), "in_place" in options
+    options = {"reference": lambda x: x.exp(), "passes": passes, **options}
+    assert_status(gpuhost.bench(exp_in_its_result(in_place), x, **options), "ok")
+    said = refusal(exp_in_its_result(in_place, forward_scale=1.01), x, **options)
+    assert said.startswith(f"wrong: {options['clobbers']}["), said
+    if passes != "forward":
+        said = refusal(exp_in_its_result(in_place, gradient_scale=1.01), x, **options)
+        assert said.startswith("wrong: grad of x["), said
+        said = refusal(exp_in_its_result(in_place), x, **{**options, "clobbers": ()})
+        assert f"wrote over the result {options['clobbers']} " in said and "clobbers" in said
+
+
+@pytest.mark.parametrize("passes", BACKWARD)
+def test_a_random_result_that_is_written_over_belongs_to_its_gradients(leaf, passes):
+    def check(y, x, gradients, result_gradients):
+        torch.testing.assert_close(y, 2 * x.exp() * (y != 0))
+        torch.testing.assert_close(gradients[0], y * result_gradients[0])
+
+    kernel = exp_in_its_result(dropped=0.5)
+    gpuhost.verify(kernel, leaf(32, 48), check=check, passes=passes, clobbers="out")
+
+
+def test_a_result_of_one_element_may_have_any_stride(leaf):
+    def corner(x):
+        return x.exp()[:1, 0]
+
+    gpuhost.verify(corner, leaf(4, 4), reference=corner, passes="both")
+
+
 @pytest.mark.parametrize("passes", BACKWARD)
 def test_a_mismatch_names_its_gradient(leaf, passes):
     def one_element_off(dy, gate, up):

@@ -14,6 +14,7 @@ from .._problem import Function
 from .._trees import flatten
 from .autograd import Gradients, backward, dense, gathered, graph_behind
 from .derivative import Derivative
+from .overwrites import Overwrites
 from .parameters import (
     Candidate,
     candidates_of,
@@ -40,6 +41,7 @@ class Passes:
         self._function, self._call = function, call
         self._inputs, self._outputs = inputs, outputs
         self._derivative, self._endings = derivative, endings
+        self.overwrites = Overwrites(outputs)
         self._places: list[int] = []  # of the ends, among its results and then its in-outs
         self._derived = derived_weights(function, inputs.settings)
         self._is_reentrant = False
@@ -74,7 +76,7 @@ class Passes:
         self._parameters = [one.held() for one in self._candidates]
         self._endings.enter_context(gradients_set_aside([one.held for one in self._candidates]))
 
-    def forward(self) -> None:
+    def _forward(self) -> None:
         torch.clear_autocast_cache()  # or a weight's cast would outlast the step
         returned, in_outs = self._inputs.call(self._call)
         leaves = (
@@ -86,6 +88,21 @@ class Passes:
             self._explore(self._require_graph(returned, in_outs), leaves)
         self._returned, self._in_outs = returned, in_outs
         self._ends = [leaves[place] for place in self._places]
+
+    def forward(self) -> None:
+        """It is not timed."""
+        self._forward()
+        if self.overwrites.is_watching or self._outputs.clobbered:
+            self.overwrites.keep(self._returned, self._in_outs)
+
+    def keep_results_ahead(self, gpu: int | None) -> None:
+        """For both(), whose time would include the copies. Its first launch is not timed."""
+        if self.overwrites.is_watching or not self._outputs.clobbered:
+            return
+        self.overwrites.copies.clear()
+        # The launch will draw the same random numbers, and meet the same exception.
+        with torch.random.fork_rng([] if gpu is None else [gpu]), contextlib.suppress(Exception):
+            self.overwrites.keep(*self._inputs.call(self._call, on_copies=True))
 
     def backward(self) -> Any:
         """Returns the results of the forward pass."""
@@ -101,7 +118,7 @@ class Passes:
 
     def both(self) -> Any:
         self._gradients = ()
-        self.forward()
+        self.forward() if self.overwrites.is_watching else self._forward()
         return self.backward()
 
     def _pair(self, gradients: list[Tensor | None]) -> list[Tensor | None]:
@@ -115,8 +132,13 @@ class Passes:
         self._sources = [*range(count), *map(sources.get, range(len(wanted)))]
         return gradients[:count] + [gradients[count + place] for place in pairs.values()]
 
-    def take_gradients(self) -> list[Tensor]:
-        """Once the results have been let go. Raises Wrong."""
+    def collect(self) -> None:
+        """Once the results have been stored and let go. Raises Wrong."""
+        self.overwrites.end_watch()
+        self._outputs.store_gradients(self._take_gradients())
+        self._outputs.store_copies(self.overwrites.copies)
+
+    def _take_gradients(self) -> list[Tensor]:
         gradients = gathered(self._gradients, self._inputs.leaves + self._parameters)
         self._gradients, is_first = (), self._sources is None
         if is_first:
