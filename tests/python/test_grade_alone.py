@@ -1,6 +1,6 @@
 """What grading says of times, on a GPU that it has to itself."""
 
-from grading_support import graded, problem, solution, verdicts
+from grading_support import graded, problem, solution
 from support import assert_case, findings, needs
 
 pytestmark = needs("torch", gpu=True)
@@ -26,8 +26,8 @@ def test_the_model_and_a_solution_take_turns_with_the_memory():
     )
     model = found["model"]
     assert_case(model, "ok")
-    assert model["signed_draw"] and model["time"]["call_ns"] < 20e6  # with no cudaMalloc in it
-    assert verdicts(found) == {"identity": "check"}
+    assert_case(found["identity"], "wrong", "the inputs had negative values")
+    assert model["time"]["call_ns"] < 20e6  # with no cudaMalloc in it
 
 
 @needs("cupy")
