@@ -114,7 +114,8 @@ def exp_in_its_result(in_place=False, forward_scale=1.0, gradient_scale=1.0, dro
 def test_a_backward_pass_may_write_over_the_results_that_it_names(leaf, passes, options):
     x, in_place = leaf(32, 48), "in_place" in options
     options = {"reference": lambda x: x.exp(), "passes": passes, **options}
-    assert_status(gpuhost.bench(exp_in_its_result(in_place), x, **options), "ok")
+    for inputs in ("fresh", "fixed"):
+        assert_status(gpuhost.bench(exp_in_its_result(in_place), x, inputs=inputs, **options), "ok")
     said = refusal(exp_in_its_result(in_place, forward_scale=1.01), x, **options)
     assert said.startswith(f"wrong: {options['clobbers']}["), said
     if passes != "forward":

@@ -56,7 +56,8 @@ device::Memory& memory_of(const gpuhost_array& array, device::Device& device) {
   return device.memory(on_host ? GPUHOST_SPACE_PAGEABLE : GPUHOST_SPACE_DEVICE);
 }
 
-void store_array(CaseMemory& case_memory, Buffer& buffer, const gpuhost_array& array) {
+void store_array(CaseMemory& case_memory, Buffer& buffer, const gpuhost_array& array,
+                 bool is_result) {
   if (buffer.handle.count == 0) return;
   const device::Strided from = layout_of(buffer, array);
   device::Memory& memory = memory_of(array, case_memory.device());
@@ -68,7 +69,8 @@ void store_array(CaseMemory& case_memory, Buffer& buffer, const gpuhost_array& a
   } else {
     memory.copy_strided({packed(buffer, buffer.region().data), from});
   }
-  if (buffer.original.owner) buffer.memory->copy(buffer.original.region, buffer.region().data);
+  if (buffer.original.owner && !is_result)
+    buffer.memory->copy(buffer.original.region, buffer.region().data);
   buffer.seeded.reset();
   buffer.current_copy_valid = buffer.original_copy_valid = false;
   case_memory.device().wait();

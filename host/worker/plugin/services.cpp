@@ -262,7 +262,7 @@ struct HostFunctions {
           self.buffers_.all(), [&](const Buffer& buffer) { return &buffer.handle == handle; });
       store_array(self.memory_,
                   lent ? self.buffers_.find(handle) : self.references_.find(handle).buffer,
-                  plugins::read_sized(array));
+                  plugins::read_sized(array), self.progress_.phase() == protocol::Phase::collect);
       return GPUHOST_OK;
     });
   }
