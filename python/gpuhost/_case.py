@@ -221,7 +221,7 @@ class Case:
             self._inputs.store(draw)
         self._draw = draw
         if self._training is not None and self.passes == "both":
-            self._training.keep_results_ahead(self.host.place.gpu)
+            self._training.keep_results_ahead(self._libraries)
         self._looped = call = self._bound()
         self._launch = self._libraries.unburdening(call, number) if draw.is_usual else call
 

@@ -3,11 +3,13 @@
 import copy
 import functools
 import gc
+import random
 import time
 import types
 import weakref
 
 import gpuhost
+import numpy as np
 import pytest
 from support import has_gpu
 
@@ -133,6 +135,17 @@ def test_a_random_result_that_is_written_over_belongs_to_its_gradients(leaf, pas
 
     kernel = exp_in_its_result(dropped=0.5)
     gpuhost.verify(kernel, leaf(32, 48), check=check, passes=passes, clobbers="out")
+
+
+@pytest.mark.parametrize("uniform", [random.uniform, np.random.uniform], ids=["python", "numpy"])
+def test_a_result_that_is_written_over_may_draw_from_any_generator(leaf, uniform):
+    def check(y, x, gradients, result_gradients):
+        torch.testing.assert_close(gradients[0], y * result_gradients[0])
+
+    def kernel(x):
+        return exp_in_its_result()(x + uniform(0, 1))
+
+    gpuhost.verify(kernel, leaf(32, 48), check=check, passes="both", clobbers="out")
 
 
 def test_a_result_of_one_element_may_have_any_stride(leaf):

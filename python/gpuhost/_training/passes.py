@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from .._arrays import Libraries
 from .._errors import Wrong
 from .._inputs import Inputs
 from .._outputs import Outputs
@@ -95,13 +96,13 @@ class Passes:
         if self.overwrites.is_watching or self._outputs.clobbered:
             self.overwrites.keep(self._returned, self._in_outs)
 
-    def keep_results_ahead(self, gpu: int | None) -> None:
+    def keep_results_ahead(self, libraries: Libraries) -> None:
         """For both(), whose time would include the copies. Its first launch is not timed."""
         if self.overwrites.is_watching or not self._outputs.clobbered:
             return
         self.overwrites.copies.clear()
         # The launch will draw the same random numbers, and meet the same exception.
-        with torch.random.fork_rng([] if gpu is None else [gpu]), contextlib.suppress(Exception):
+        with libraries.generators_restored(), contextlib.suppress(Exception):
             self.overwrites.keep(*self._inputs.call(self._call, on_copies=True))
 
     def backward(self) -> Any:
