@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(gpuhost VERSION 1.1.0 LANGUAGES NONE
+project(gpuhost VERSION 2.0.0 LANGUAGES NONE
         DESCRIPTION "Times GPU kernels, and checks every launch that it times")
 
 add_subdirectory(plugin_api)

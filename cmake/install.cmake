@@ -22,7 +22,7 @@ install(DIRECTORY python/gpuhost/ DESTINATION ${python_package} PATTERN __pycach
 install(DIRECTORY scenarios DESTINATION share/gpuhost)
 install(DIRECTORY plugin_api/include/ DESTINATION include)
 install(DIRECTORY docs examples DESTINATION share/doc/gpuhost)
-install(FILES README.md DESTINATION share/doc/gpuhost)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/gpuhost)
 
 include(CMakePackageConfigHelpers)
 set(generated ${PROJECT_BINARY_DIR}/packaging)
@@ -36,8 +36,9 @@ endforeach()
 add_custom_target(manual ALL DEPENDS ${generated}/gpuhost.1 ${generated}/completion.bash)
 add_dependencies(host_and_plugins manual)
 configure_file(packaging/gpuhost.pc.in ${generated}/gpuhost.pc @ONLY)
+# A plugin that was written for one release builds with every later one.
 write_basic_package_version_file(${generated}/gpuhost-config-version.cmake
-  COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
+  COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 install(FILES ${generated}/gpuhost.1 DESTINATION share/man/man1)
 install(FILES ${generated}/completion.bash DESTINATION share/bash-completion/completions RENAME gpuhost)
 install(FILES ${generated}/gpuhost.pc DESTINATION lib/pkgconfig)

@@ -77,7 +77,7 @@ TEST_CASE("the executable works through a link, and uses the plugins that it cam
 
 TEST_CASE("the archive holds the manual, and links to nothing outside it") {
   for (const char* name : {"share/man/man1/gpuhost.1", "share/bash-completion/completions/gpuhost",
-                           "share/doc/gpuhost/docs/plugins.md"}) {
+                           "share/doc/gpuhost/docs/install.md", "share/doc/gpuhost/CHANGELOG.md"}) {
     CHECK_MESSAGE(fs::exists(prefix() / name), name);
   }
   for (const auto& entry : fs::recursive_directory_iterator(prefix())) {
@@ -115,6 +115,23 @@ TEST_CASE("find_package builds what new wrote") {
                                   "n=1001"}) > 0);
     require_one_export(folder, "build/plugins/saxpy.so");
   }
+}
+
+TEST_CASE("find_package serves a project that asks for an earlier release, but not a later one") {
+  const auto is_found = [](const std::string& version) {
+    const UserFolder folder;
+    folder.write("CMakeLists.txt", R"(
+      cmake_minimum_required(VERSION 3.22)
+      project(mine LANGUAGES NONE)
+      find_package(gpuhost ${version} REQUIRED)
+    )");
+    const Finished finished = folder.attempt({CMAKE_PROGRAM, "-B", "build", "-Dversion=" + version,
+                                              "-DCMAKE_PREFIX_PATH=" + prefix().string()});
+    return finished.code == 0;
+  };
+  CHECK(is_found("1"));
+  CHECK(is_found("1.1"));
+  CHECK_FALSE(is_found("99"));
 }
 
 TEST_CASE("FetchContent gives gpuhost_add_plugin where no package or header can be found") {

@@ -4,5 +4,5 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 @ARCHITECTURES@project(@NAME@ LANGUAGES @LANGUAGES@)
 
-find_package(gpuhost 1 REQUIRED)
+find_package(gpuhost 2 REQUIRED)
 gpuhost_add_plugin(@NAME@ @SOURCE@)
