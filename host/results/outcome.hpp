@@ -36,8 +36,8 @@ struct Timing {
   OpenEnum<Stop> stop = Stop::precision;
   std::optional<Reuse> reuse;
   double traced_ns = 0;  // if the samples were taken untraced: what the trace read before them
-  // For each call when calls follow one another, the host included; the calls that showed it; and
-  // which of those were checked.
+  // The time per call in a loop of calls, the host's share included; how many calls that took; and
+  // which of them were checked.
   double call_ns = 0;
   std::int64_t call_launches = 0;
   std::optional<OpenEnum<Checked>> call_checked;
@@ -46,7 +46,8 @@ struct Timing {
   // Frees them, for a caller that needs only their number.
   void drop_samples() { dropped_samples += std::exchange(samples_ns, {}).size(); }
   static constexpr std::size_t fewest_for_an_interval = 6;
-  // A line that gives no samples is taken at its word.
+  // Fewer samples cannot bound a median with 95% confidence. A line that lists no samples at all is
+  // trusted to have a valid ci95_ns.
   bool has_interval() const {
     const std::size_t count = samples_ns.size() + dropped_samples;
     return count == 0 || count >= fewest_for_an_interval;
@@ -63,7 +64,7 @@ struct KernelRecord {
   std::uint64_t local_bytes = 0;   // for each thread
   std::int64_t count = 0;          // times that one launch runs it with this shape
   double busy_ns = 0;              // all of those together
-  std::string detail;              // words of its full name, which tell it from its namesakes
+  std::string detail;              // what tells it from other kernels of the same short name
 };
 
 // What a typical launch enqueued. Absent on the CPU and without CUPTI.
@@ -144,10 +145,10 @@ struct ListEntry : Autotuner {
 struct Grade {
   std::string problem, solution;  // as the user named them
   std::int64_t line = 0;          // of the batch; or its place among the operands
-  // At which it failed. Absent if it has not, or if the fault is not the solution's.
+  // The stage at which it failed. Absent if it has not, or if the fault is not the solution's.
   std::optional<OpenEnum<GradingStage>> stage;
   double speed_up = 0;
-  std::optional<double> own_share;                      // of the device's time
+  std::optional<double> own_share;  // its own kernels' share of the device's time
   bool changed_weights = false, carried_state = false;  // it was also right with these
   std::vector<std::string> untested_weights;
   bool overflows = false;  // on large inputs, where the model does not
@@ -168,21 +169,21 @@ struct Outcome {
   std::int64_t checked_launches = 0;  // if that is not all of them, under a sustained load
   std::optional<bool> same_bits;  // whether launches on the same inputs all gave the same results
   std::optional<double> tolerance_used;  // the largest share
-  std::string truth;  // the narrowest type of one that floats were compared with on the device
+  std::string truth;  // the type of the float references on the device; the narrowest, if several
   bool own_reference = false;       // the variant was compared with its own results
   std::vector<FileRecord> files;    // that buffers were filled from
-  std::vector<FileRecord> sources;  // all that it read, but for those that its run names
+  std::vector<FileRecord> sources;  // other files that it read, which its run does not list
   std::vector<Software> software;   // that the plugin says it ran on
   bool signed_draw = false;         // it was also right on inputs with negative values
   std::vector<TrivialAnswer> trivial_answers;
-  std::vector<ListEntry> autotuned;  // those that it ran with, in the order first called
+  std::vector<ListEntry> autotuned;  // the entries that it ran with, in the order first called
   std::string fell_back;             // what a compiler said, when it left work to run eagerly
   std::string other_layout;          // how a result is laid out, if not as the reference's is
   std::uint64_t bytes = 0;           // declared work
   std::uint64_t flops = 0;
   std::uint64_t items = 0;
   std::string flop_type;           // the type of one of flop_peaks, or empty
-  bool flop_type_assumed = false;  // from plain floats, which tensor cores may take all the same
+  bool flop_type_assumed = false;  // guessed from float inputs, though tensor cores may be in use
   std::optional<std::uint64_t> peak_bytes;   // the most that a launch holds beyond what it found
   std::optional<std::uint64_t> saved_bytes;  // by the forward pass, for a launch that is backward
   std::uint64_t footprint_bytes = 0;         // of the lent buffers in the device's memory

@@ -9,7 +9,7 @@
 
 namespace gpuhost::results {
 
-// Is shown each whole line in turn, and its text.
+// Called for each whole line in turn, with its text.
 using LineHandler = std::function<void(const Line& line, std::string_view text)>;
 
 // Reads a file, a pipe, or standard input for "-". The result has at least one run, and each case's

@@ -29,7 +29,7 @@ struct Candidate {
   std::string code;                    // equal for configurations that launch the same work
   std::vector<Param> same_code_as;     // the earlier configuration for which it was skipped
   std::optional<Autotuner> autotuner;  // whose entry it is
-  int namesakes = 0;                   // earlier lists of its case, with the same kernel's name
+  int namesakes = 0;                   // earlier autotuners of its case with the same kernel name
   // In a final: the tunables that are template parameters, which a macro would break.
   std::vector<std::string> template_arguments;
 };
@@ -75,7 +75,7 @@ struct BestRecord {
   Time time;
   std::int64_t tried = 0;
   std::vector<std::vector<Param>> ties;  // the finalists that cannot be told from it
-  bool partial = false;                  // some shards, or some finals, had no say in it
+  bool partial = false;                  // chosen with some shards or some finals missing
   std::optional<OpenEnum<SearchEnd>> ended;
   std::vector<std::string> template_arguments;
   std::optional<Autotuner> autotuner;     // if the search was of its list
@@ -92,9 +92,9 @@ inline bool is_sustained(const CaseRecord& record) {
 
 // What people are shown. The record keeps it all.
 struct Display {
-  bool lessons = false;            // those about other timers, and the enqueue columns
+  bool lessons = false;            // findings about other timers, and the enqueue columns
   bool kernels = false;            // the list of each launch's kernels
-  std::vector<std::string> muted;  // codes
+  std::vector<std::string> muted;  // codes of findings to hide
 };
 
 struct BenchRecord {

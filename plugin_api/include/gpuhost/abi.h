@@ -1,13 +1,50 @@
-/* The gpuhost plugin interface: plain C, valid as C99 and C++11.
+/* The gpuhost plugin interface: plain C, valid as C99 and C++11. A plugin shares nothing else with
+ * the host, so its compiler, standard library and CUDA runtime need not match the host's. No
+ * exception and no ownership crosses it: each side frees what it made, and the host copies any text
+ * that it keeps. All text is UTF-8.
  *
- * A plugin exports one function, gpuhost_describe. For each case the host then calls, on one
- * thread: setup; verify, which must fail, since nothing has run; reset, launch, verify and observe
- * many times; teardown. It may then go through them again, to see a first launch once more.
+ * Loading. A plugin exports one function, gpuhost_describe. It is loaded in a worker process, with
+ * every symbol bound at once, and is never unloaded. Link it as gpuhost_add_plugin does: with
+ * hidden visibility and exports.map, or two plugins with a struct of one name would share its
+ * statics; with -z defs, so that a missing symbol fails the build; and with the static CUDA
+ * runtime, so that it loads where there is no toolkit or driver.
  *
- * Growth. Every struct starts with its own size, and later versions only append to it. A reader
- * takes a field beyond struct_size as zero, and ignores fields that it does not know. Lists are
- * arrays of pointers, so their elements can grow. Constants are only added. No exception and no
- * ownership crosses this interface, and all text is UTF-8. */
+ * A case is one variant with one set of parameters. Its callbacks run on one thread, in this order.
+ * Those in brackets are optional.
+ *
+ *   When           Callback       Services that it may call
+ *   once           [compile]
+ *                  setup          lend, declare, view, copy, metric
+ *                  [draw]         store
+ *                  verify         as below; it must return GPUHOST_WRONG, since nothing has run
+ *   each launch    [reset]        view, copy
+ *                  [draw]         store
+ *                  launch
+ *                  [collect]      store, poison
+ *                  verify         view, copy, recall, remember, metric, store, jitter, and those
+ *                                 from `reference` to `expected`; not called if it has already
+ *                                 accepted the same outputs for the same inputs
+ *                  [observe]      view, copy, metric
+ *   once           [teardown]     not called if setup failed
+ *
+ * Any callback may read parameters, and call fail, wrong, parallel_for, uses and reads.
+ *
+ * After sampling, the host may call teardown and setup again, and make a few more launches. On a
+ * GPU, to find the time per call, it also calls a launch that has no reset several times in a row,
+ * with no other callback and no wait between them.
+ *
+ * Growth.
+ * 1. A host runs plugins of its own GPUHOST_ABI_VERSION and of every earlier one, and refuses a
+ *    later one. Only a change that an older host could not safely ignore raises the version.
+ * 2. Every struct starts with its own size. Fields are only appended, and constants only added.
+ * 3. A reader takes a field beyond struct_size as zero, and ignores fields that it does not know.
+ *    So zero, in a new field, must mean what happened before the field existed.
+ * 4. Lists are arrays of pointers, so that their elements can grow.
+ * 5. A plugin that should run on older hosts too asks before it uses a member of gpuhost_host that
+ *    comes after parallel_for:
+ *
+ *      if (GPUHOST_HAS(host, gpuhost_host, tolerance_used)) host->tolerance_used(host, share);
+ */
 #ifndef GPUHOST_ABI_H
 #define GPUHOST_ABI_H
 
@@ -18,8 +55,6 @@
 extern "C" {
 #endif
 
-/* A host loads plugins of its own version and of every earlier one. Appending a field does not
- * raise the version; only a change that an older host could not safely ignore does. */
 #define GPUHOST_ABI_VERSION 1
 
 #define GPUHOST_EXPORT __attribute__((visibility("default")))
@@ -35,7 +70,7 @@ enum {
   GPUHOST_WRONG = 1, /* from verify or collect: the result is not right */
   GPUHOST_SKIP = 2,  /* from setup or a first launch: the case makes no sense; see reset and draw */
   GPUHOST_ERROR = 3, /* from any: the callback could not do its work */
-  /* Errors that a search counts by their cause. */
+  /* Errors too, which `gpuhost tune` records with the causes "compiler" and "resources". */
   GPUHOST_NOT_COMPILED = 4,
   GPUHOST_TOO_MUCH = 5 /* more threads, registers or shared memory than the device has */
 };
@@ -79,6 +114,8 @@ enum {
   GPUHOST_TF32 = 16  /* for gpuhost_work.flop_type alone: no buffer holds it */
 };
 
+/* To poison a buffer is to fill it with values that show an element which the launch did not write.
+ * To digest it is to hash it, so that only new contents need to be verified. */
 enum {
   GPUHOST_INPUT = 1,   /* holds what it held when setup returned, or a new draw; proved unchanged */
   GPUHOST_OUTPUT = 2,  /* poisoned before each launch, digested after it */
@@ -90,8 +127,9 @@ enum {
 /* On the CPU device all three are ordinary memory. */
 enum { GPUHOST_SPACE_DEVICE = 0, GPUHOST_SPACE_PINNED = 1, GPUHOST_SPACE_PAGEABLE = 2 };
 
-/* How an input or in-out starts. A random fill depends only on the run's seed, the buffer's name,
- * the draw and the index, so variants and devices see the same values. */
+/* How an input or in-out starts. A "draw" is one set of random values for all of a case's inputs.
+ * A random fill depends only on the run's seed, the buffer's name, the draw and the index, so
+ * variants and devices see the same values. */
 enum {
   GPUHOST_FILL_DEFAULT = 0,  /* floats in [-1, 1]; non-zero integers within 100 of 0; any bool */
   GPUHOST_FILL_UNIFORM = 1,  /* random reals from a to b */
@@ -190,11 +228,31 @@ enum {
   GPUHOST_METRIC_PER_SECOND = 1 /* an amount for each launch, recorded over the median time */
 };
 
-/* ---- Comparing on the device ---- */
+/* ---- Comparing on the device ----
+ *
+ * The "truth" is the best answer that the plugin can compute, preferably in double. A "yardstick"
+ * is the same computation in the result's own type, whose error shows what a good result may have.
+ * The host lends the memory for both, and verify fills what is new:
+ *
+ *   int32_t is_new = 0;
+ *   const gpuhost_buffer* truth = host->reference(host, y, "plain", GPUHOST_F64, &is_new);
+ *   if (truth == NULL) return GPUHOST_ERROR;
+ *   if (is_new) compute(x->data, truth->data);
+ *   const gpuhost_comparison comparison = {sizeof comparison, 0, y, truth};
+ *   return host->compare(host, &comparison, NULL);
+ *
+ * An element whose terms cancelled is small, yet carries their rounding error. To measure that, the
+ * host may need the truth for "jittered" inputs, whose floats are each moved by a few ulps:
+ * 1. `compare` cannot yet tell, and returns GPUHOST_OK.
+ * 2. The host jitters the input buffers, and calls verify with GPUHOST_WANTS_RUN. `reference` now
+ *    lends a new truth to fill, and `compare` takes it. This repeats as often as the host needs.
+ * 3. The host restores the inputs, and calls verify once more. Now `compare` gives the verdict.
+ * The code above needs no change for this. */
 
 enum {
-  GPUHOST_COMPARE_STATED = 1,       /* ulps, relative and absolute apply, and not `multiple` */
-  GPUHOST_COMPARE_ANY_YARDSTICK = 2 /* it counts even if it is far off */
+  GPUHOST_COMPARE_STATED = 1, /* ulps, relative and absolute apply, and not `multiple` */
+  /* Use the yardstick even if it is so far from the truth that the case would be an error. */
+  GPUHOST_COMPARE_ANY_YARDSTICK = 2
 };
 
 typedef struct gpuhost_comparison {
@@ -202,22 +260,26 @@ typedef struct gpuhost_comparison {
   uint32_t flags;                  /* GPUHOST_COMPARE_* */
   const gpuhost_buffer* result;    /* an output or in-out */
   const gpuhost_buffer* truth;     /* a reference for it */
-  const gpuhost_buffer* yardstick; /* NULL, or another that errs as a good result would */
+  const gpuhost_buffer* yardstick; /* another reference, or NULL */
   double multiple;                 /* of the yardstick's error that is allowed; 0 for the default */
   double ulps, relative, absolute; /* these add up, on top of rounding to the result's type */
 
   /* The narrowest type that the reference may round to on the way, such as GPUHOST_TF32; or 0. */
   uint32_t precision;
-  uint32_t terms; /* of the longest sum in its matrix products; or 0. Declared FLOPs count first. */
+  /* The length of the longest sum in its matrix products, from which the error of tensor cores is
+   * allowed for; or 0. Declared FLOPs take precedence. */
+  uint32_t terms;
 } gpuhost_comparison;
 
 enum {
-  GPUHOST_WANTS_VERDICT = 1,  /* and no more: verify may stop at its first mismatch */
-  GPUHOST_WANTS_EXPECTED = 2, /* the values that a wrong result should have had, to save them */
-  /* The inputs are jittered, and the outputs are not theirs. Only the truths that verify passes to
-   * `compare` count, so it should make no other check. */
+  GPUHOST_WANTS_VERDICT = 1,  /* only right or wrong: verify may stop at its first mismatch */
+  GPUHOST_WANTS_EXPECTED = 2, /* for --save-wrong: pass the right values to `expected` */
+  /* A run of the reference on jittered inputs. The outputs do not belong to these inputs, so verify
+   * should fill its truths, pass them to `compare`, and make no other check. */
   GPUHOST_WANTS_RUN = 4,
-  GPUHOST_WANTS_TF32 = 8 /* with that, if a `precision` was TF32: the truth, with operands in it */
+  /* With GPUHOST_WANTS_RUN, if a comparison's `precision` was TF32: compute the truth with the
+   * operands of its matrix products rounded to TF32. */
+  GPUHOST_WANTS_TF32 = 8
 };
 
 /* ---- The host's services ---- */
@@ -279,8 +341,8 @@ struct gpuhost_host {
   void (*parallel_for)(const gpuhost_host* host, uint64_t count,
                        void (*task)(void* context, uint64_t index), void* context);
 
-  /* The rest are for verify, on its own thread. Their memory is in the space of the buffer given,
-   * is no part of the case's footprint, and is valid until verify returns. */
+  /* From here to `expected`: in verify, on its own thread. Their memory is in the space of the
+   * buffer given, is no part of the case's footprint, and is valid until verify returns. */
 
   /* A reference for `result`, with its shape and elements of `type`, kept and shared as those of
    * `remember` are. If it sets *is_new, fill it before verify returns: it starts poisoned, or for
@@ -298,10 +360,8 @@ struct gpuhost_host {
   /* Zeroed memory of the device's. */
   void* (*workspace)(const gpuhost_host* host, uint64_t bytes);
 
-  /* Waits for the device, and compares there. With GPUHOST_WRONG it has recorded the reason, and
-   * sets *reason to it unless that is NULL. Where it cannot yet tell, it returns GPUHOST_OK, and
-   * the host calls verify again: with GPUHOST_WANTS_RUN as often as it needs, and then for the
-   * verdict. */
+  /* Waits for the device, and compares there: see "Comparing on the device". With GPUHOST_WRONG it
+   * has recorded the reason, and sets *reason to it unless that is NULL. */
   gpuhost_status (*compare)(const gpuhost_host* host, const gpuhost_comparison* comparison,
                             const char** reason);
 
@@ -332,7 +392,8 @@ struct gpuhost_host {
                            uint64_t count);
 
   /* As fail, for GPUHOST_WRONG, which it returns. The host names the launch between `what` is wrong
-   * and its `extent`, which may be NULL. */
+   * and its `extent`, which may be NULL: "y[7]: got 14, expected 30, on launch 37; 12 of 1900
+   * differ". */
   gpuhost_status (*wrong)(const gpuhost_host* host, const char* what, const char* extent);
 
   /* Names a file of code or data that the case has read. The record holds its hash, and the run
@@ -402,7 +463,7 @@ enum {
   GPUHOST_VARIANT_COMMON_REFERENCE = 16
 };
 
-enum { GPUHOST_DRAW_SIGNED = 1 /* with negative values, in inputs that usually have none */ };
+enum { GPUHOST_DRAW_SIGNED = 1 /* give negative values to inputs that usually have none */ };
 
 typedef struct gpuhost_variant {
   uint32_t struct_size;
@@ -437,13 +498,17 @@ typedef struct gpuhost_variant {
   uint32_t flags;    /* GPUHOST_VARIANT_* */
   uint32_t reserved; /* 0 */
 
-  /* Optional and untimed, after setup and after reset: stores the buffers of GPUHOST_FILL_DRAWN.
-   * The same number must give the same values. `flags` are GPUHOST_DRAW_*; it returns GPUHOST_SKIP
-   * if the problem has no such draw. */
+  /* The next two serve a plugin whose library makes its own arrays, as Python's do. A variant with
+   * `draw` is not run by the graph timer, and cannot be another's `result_of`. */
+
+  /* Optional and untimed, after setup and after reset: makes the inputs that were lent with
+   * GPUHOST_FILL_DRAWN, and hands each to `store`. The same number must give the same values, and
+   * the inputs count as fresh only if draws 0 and 1 differ. `flags` are GPUHOST_DRAW_*; ignore any
+   * other bit. It returns GPUHOST_SKIP if the problem has no such draw. */
   gpuhost_status (*draw)(const gpuhost_host* host, void* state, uint64_t number, uint32_t flags);
 
-  /* Optional and untimed, as soon as a launch has ended: stores the results that it left in the
-   * plugin's own memory in the outputs that were lent for them. */
+  /* Optional and untimed, as soon as a launch has ended: hands each array that the launch allocated
+   * to `store`, which copies it into the output that was lent for it, and then to `poison`. */
   gpuhost_status (*collect)(const gpuhost_host* host, void* state);
 
   const gpuhost_tunable* const* tunables;
@@ -454,7 +519,7 @@ typedef struct gpuhost_variant {
 
   /* Optional, before setup: compiles the case's code into a cache on disk. A search also calls it
    * ahead, in other processes, which have no CUDA context: use only host->device, fail and the
-   * values. Cases that set *code to the same number but 0 are taken to launch the same work. */
+   * values. Cases that set *code to the same non-zero number are taken to launch the same work. */
   gpuhost_status (*compile)(const gpuhost_host* host, const void* data, uint64_t* code);
 } gpuhost_variant;
 

@@ -54,7 +54,8 @@ inline std::vector<std::string> cuda_libraries_in(const std::string& prefix,
 }  // namespace detail
 
 // CUPTI and NVRTC open a library beside them by its name alone, and pip's copies do not tell the
-// loader where that is. It finds one that is open already.
+// loader where that is. So open the files beside `library` that match `pattern` first: the loader
+// finds a library that is open already.
 inline void open_beside(void* library, const std::string& pattern) {
   char folder[PATH_MAX] = "";
   if (dlinfo(library, RTLD_DI_ORIGIN, folder) != 0) return;

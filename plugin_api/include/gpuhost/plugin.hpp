@@ -1,4 +1,7 @@
-// The C++17 SDK: all that a plugin includes.
+// The C++17 SDK: all that a plugin includes. It is compiled into the plugin, and uses only abi.h.
+// A plugin needs a host at least as new as these headers, and says so to an older one.
+//
+// Start with GPUHOST_PLUGIN in sdk/descriptor.hpp, then sdk/experiment.hpp.
 #pragma once
 
 #include "gpuhost/abi.h"

@@ -14,7 +14,8 @@
 
 namespace gpuhost {
 
-// A count of elements, or extents in braces such as {rows, cols}, the last varying fastest.
+// A count of elements, or up to eight extents in braces such as {rows, cols}, the last varying
+// fastest. Messages then name an element as c[17, 203]. Another buffer's shape() serves too.
 class BufferShape {
  public:
   template <class... Extents,
@@ -35,7 +36,15 @@ class BufferShape {
   std::vector<uint64_t> extents_;
 };
 
-// Options, given in any order after a buffer's shape.
+// ---- Options, given in any order after a buffer's shape ----
+
+// With no fill, an input holds floats in [-1, 1], non-zero integers within 100 of 0, or any bool.
+// A std::vector<T> (of uint8_t for bool) gives the values themselves. Random values depend only on
+// the run's seed, the buffer's name, the draw and the index, so all variants see the same.
+//
+// A fill must fit its type, or the case is an error: integers(0, 300) does not fit uint8_t. A
+// normal fill must fit to three deviations, and is clipped beyond the type's range. Integer ramps
+// wrap, and an input with Allow::non_finite may overflow.
 struct Fill {
   uint32_t kind;
   double a, b;
@@ -50,7 +59,10 @@ inline Fill ramp(double first, double step = 1) { return {GPUHOST_FILL_RAMP, fir
 inline Fill constant(double value) { return ramp(value, 0); }
 inline Fill random_bits() { return {GPUHOST_FILL_BITS, 0, 0}; }
 
-// A .npy file, or one tensor of a .safetensors file: by default, that of the buffer's name.
+// A .npy file, or one tensor of a .safetensors file: by default that of the buffer's name, or the
+// only one. In place of a shape, it gives the buffer the file's. The types must match; but NumPy
+// has no bf16 or 8-bit floats, so f32 serves for those if every value fits exactly. A relative path
+// starts from the scenario's folder or the working folder. The values are never drawn again.
 struct FileFill {
   std::string path, tensor;
 };
@@ -64,6 +76,7 @@ template <class File>
 using IfFile = std::enable_if_t<std::is_same_v<File, FileFill>>;
 }  // namespace detail
 
+// The last two are host memory.
 enum class Space : uint32_t {
   device = GPUHOST_SPACE_DEVICE,
   pinned = GPUHOST_SPACE_PINNED,
@@ -97,10 +110,11 @@ class View {
   std::size_t size_;
 };
 
+// What all five roles below share. The memory is the host's, and lasts as long as the experiment.
 template <class T>
 class Buffer {
  public:
-  // The address in the buffer's own space, for kernels.
+  // The address in the buffer's own space, for kernels. It is aligned to 256 bytes.
   T* data() const { return static_cast<T*>(buffer_->data); }
   std::size_t size() const { return buffer_->count; }
   std::size_t bytes() const { return size() * sizeof(T); }
@@ -112,7 +126,7 @@ class Buffer {
   }
   const gpuhost_buffer* abi() const { return buffer_; }
 
-  // The present contents, in host memory. Any thread may call it.
+  // The present contents, in host memory. Any thread may call it, but not during launch().
   View<T> host() const { return view(GPUHOST_CURRENT); }
 
   // Copies part of the present contents. Any thread may call it, and for a large seeded input it
@@ -204,7 +218,7 @@ struct Input : Buffer<T> {
   T* writable() const { return Buffer<T>::data(); }
 };
 
-// Written by the launch. Poisoned before each one.
+// Written by the launch. Poisoned before each one, so that an element left unwritten shows.
 template <class T>
 struct Output : Buffer<T> {
   template <class... Options>
@@ -212,7 +226,8 @@ struct Output : Buffer<T> {
       : Buffer<T>(GPUHOST_OUTPUT, setup, name, shape, options...) {}
 };
 
-// Changed in place. Filled like an input, and restored before each launch.
+// Changed in place. Filled like an input, and restored before each launch. With constant(0), it
+// suits counters for atomics.
 template <class T>
 struct InOut : Buffer<T> {
   template <class... Options>
@@ -233,7 +248,8 @@ struct Scratch : Buffer<T> {
       : Buffer<T>(GPUHOST_SCRATCH, setup, name, shape, options...) {}
 };
 
-// Clock readings and the like, which differ on every launch. Read them in observe().
+// Clock readings and the like, which differ on every launch. Poisoned, and never checked. Read them
+// in observe().
 template <class T>
 struct Measurement : Buffer<T> {
   template <class... Options>

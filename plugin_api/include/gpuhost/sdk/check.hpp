@@ -24,18 +24,26 @@ class Check : public Host {
 
   // ---- On the case's device ----
   //
-  // `results` is one buffer, or several in std::tie(). `allowed` is Yardsticks or a Tolerance.
+  // `results` is one buffer, or several in std::tie(). `allowed` is Yardsticks or a Tolerance. By
+  // default the host measures what rounding does to each element: see "Comparing on the device" in
+  // abi.h. It may then call verify() again with jittered inputs, when only `compute` counts.
+  //
+  // `compute` is called once for each draw, unless another variant's reference serves. It may use
+  // any stream; in a CPU variant it is an ordinary loop. Its memory is the host's, and starts
+  // poisoned, or for an InOut as the launch found that. It must write every element, unless the
+  // output is Allow::sparse: then only what it writes is compared.
 
   // Compares with what compute(R*...) writes: one pointer for each result, to its own type or a
-  // wider one. It is called for each draw, and on jittered inputs while a result is not explained.
+  // wider float type. For a quantizer's values, take float* and leave them unrounded.
   template <class Results, class Compute, class Allowed = Yardsticks>
   void against(const Results& results, const Compute& compute, Allowed allowed = {}) {
     const auto buffers = detail::handles_of(results);
     compare(buffers, detail::compute_references(*this, results, compute), {}, allowed);
   }
 
-  // Measures the tolerance too. compute(auto*...) is called with doubles for the truth, and with
-  // the results' own types for a yardstick.
+  // The same, but compute(auto*...) is called twice: with doubles for the truth, and with the
+  // results' own types to show what error a good result has. That call should do its arithmetic as
+  // a good kernel would: usually in float, with any rounding on the way that is meant.
   template <class Results, class Compute>
   void measured(const Results& results, const Compute& compute, Yardsticks allowed = {}) {
     const auto truths = detail::compute_truths(*this, results, compute);
@@ -45,7 +53,9 @@ class Check : public Host {
     compare(detail::handles_of(results), truths, yardsticks, allowed);
   }
 
-  // Compares with what another variant of the plugin writes.
+  // Compares with what another variant writes to its buffer of the same name. That variant is set
+  // up and launched for the purpose, and is trusted: its own verify() is not called. A GPU variant
+  // may name a CPU one.
   template <class Results, class Allowed = Yardsticks>
   void against_variant(const Results& results, const std::string& variant, Allowed allowed = {}) {
     const auto buffers = detail::handles_of(results);
@@ -56,7 +66,8 @@ class Check : public Host {
     compare(buffers, truths, {}, allowed);
   }
 
-  // For a reference's own use, until verify() returns: a copy of an input as U, and zeroed memory.
+  // For `compute` to use, until verify() returns. as() makes a copy of an input, or of an in-out as
+  // the launch found it, in the float type U. workspace() gives zeroed memory.
   template <class U, class T>
   const U* as(const Buffer<T>& input) const {
     const void* copy = abi()->convert(abi(), input.abi(), Element<U>::type);
@@ -71,7 +82,9 @@ class Check : public Host {
   // ---- On the CPU ----
 
   // Compares each element with expected(index), which is called from several threads. It returns
-  // a number, compared within `tolerance`; or a Sum or an Approx, which bring their own.
+  // a number, compared within `tolerance`; or a Sum or an Approx, which bring their own. An integer
+  // reference wraps to the output's type. One beyond a float type's range is matched by infinity,
+  // and in an 8-bit float by the largest value too. NaN is seen even under -ffast-math.
   template <class T, class Reference>
   Errors each(const Buffer<T>& output, const Reference& expected,
               Tolerance tolerance = detail::usual_tolerance<T>()) {

@@ -17,6 +17,8 @@
 
 namespace gpuhost {
 
+// Names of plugins, variants and parameters are ASCII letters, digits, '_' and '-'. No parameter
+// may be called "cache" or "timer".
 class Plugin {
  public:
   Plugin(const char* name, const char* summary, void (*fill)(Plugin&)) {
@@ -38,11 +40,13 @@ class Plugin {
   Plugin(const Plugin&) = delete;
   Plugin& operator=(const Plugin&) = delete;
 
+  // The plugin's own, for the record.
   void version(const std::string& text) { abi_.version = keep(text); }
 
   // By default the host draws random inputs again before each launch, so that no answer can be
   // remembered. An input from which a constructor or reset() derives anything must be Draw::once,
-  // unless this keeps them all fixed.
+  // unless fresh_inputs(false) keeps them all fixed. Given values, and a buffer that the
+  // constructor wrote over, are never drawn again.
   void fresh_inputs(bool fresh = true) { fresh_inputs_ = fresh; }
 
   // Parameters: a name, a default, a line of help, and the range with both ends included.
@@ -85,7 +89,7 @@ class Plugin {
   }
 
   // Variants. `how` is a Factory, such as make<T>(...) or by_type<...>(...); or a member function
-  // such as &Scale::vectorized, which stands in for launch.
+  // such as &Scale::vectorized, which is timed in place of launch(), on a Scale(setup).
   template <class How>
   Variant gpu(const std::string& name, const std::string& summary, How how) {
     return add_variant(GPUHOST_DEVICE_CUDA, name, summary, factory_of(std::move(how)));
@@ -164,7 +168,8 @@ const gpuhost_plugin* describe(const char* name, const char* summary) noexcept {
 }  // namespace detail
 }  // namespace gpuhost
 
-// Defines the library's one export. The block that follows fills in `plugin`:
+// Defines the library's one export. The block that follows fills in `plugin`, and must work with
+// no GPU:
 //
 //   GPUHOST_PLUGIN("scale", "y = 2x") {
 //     plugin.size("n", 1 << 20, "elements");

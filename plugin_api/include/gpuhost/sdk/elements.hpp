@@ -52,7 +52,7 @@ struct FloatElement {
 
 }  // namespace detail
 
-// For floats: `digits` bits of precision, and the exponent of the smallest positive value.
+// `type` is T's code in the ABI. A float also has its `format`, with `digits` bits of precision.
 template <class T, class = void>
 struct Element {
   static_assert(sizeof(T) == 0,
@@ -107,7 +107,8 @@ inline constexpr bool is_narrow_float =
 template <uint32_t type, class Bits>
 inline constexpr bool is_narrow_float<formats::Float<type, Bits>> = true;
 
-// Under -ffast-math the compiler takes every number to be finite, so only hidden bits can tell.
+// Under -ffast-math the compiler takes every number to be finite, so test the bits. The empty asm
+// hides from the optimizer that they came from a float.
 inline uint64_t magnitude_bits(double value) {
   auto bits = same_bits<uint64_t>(value);
   asm("" : "+r"(bits));

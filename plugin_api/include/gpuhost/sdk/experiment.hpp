@@ -1,8 +1,15 @@
 // Turns a plain struct into the callbacks of a variant.
 //
-// An experiment has a constructor that takes Setup& (and any arguments of its table row),
-// launch(Stream) or launch(), and verify(Check&). It may have reset(Stream) or reset(), which runs
-// untimed before each launch, and observe(Host&), which runs after each checked one.
+// An experiment is made for each case and destroyed after it, and may be made again after sampling.
+// It has these members, none of them overloaded. An exception from any makes the case an error.
+//
+//   constructor(Setup&, ...)  reads parameters, borrows buffers and declares the work
+//   launch(Stream), launch()  timed; enqueues on the stream, and does not wait
+//   verify(Check&)            with the device idle: once before any launch, when it must fail; then
+//                             for each new output, and on jittered inputs
+//   reset(Stream), reset()    optional and untimed, before each launch: restores the plugin's
+//   memory observe(Host&)            optional and untimed, after each checked launch: reports
+//   metrics
 #pragma once
 
 #include <functional>
@@ -133,6 +140,7 @@ Factory make(Arguments... arguments) {
 }
 
 // A factory for the Kind<Type> whose type the text parameter `param` names ("f32", "i32", ...).
+// It skips the case if that is none of `Types`.
 template <template <class> class Kind, class... Types, class... Arguments>
 Factory by_type(const char* param, Arguments... arguments) {
   return [name = std::string(param), arguments...](Setup& setup) {

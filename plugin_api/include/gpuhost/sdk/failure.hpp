@@ -11,6 +11,7 @@
 
 #include "gpuhost/abi.h"
 
+// A .cpp plugin that links the CUDA runtime defines this itself, so that launch errors are seen.
 #if defined(__CUDACC__) && !defined(GPUHOST_WITH_CUDA)
 #define GPUHOST_WITH_CUDA 1
 #endif

@@ -97,9 +97,9 @@ GPUHOST_ANYWHERE uint32_t narrow_bits(float value, const FloatFormat& format) {
   return sign | (rounded < limit ? rounded : limit);
 }
 
-// Readies a result and a finite reference for subtraction where the format has run out. Infinity
-// stands for all that lies beyond the largest value; so does that value itself in the 8-bit
-// formats, whose conversions saturate.
+// Readies a result and a finite reference for subtraction at the end of the format's range.
+// Infinity stands for all that lies beyond the largest value; so does that value itself in the
+// 8-bit formats, whose conversions saturate.
 GPUHOST_ANYWHERE void allow_overflow(double& got, double& expected, const FloatFormat& format) {
   if (format.bits == 64 || (expected < 0 ? -expected : expected) < format.largest / 2) return;
   const bool infinite = same_bits<uint64_t>(got) << 1 == uint64_t{0x7ff} << 53;
@@ -111,9 +111,10 @@ GPUHOST_ANYWHERE void allow_overflow(double& got, double& expected, const FloatF
 
 // The most that a product loses to the way that tensor cores add, as a share of its size.
 //
-// They truncate, so the loss grows with the terms and not with their root: by 2^-27.3 a term on an
-// H100. Earlier generations keep a bit less, and get twice the room. With 8-bit operands the sum is
-// kept to about 14 bits, and loses 2^-11. TF32 operands may be truncated too, each by up to 2^-10.
+// They truncate, so the loss grows with the number of terms and not with its square root. An H100
+// loses 2^-27.3 a term, and is allowed 2^-26, for up to 65,536 terms. Earlier generations keep one
+// bit less, and are allowed twice that. Two kinds of operand get 2^-9 more: with 8-bit floats the
+// sum is kept to about 14 bits, and loses 2^-11; and each TF32 factor may be truncated by 2^-10.
 GPUHOST_ANYWHERE double tensor_core_loss(uint32_t operands, double terms,
                                          uint32_t compute_capability) {
   const bool eight_bits = operands == GPUHOST_E4M3 || operands == GPUHOST_E5M2;

@@ -23,6 +23,7 @@ class Host {
  public:
   explicit Host(const gpuhost_host* abi) : abi_(abi) {}
 
+  // The value of a parameter, or of one of the variant's tunables. Read a choice with text().
   int64_t integer(const char* name) const { return abi_->integer(abi_, name); }
   std::size_t size(const char* name) const { return static_cast<std::size_t>(integer(name)); }
   bool boolean(const char* name) const { return integer(name) != 0; }
@@ -85,7 +86,8 @@ class Setup : public Host {
   void bytes(uint64_t count) { declare(work_.bytes, count); }
   void items(uint64_t count) { declare(work_.items, count); }
   // T is the type of what is multiplied, whose peak the rate is set against. With formats::tf32,
-  // the checks also allow for floats being cut to TF32.
+  // the checks also allow for floats being cut to TF32. With no T, the largest input's type is used
+  // if it is one that only tensor cores take.
   template <class T = void>
   void flops(uint64_t count) {
     if constexpr (std::is_same_v<T, formats::tf32>) {
@@ -97,7 +99,8 @@ class Setup : public Host {
     declare(work_.flops, count);
   }
 
-  // Says that some results are in memory that the host did not lend.
+  // Says that some results are in memory that the host did not lend, and so cannot poison, guard or
+  // digest. The case is then verified on its first and last launch only, and labelled so.
   void owns_outputs() {
     work_.flags |= GPUHOST_WORK_OWN_OUTPUTS;
     abi()->declare(abi(), &work_);
@@ -105,6 +108,7 @@ class Setup : public Host {
 
   const gpuhost_work& work() const { return work_; }
 
+  // For a case that makes no sense with these parameters or on this device.
   [[noreturn]] void skip(const std::string& reason) const { throw Failure(GPUHOST_SKIP, reason); }
 
  private:

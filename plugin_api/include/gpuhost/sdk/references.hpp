@@ -38,7 +38,7 @@ Handles handles_of(const Results& results) {
   return std::apply([](const auto&... result) { return Handles{result.abi()...}; }, tied(results));
 }
 
-// Its address names a lambda.
+// One for each lambda's type, so that its address can be the key of that lambda's reference.
 template <class Compute>
 inline char lambda_mark = 0;
 

@@ -56,7 +56,9 @@ class Tally {
     used = std::max(used, later.used);
   }
 
-  // Whether the elements that differ from plain numbers are off by no more than a sum's rounding.
+  // Whether the elements that differ from plain numbers are off by no more than a sum's rounding:
+  // 1,024 ulps of the largest, or 2 in a 16-bit type, whose sum is rounded only once. It decides
+  // only whether the message suggests a Sum.
   bool may_be_a_sum() const {
     if constexpr (std::is_integral_v<T>) {
       return false;

@@ -10,8 +10,11 @@
 
 namespace gpuhost {
 
-// The allowances add up. With none, the result must equal the reference rounded to its type.
-// An integer result is given the absolute allowance alone.
+// The allowances add up, on top of rounding to the result's type. An integer result is given the
+// absolute allowance alone. An ulp is one step of the result's type.
+//
+// exact() suits copies, permutations and maxima; ulps(), a few operations that cannot cancel; and
+// within(), fast approximations such as __expf. For anything that adds, use a Sum.
 struct Tolerance {
   double ulps = 0;
   double relative = 0;
@@ -21,8 +24,8 @@ inline Tolerance exact() { return {}; }
 inline Tolerance ulps(double count) { return {count, 0, 0}; }
 inline Tolerance within(double relative, double absolute = 0) { return {0, relative, absolute}; }
 
-// For a comparison on the device: `multiple` times the error of a good result, or with 0 the
-// default.
+// For a comparison on the device: the RMS error may be `multiple` roundings, or that many times the
+// reference's own error. 0 leaves it to the host.
 struct Yardsticks {
   double multiple = 0;
 };
@@ -30,7 +33,7 @@ inline Yardsticks yardsticks(double multiple) { return {multiple}; }
 
 namespace detail {
 
-// Four steps of an 8-bit float would be half of its value.
+// The default of Check::each. Four steps of an 8-bit float would be half of its value.
 template <class T>
 Tolerance usual_tolerance() {
   return ulps(is_narrow_float<T> && sizeof(T) == 1 ? 0.25 : 4);
@@ -51,6 +54,15 @@ struct Approx {
 };
 
 // A reference for a sum, which learns from its terms how much rounding can change it.
+//
+// A Sum of n terms allows 2(sqrt(n) + 1) rounding errors, at the size of the largest partial sum
+// that another order of addition is likely to reach. So serial, tree, strided and atomic orders all
+// pass. A 16-bit or 8-bit output is taken to accumulate in float; if not, return in<__half>() or
+// the like. tensor_core_loss() is added if the factors are 16-bit or 8-bit floats, if a GPU
+// variant's output is, or if Setup::flops names such a type or TF32.
+//
+// No such bound can see one term missing from millions. Whole numbers can: while their partial sums
+// fit the type, the allowance is zero. So fill long sums with nonzero_integers().
 class Sum {
  public:
   Sum() = default;
@@ -120,7 +132,8 @@ class Sum {
   }
 
   // The sum, with the error possible in any order at all. For long runs of equal or regular terms
-  // that one thread adds up, whose roundings all lean the same way.
+  // that one thread adds up, whose roundings all lean the same way. It allows n roundings, which
+  // for a long sum is loose enough to accept zero.
   template <class T>
   Approx at_worst() const {
     return {value_, static_cast<double>(count_) * rounding<T>(magnitude_)};
