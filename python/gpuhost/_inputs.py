@@ -98,7 +98,9 @@ class Inputs:
         return library
 
     def _view(self, index: int) -> Any:
-        view = self._host.view(self._buffers[index], library := self._library(index))
+        buffer, library = self._buffers[index], self._library(index)
+        view = self._host.view(buffer, library)
+        view = library.argument(view, buffer.name, is_constant=index in self._draws.constants)
         return library.trainable(view) if index in self._draws.trainable else view
 
     def _addresses(self) -> list[int]:

@@ -3,6 +3,7 @@
 import inspect
 import itertools
 import math
+import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from numbers import Real
@@ -118,8 +119,14 @@ class Problem:
 
 def signature_of(function: Function) -> inspect.Signature | None:
     """None for a built-in that does not say."""
+    options: dict[str, Any] = {}
+    if sys.version_info >= (3, 14):
+        from annotationlib import Format
+
+        # Or it would evaluate the annotations, which may name what only a type checker imports.
+        options["annotation_format"] = Format.FORWARDREF
     try:
-        return inspect.signature(getattr(function, "forward", function))
+        return inspect.signature(getattr(function, "forward", function), **options)
     except (TypeError, ValueError):
         return None
 

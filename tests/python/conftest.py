@@ -1,5 +1,18 @@
+import os
+
 import pytest
 from triton_support import use_kernels
+
+# A warning is an error, here and in every process that a test starts. In the form of `python -W`.
+WARNING_FILTERS = [
+    "error",
+]
+
+
+def pytest_configure(config):
+    for one in WARNING_FILTERS:
+        config.addinivalue_line("filterwarnings", one)
+    os.environ["PYTHONWARNINGS"] = ",".join(WARNING_FILTERS)
 
 
 @pytest.fixture(autouse=True)

@@ -132,7 +132,7 @@ RANDOM = "np.random.randn(40).astype('float32')"
         (
             RANDOM,
             "lambda x: np.where(x > 0, x, -np.inf)",
-            "lambda x: x + np.log(x > 0, dtype='f')",
+            "lambda x: np.select([x > 0], [x], -np.inf)",
             "",
         ),
         (RANDOM, "lambda x: np.sort(x)", "lambda x: x.sort()", "in_place='x'"),

@@ -31,6 +31,14 @@ def test_a_slow_function_passes_in_a_few_launches(x):
     assert len(calls) == 6
 
 
+@pytest.mark.skipif(sys.version_info < (3, 14), reason="needs Python 3.14's lazy annotations")
+def test_an_annotation_may_name_what_was_never_imported(x):
+    def annotated(x: Array) -> Array:  # noqa: F821
+        return x.sum(1)
+
+    gpuhost.verify(annotated, x, reference=annotated, clobbers="x")
+
+
 def test_each_guard_raises(x):
     calls, first = itertools.count(1), sums(x)
 

@@ -1,4 +1,7 @@
+"""CuPy's arrays, which are on a GPU only."""
+
 import contextlib
+import types
 from collections.abc import Iterator
 from typing import Any
 
@@ -36,14 +39,21 @@ class CuPy(Library):
     def settings(self) -> Iterator[tuple[str, object]]:
         yield "CuPy's allocator", self.module.cuda.get_allocator()
 
+    def _stream_at(self, place: Place) -> Any:
+        """CuPy 14 deprecates ExternalStream for version 0 of the CUDA stream protocol."""
+        cuda = self.module.cuda
+        if not hasattr(cuda.Stream, "from_external"):
+            return cuda.ExternalStream(place.stream, place.gpu)
+        hosts = types.SimpleNamespace(__cuda_stream__=lambda: (0, place.stream))
+        return cuda.Stream.from_external(hosts)
+
     @contextlib.contextmanager
     def working_at(self, place: Place) -> Iterator[None]:
-        cuda = self.module.cuda
         with contextlib.ExitStack() as stack:
             if place.gpu is not None:
-                stack.enter_context(cuda.Device(place.gpu))
+                stack.enter_context(self.module.cuda.Device(place.gpu))
             if place.stream:
-                stack.enter_context(cuda.ExternalStream(place.stream, place.gpu))
+                stack.enter_context(self._stream_at(place))
             yield
 
     @contextlib.contextmanager

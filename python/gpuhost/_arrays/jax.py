@@ -1,7 +1,11 @@
+"""JAX's arrays."""
+
 import contextlib
+import importlib
 from collections.abc import Iterator
 from typing import Any
 
+from .._errors import Refused
 from .._problem import Skip
 from .dlpack import Exported
 from .layout import Layout, NotPlain, element_type, packed_strides
@@ -30,10 +34,33 @@ class Jax(Library):
         except RuntimeError:
             return None
 
+    def _in_x64_mode(self) -> contextlib.AbstractContextManager[Any]:
+        """Outside it, JAX narrows each 64-bit array. JAX 0.6 has the switch as an experiment."""
+        is_public = hasattr(self.module, "enable_x64")
+        home = self.module if is_public else importlib.import_module("jax.experimental")
+        mode: contextlib.AbstractContextManager[Any] = home.enable_x64(True)
+        return mode
+
     def view(self, layout: Layout, pin: int) -> Any:
         if self._device(layout.gpu) is None:
             raise Skip(f"JAX {self.module.__version__} cannot use this device")
-        return self.module.dlpack.from_dlpack(Exported(layout, pin), copy=False)
+        with self._in_x64_mode():
+            return self.module.dlpack.from_dlpack(Exported(layout, pin), copy=False)
+
+    def argument(self, view: Any, name: str, is_constant: bool) -> Any:
+        """The mode is left to the user, since it also changes the types that a function makes."""
+        narrow = self.module.dtypes.canonicalize_dtype(view.dtype)
+        if narrow == view.dtype:
+            return view
+        if is_constant and narrow.kind in "iu":
+            with self._in_x64_mode():
+                copy = view.astype(narrow)
+                if bool((copy == view).all()):
+                    return copy
+        raise Refused(
+            f"{name} is {view.dtype}, which JAX would narrow to {narrow}; make it {narrow}, or "
+            'call jax.config.update("jax_enable_x64", True) first'
+        )
 
     def storage(self, array: Any) -> Any:
         """On the CPU it may be NumPy's, and anywhere two arrays may share it."""
@@ -52,7 +79,8 @@ class Jax(Library):
         return getattr(state, "profile_session", None) is not None
 
     def convert(self, array: Any, dtype: Any) -> Any:
-        return self.module.numpy.array(array, dtype)
+        with self._in_x64_mode():
+            return self.module.numpy.array(array, dtype)
 
     @contextlib.contextmanager
     def working_at(self, place: Place) -> Iterator[None]:
@@ -66,6 +94,6 @@ class Jax(Library):
     def for_reference(self, precise: bool) -> Iterator[None]:
         with contextlib.ExitStack() as stack:
             if precise:
-                stack.enter_context(self.module.enable_x64(True))
+                stack.enter_context(self._in_x64_mode())
                 stack.enter_context(self.module.default_matmul_precision("highest"))
             yield

@@ -70,6 +70,10 @@ class Library(abc.ABC):
     def view(self, layout: Layout, pin: int) -> Any:
         """An array in the host's memory, which releases `pin` when it goes."""
 
+    def argument(self, view: Any, name: str, is_constant: bool) -> Any:
+        """What a variant is given for an input. Raises Refused if its values would be changed."""
+        return view
+
     def storage(self, array: Any) -> Any:
         """What owns its memory, if this library has allocated that; or else None."""
         return None

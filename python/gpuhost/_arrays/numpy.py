@@ -1,3 +1,5 @@
+"""NumPy's arrays and scalars, which are on the CPU only."""
+
 import contextlib
 import ctypes
 import functools
@@ -71,8 +73,10 @@ class NumPy(Library):
     @contextlib.contextmanager
     def generators_restored(self, place: Place) -> Iterator[None]:
         state = self.module.random.get_state()
-        yield
-        self.module.random.set_state(state)
+        try:
+            yield
+        finally:
+            self.module.random.set_state(state)
 
     def widen(self, value: Any) -> Any:
         from .numpy_arithmetic import InDouble

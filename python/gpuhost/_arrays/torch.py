@@ -1,3 +1,5 @@
+"""PyTorch's tensors. Unlike the torch_* modules beside it, this does not import PyTorch."""
+
 import contextlib
 import copy
 import ctypes
@@ -5,6 +7,7 @@ import functools
 import importlib
 import sys
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from .._problem import Skip
@@ -46,6 +49,9 @@ class Torch(Library):
     def view(self, layout: Layout, pin: int) -> Any:
         if layout.gpu is not None and not self.module.cuda.is_available():
             raise Skip(f"PyTorch {self.module.__version__} cannot use this GPU")
+        if layout.type.is_float and layout.type.bytes == 1:  # PyTorch 2.6 has no fp8 in DLPack
+            as_bytes = self.view(replace(layout, type=element_type("uint8")), pin)
+            return as_bytes.view(getattr(self.module, layout.type.name)).detach()
         offset, rest = divmod(layout.address % ALIGNMENT, layout.type.bytes)
         if offset == 0 or rest != 0:
             return self.module.from_dlpack(Exported(layout, pin))
