@@ -195,6 +195,8 @@ class Case:
             self._training = Passes(
                 function, self._call, inputs, outputs, derivative, self._endings
             )
+            if self.passes == "both":
+                self._training.plan_rehearsal(self._problem, self._libraries)
         buffers = outputs.results + outputs.gradients
         own, common = (
             results.tolerances(one.tolerance, [buffer.name for buffer in buffers])
@@ -220,8 +222,8 @@ class Case:
                 self._judge.reference.require_defined(draw)
             self._inputs.store(draw)
         self._draw = draw
-        if self._training is not None and self.passes == "both":
-            self._training.keep_results_ahead(self._libraries)
+        if self._training is not None and not self.needs_forward_pass:
+            self._training.rehearse()
         self._looped = call = self._bound()
         self._launch = self._libraries.unburdening(call, number) if draw.is_usual else call
 
@@ -241,9 +243,19 @@ class Case:
 
         self._steering.dry_run(call, bool(tune))
 
+    @property
+    def needs_forward_pass(self) -> bool:
+        """Before every launch, and every call of a loop. A backward pass runs on its graph, and a
+        random variant's rehearsal holds for one call. Any other's holds for a whole draw."""
+        rehearsal = self._training.rehearsal if self._training else None
+        return self.passes == "backward" or (rehearsal is not None and rehearsal.may_be_random)
+
     def forward_pass(self) -> None:
         assert self._training is not None
-        self._training.forward()
+        if self.passes == "backward":
+            self._training.forward()
+        else:
+            self._training.rehearse()
 
     def launch(self) -> None:
         self._launched = True
@@ -302,7 +314,7 @@ class Case:
         try:
             with self._steering.aside():
                 self._judge.judge(self._draw, self._tolerances, self._view)
-        except Wrong:
-            if self._training is not None:
-                self._training.overwrites.blame()
+        except Wrong as verdict:
+            if self._training is not None and not self.host.wants(abi.WANTS_VERDICT):
+                self._training.blame(verdict)
             raise

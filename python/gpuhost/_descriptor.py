@@ -152,12 +152,13 @@ class Descriptor:
 
     def _set_up(self, host: int, variant: Variant) -> int:
         self._case = case = self._make_case(Host(host), self._problem, variant)
-        forward_pass = self._forward_pass if case.passes == "backward" else abi.Hook()
-        abi.library().gpuhost_set_hooks(host, abi.Hooks(self._loop, forward_pass, self._dry_run))
         status = self._guard("set_up", self._shared, self._around_case)
         if status != abi.OK:
             self._tear_down()
-        return status
+            return status
+        forward_pass = self._forward_pass if case.needs_forward_pass else abi.Hook()
+        abi.library().gpuhost_set_hooks(host, abi.Hooks(self._loop, forward_pass, self._dry_run))
+        return abi.OK
 
     def _tear_down(self) -> None:
         case, self._case = self._case, None

@@ -124,6 +124,7 @@ def problem_of(call: Call, on_gpu: bool) -> Problem:
         keywords=tuple(call.keywords),
         trains=True,
         in_callers_process=True,
+        is_timed=call.caller == "bench",
     )
 
 

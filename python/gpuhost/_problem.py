@@ -114,6 +114,7 @@ class Problem:
     trains: bool = False  # inputs may require gradients, and a parameter `passes` is gpuhost's
     graded: bool = False  # others wrote it: it is taken as it is, however ill-conditioned
     in_callers_process: bool = False  # whose generators and arrays are left alone
+    is_timed: bool = True  # as that of verify is not
     serial: int = field(default_factory=itertools.count().__next__)  # in this process
 
 

@@ -108,6 +108,20 @@ def parts_of(value: Any) -> list[Any]:
     return [*parts, *dict.keys(value)] if issubclass(type(value), dict) else parts
 
 
+def objects_held_by(root: object) -> list[Any]:
+    """The nearest first, up to MOST_OBJECTS."""
+    found: list[Any] = [root]
+    seen = {id(root), id(sys.modules)}
+    for value in found:
+        is_method = type(value) is types.BuiltinMethodType
+        with contextlib.suppress(Exception):  # objects may do anything when they are looked at
+            for one in [value.__self__] if is_method else parts_of(value):
+                if id(one) not in seen and len(found) < MOST_OBJECTS:
+                    seen.add(id(one))
+                    found.append(one)
+    return found
+
+
 def contents_of(value: Any) -> object:
     """Of what can change with no change to its parts."""
     if type(value) in (itertools.count, bytearray):

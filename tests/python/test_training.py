@@ -3,6 +3,7 @@
 import copy
 import functools
 import gc
+import itertools
 import random
 import time
 import types
@@ -95,13 +96,13 @@ def test_an_input_that_is_destroyed_unannounced(leaf):
     assert "the input up was changed" in said and "clobbers" in said
 
 
-def exp_in_its_result(in_place=False, forward_scale=1.0, gradient_scale=1.0, dropped=0.0):
+def exp_in_its_result(in_place=False, forward_scale=1.0, gradient_scale=1.0):
     class Kernel(torch.autograd.Function):
         @staticmethod
         def forward(context, x):
             y = x.exp_() if in_place else x.exp()
             context.mark_dirty(*[x][:in_place])
-            context.save_for_backward(F.dropout(y.mul_(forward_scale), dropped, inplace=True))
+            context.save_for_backward(y.mul_(forward_scale))
             return y
 
         @staticmethod
@@ -127,25 +128,91 @@ def test_a_backward_pass_may_write_over_the_results_that_it_names(leaf, passes, 
         assert f"wrote over the result {options['clobbers']} " in said and "clobbers" in said
 
 
-@pytest.mark.parametrize("passes", BACKWARD)
-def test_a_random_result_that_is_written_over_belongs_to_its_gradients(leaf, passes):
-    def check(y, x, gradients, result_gradients):
-        torch.testing.assert_close(y, 2 * x.exp() * (y != 0))
-        torch.testing.assert_close(gradients[0], y * result_gradients[0])
+def dropped_exp(seed, backward_seed=lambda own: own):
+    """Its backward pass makes the mask again from the seed, and writes over the result."""
 
-    kernel = exp_in_its_result(dropped=0.5)
-    gpuhost.verify(kernel, leaf(32, 48), check=check, passes=passes, clobbers="out")
+    def mask(seed, like):
+        generator = torch.Generator(like.device).manual_seed(seed)
+        return torch.rand(like.shape, generator=generator, device=like.device) < 0.5
+
+    class Kernel(torch.autograd.Function):
+        @staticmethod
+        def forward(context, x):
+            context.seed = int(seed())
+            context.other_seed = backward_seed(context.seed)
+            context.save_for_backward(x, y := x.exp() * mask(context.seed, x))
+            return y
+
+        @staticmethod
+        def backward(context, dy):
+            x, y = context.saved_tensors
+            return y.data.copy_(dy * x.exp() * mask(context.other_seed, x))
+
+    return lambda x: Kernel.apply(x)
 
 
-@pytest.mark.parametrize("uniform", [random.uniform, np.random.uniform], ids=["python", "numpy"])
-def test_a_result_that_is_written_over_may_draw_from_any_generator(leaf, uniform):
-    def check(y, x, gradients, result_gradients):
-        torch.testing.assert_close(gradients[0], y * result_gradients[0])
+def ties_result_to_gradient(y, x, gradients, result_gradients):
+    torch.testing.assert_close(y, x.exp() * (y != 0))
+    torch.testing.assert_close(gradients[0], y * result_gradients[0])
 
-    def kernel(x):
-        return exp_in_its_result()(x + uniform(0, 1))
 
-    gpuhost.verify(kernel, leaf(32, 48), check=check, passes="both", clobbers="out")
+RANDOM = {"check": ties_result_to_gradient, "passes": "both", "clobbers": "out"}
+SEEDS = {
+    "python": lambda: random.randrange(1 << 30),
+    "numpy": lambda: np.random.randint(1 << 30),
+    "torch": lambda: torch.randint(1 << 30, ()),
+    "own python": functools.partial(random.Random(1).getrandbits, 30),
+    "own numpy": functools.partial(np.random.default_rng(1).integers, 1 << 30),
+    "own legacy numpy": functools.partial(np.random.RandomState(1).randint, 1 << 30),
+    "own torch": functools.partial(torch.randint, 1 << 30, (), generator=torch.Generator()),
+}
+
+
+@pytest.mark.parametrize("inputs", ["fresh", "fixed"])
+@pytest.mark.parametrize("source", SEEDS)
+def test_a_random_result_that_is_written_over_belongs_to_its_gradients(leaf, source, inputs):
+    result = gpuhost.bench(dropped_exp(SEEDS[source]), leaf(32, 48), inputs=inputs, **RANDOM)
+    assert_status(result, "ok")
+
+
+@pytest.mark.parametrize("inputs", ["fresh", "fixed"])
+@pytest.mark.parametrize("fault", ["the first", "the one before", "another"])
+def test_a_backward_pass_that_comes_to_use_the_wrong_mask(leaf, fault, inputs):
+    seeds = []
+
+    def backward_seed(own):
+        seeds.append(own)
+        if len(seeds) < 8:
+            return own
+        return {"the first": seeds[0], "the one before": seeds[-2], "another": own + 1}[fault]
+
+    kernel = dropped_exp(SEEDS["own torch"], backward_seed)
+    result = gpuhost.bench(kernel, leaf(32, 48), inputs=inputs, **RANDOM)
+    assert_status(result, "wrong", "the check failed")
+    assert len(seeds) >= 8
+
+
+def test_a_seed_that_cannot_be_rewound_gets_no_verdict_when_both_passes_are_timed(leaf):
+    kernel, x = dropped_exp(itertools.count().__next__), leaf(32, 48)
+    gpuhost.verify(kernel, x, **RANDOM)
+    assert_status(gpuhost.bench(kernel, x, **{**RANDOM, "passes": "backward"}), "ok")
+    assert_status(gpuhost.bench(kernel, x, **RANDOM), "error", "time the two passes apart")
+    faulty = dropped_exp(itertools.count().__next__, lambda own: own + 1)
+    assert_status(gpuhost.bench(faulty, x, **RANDOM), "wrong", "the check failed")
+
+
+def test_no_copy_of_a_random_result_is_in_the_time_or_the_memory(leaf, device, monkeypatch):
+    def slow_clone(tensor, clone=torch.Tensor.clone):
+        time.sleep(0.02)
+        return clone(tensor)
+
+    monkeypatch.setattr(torch.Tensor, "clone", slow_clone)
+    kernel, x = dropped_exp(SEEDS["torch"]), leaf(32, 48)
+    result = gpuhost.bench(kernel, x, **RANDOM)
+    assert_status(result, "ok")
+    assert max(result.median_ns, result.call_ns or 0) < 20e6
+    if device == "cuda":
+        assert result.peak_bytes <= gpuhost.bench(kernel, x, passes="both").peak_bytes
 
 
 def test_a_result_of_one_element_may_have_any_stride(leaf):

@@ -1,6 +1,7 @@
 """A variant's forward and backward passes."""
 
 import contextlib
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,11 +12,11 @@ from .._arrays import Libraries
 from .._errors import Wrong
 from .._inputs import Inputs
 from .._outputs import Outputs
-from .._problem import Function
+from .._problem import Function, Problem
 from .._trees import flatten
 from .autograd import Gradients, backward, dense, gathered, graph_behind
 from .derivative import Derivative
-from .overwrites import Overwrites
+from .overwrites import Overwrites, Rehearsal
 from .parameters import (
     Candidate,
     candidates_of,
@@ -42,7 +43,8 @@ class Passes:
         self._function, self._call = function, call
         self._inputs, self._outputs = inputs, outputs
         self._derivative, self._endings = derivative, endings
-        self.overwrites = Overwrites(outputs)
+        self._overwrites = Overwrites(outputs)
+        self.rehearsal: Rehearsal | None = None
         self._places: list[int] = []  # of the ends, among its results and then its in-outs
         self._derived = derived_weights(function, inputs.settings)
         self._is_reentrant = False
@@ -91,19 +93,28 @@ class Passes:
         self._ends = [leaves[place] for place in self._places]
 
     def forward(self) -> None:
-        """It is not timed."""
+        """It may copy its results, so it must not be timed."""
         self._forward()
-        if self.overwrites.is_watching or self._outputs.clobbered:
-            self.overwrites.keep(self._returned, self._in_outs)
+        if self._overwrites.is_watching or self._outputs.clobbered:
+            self._overwrites.keep(self._returned, self._in_outs)
 
-    def keep_results_ahead(self, libraries: Libraries) -> None:
-        """For both(), whose time would include the copies. Its first launch is not timed."""
-        if self.overwrites.is_watching or not self._outputs.clobbered:
-            return
-        self.overwrites.copies.clear()
-        # The launch will draw the same random numbers, and meet the same exception.
-        with libraries.generators_restored(), contextlib.suppress(Exception):
-            self.overwrites.keep(*self._inputs.call(self._call, on_copies=True))
+    def plan_rehearsal(self, problem: Problem, libraries: Libraries) -> None:
+        """For both(), if it cannot copy the results that it writes over."""
+        if problem.is_timed and self._outputs.clobbered:
+            forward = functools.partial(self._inputs.call, self._call, on_copies=True)
+            variant = None if problem.check is None else (self._call, self._inputs.settings)
+            self.rehearsal = Rehearsal(forward, variant, self._outputs, libraries)
+
+    def rehearse(self) -> None:
+        if self.rehearsal is not None and not self._overwrites.is_watching:
+            self._overwrites.copies.clear()  # which frees their memory first
+            self._overwrites.copies = self.rehearsal.run()
+
+    def blame(self, verdict: Wrong) -> None:
+        """Raises a better reason why a launch has failed its check, if there is one."""
+        self._overwrites.blame()
+        if self.rehearsal is not None:
+            self.rehearsal.require_repeatable(verdict)
 
     def backward(self) -> Any:
         """Returns the results of the forward pass."""
@@ -119,7 +130,10 @@ class Passes:
 
     def both(self) -> Any:
         self._gradients = ()
-        self.forward() if self.overwrites.is_watching else self._forward()
+        if self.rehearsal is None or self._overwrites.is_watching:
+            self.forward()
+        else:
+            self._forward()
         return self.backward()
 
     def _pair(self, gradients: list[Tensor | None]) -> list[Tensor | None]:
@@ -135,9 +149,9 @@ class Passes:
 
     def collect(self) -> None:
         """Once the results have been stored and let go. Raises Wrong."""
-        self.overwrites.end_watch()
+        self._overwrites.end_watch()
         self._outputs.store_gradients(self._take_gradients())
-        self._outputs.store_copies(self.overwrites.copies)
+        self._outputs.store_copies(self._overwrites.copies)
 
     def _take_gradients(self) -> list[Tensor]:
         gradients = gathered(self._gradients, self._inputs.leaves + self._parameters)
