@@ -3,10 +3,12 @@
 #include "cli/command.hpp"
 #include "cli/compile.hpp"
 #include "cli/output.hpp"
+#include "cli/run_options.hpp"
 #include "core/input_error.hpp"
 #include "core/strings.hpp"
 #include "core/units.hpp"
 #include "plugins/elf.hpp"
+#include "plugins/file_kinds.hpp"
 #include "runner/catalog.hpp"
 #include "runner/conformance.hpp"
 #include "runner/process/signals.hpp"
@@ -42,7 +44,7 @@ std::string why_unchecked(const plugins::VariantInfo& variant, const runner::Tar
   return variant.device == DeviceKind::cuda && targets.gpus.empty() ? targets.why_no_gpu : "";
 }
 
-// Of those tunables that it has.
+// Whether the variant declares each value in `tuning`, of the tunables that it has.
 bool has_values(const plugins::VariantInfo& variant, const std::vector<Param>& tuning) {
   return std::ranges::all_of(variant.tunables, [&](const Tunable& tunable) {
     const auto set = std::ranges::find(tuning, tunable.name, &Param::name);
@@ -72,7 +74,8 @@ void tell_verdict(const plugins::VariantInfo& variant, const runner::Conformance
   for (const std::string& warning : result.warnings) say("warning", variant.name, warning);
 }
 
-// With no GPU, for the oldest architecture that has clusters.
+// With no GPU a variant can still be compiled: for sm_90, the oldest architecture that has
+// clusters.
 void compile_alone(runner::WorkerPool& workers, const plugins::PluginInfo& plugin,
                    const plugins::VariantInfo& variant, const runner::Targets& targets,
                    protocol::Request request, runner::Conformance& result) {
@@ -87,7 +90,7 @@ void compile_alone(runner::WorkerPool& workers, const plugins::PluginInfo& plugi
   if (outcome.status == Status::ok) result.skip_reason.insert(0, "it compiles for sm_90; ");
 }
 
-// Those that `settings` name, each with the values that any variant has for it.
+// The tunables that `settings` name, each with the values that any variant has for it.
 std::vector<Tunable> tunables_set(const std::vector<std::string>& settings,
                                   const plugins::PluginInfo& plugin) {
   std::vector<Tunable> tunables;
@@ -128,8 +131,7 @@ Exit check(const Arguments& arguments) {
   runner::Catalog catalog(arguments.values("plugin-dir"), warn, workers);
   const plugins::PluginInfo plugin = find_or_build(catalog, arguments.operands[0]);
   apply_settings(arguments.values("set"), plugin, base);
-  const runner::Targets targets = runner::choose_targets(workers.inventory(), choice);
-  for (const std::string& warning : targets.warnings) warn(warning);
+  const runner::Targets targets = targets_of(arguments, workers);
   runner::stop_on_signals();
 
   print(fmt::format("{} ({})\n", plugin.name, printable(plugin.users_path())));
@@ -171,22 +173,25 @@ Command check_command() {
       .completion = {Completion::Kind::files, {".so", ".cu", ".cpp", ".py", ".kernel.toml"}},
       .summary = "Test that a plugin is fit to ship.",
       .details =
-          "PLUGIN is a name, or a .so, .cu, .cpp, .py or .kernel.toml file. "
-          "Each variant runs repeatedly at "
-          "its defaults, and at small and odd sizes; leaks and over-reads are sought; its outputs "
-          "are damaged, to see that verify notices; and other inputs are tried, to find what its "
-          "own cannot see.",
-      .options = {{"device",
-                   "DEVICE",
-                   "cpu, or the GPU to use, by number or UUID (default 0)",
-                   {Completion::Kind::words, {"cpu", "0"}}},
-                  {"set",
-                   "KEY=VALUE",
-                   "replace a parameter's or a tunable's default, or the timeout",
-                   {},
-                   true},
-                  {"seed", "N", "for the inputs and the damage (default 1)"},
-                  plugin_dir_option()},
+          "PLUGIN is a name, or a .so, .cu, .cpp, .c, .py or .kernel.toml file. Each variant that "
+          "is not marked as faulty runs at its defaults, at small and odd sizes, and on other "
+          "inputs than its own. Its outputs are damaged, to see that verify notices, and leaks and "
+          "reads past a buffer are looked for. Every entry of each @triton.autotune list is "
+          "tried.\n\nIt exits with 1 if it finds a fault, and with 3 if no variant could run.",
+      .options =
+          {{"device",
+            "DEVICE",
+            "the GPU to use, by number or UUID (default 0); or cpu, which skips the GPU variants",
+            {Completion::Kind::words, {"cpu", "0"}}},
+           {"set",
+            "KEY=VALUE",
+            "replace the default of a parameter (n=16Ki) or of a tunable (BX=16), or the timeout "
+            "(timeout=5min); one value each",
+            {},
+            true},
+           {"seed", "N",
+            "the seed of the random inputs, and of which elements are damaged (default 1)"},
+           plugin_dir_option()},
       .examples = {"gpuhost check plugins/saxpy.so", "gpuhost check gemv --device cpu"},
       .run = check};
 }

@@ -86,6 +86,13 @@ std::uint64_t Arguments::number(const std::string& name, std::uint64_t fallback,
   return parsed;
 }
 
+void Arguments::allow_one_of(const std::vector<std::string>& names) const {
+  std::vector<std::string> given = names;
+  std::erase_if(given, [this](const std::string& name) { return !has(name); });
+  if (given.size() > 1)
+    throw InputError(fmt::format("--{} and --{} cannot be used together", given[0], given[1]));
+}
+
 Arguments parse_arguments(const Command& command, const std::vector<std::string>& words) {
   Arguments arguments;
   const auto end = command.passes_on ? std::ranges::find(words, "--") : words.end();
@@ -123,11 +130,12 @@ std::vector<std::string> Option::spellings() const {
 }
 
 Option plugin_dir_option() {
-  return {"plugin-dir",
-          "DIR",
-          "search this folder for plugins first",
-          {Completion::Kind::folders},
-          true};
+  return {
+      "plugin-dir",
+      "DIR",
+      "look for plugins in this folder, before GPUHOST_PLUGIN_PATH, ./plugins and the shipped ones",
+      {Completion::Kind::folders},
+      true};
 }
 
 std::vector<Command> all_commands() {

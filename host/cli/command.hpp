@@ -45,6 +45,8 @@ struct Arguments {
   // Throws InputError unless the option is absent, or a whole number from `min` to `max`.
   std::uint64_t number(const std::string& name, std::uint64_t fallback, std::uint64_t min,
                        std::uint64_t max) const;
+  // Throws InputError if more than one of these options is given.
+  void allow_one_of(const std::vector<std::string>& names) const;
 };
 
 struct Command {
@@ -54,7 +56,7 @@ struct Command {
   std::size_t max_operands = 0;  // SIZE_MAX for any number
   Completion completion;
   std::string summary;  // one sentence
-  std::string details;
+  std::string details;  // a blank line separates its paragraphs
   std::vector<Option> options;
   std::vector<std::string> examples;  // whole command lines
   Exit (*run)(const Arguments&) = nullptr;

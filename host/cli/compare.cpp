@@ -95,18 +95,23 @@ Command compare_command() {
       .min_operands = 2,
       .max_operands = 2,
       .completion = {Completion::Kind::files},
-      .summary = "Compare two results files, and exit 1 if a case is slower, broken or missing.",
+      .summary = "Compare two results files, and exit with 1 on a regression.",
       .details =
-          "So it does if a case holds more memory, or is not as expected. It exits 3 if no case is "
-          "timed in both.",
-      .options = {{"threshold", "PERCENT", "the least slowdown that counts; 2% by default"},
+          "Cases are paired by id. A regression is a case that has become slower, takes longer for "
+          "each call, holds more memory, fails or is missing. A slowdown counts only if it is past "
+          "the threshold and stands out from the noise, so make both runs with --repeat. It exits "
+          "with 3 if no case has a time in both files.",
+      .options = {{"threshold", "PERCENT",
+                   "the least change in a case's time that counts (default 2%)"},
                   {"call-threshold", "PERCENT",
-                   "the same for the time of each call, host included; 50%"},
+                   "the least rise that counts in the time per call, which includes the host's "
+                   "work and so is noisier (default 50%)"},
                   {"memory-threshold", "PERCENT",
-                   "the same for the memory that a launch holds; 5%"},
+                   "the least rise that counts in the peak memory of a launch (default 5%)"},
                   {"format",
-                   "F",
-                   "text, markdown, json; by default as FILE's name says, or text",
+                   "FORMAT",
+                   "text, markdown (sized for a pull request's comment) or json (default: by the "
+                   "ending of --out, or else text)",
                    {Completion::Kind::words, {"text", "markdown", "json"}}},
                   {"out,o",
                    "FILE",

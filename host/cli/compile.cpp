@@ -15,6 +15,7 @@
 #include "core/hash.hpp"
 #include "core/open_file.hpp"
 #include "core/strings.hpp"
+#include "plugins/file_kinds.hpp"
 #include "plugins/install_paths.hpp"
 #include "runner/process/programs.hpp"
 
@@ -29,7 +30,7 @@ void require_source(const fs::path& source) {
                                error ? error.message() : "name one source file"));
 }
 
-// Those of the one rule that a compiler writes for make, whose target has no colon.
+// The files in the one rule that a compiler writes for make, whose target has no colon.
 std::vector<std::string> prerequisites(const std::string& rule) {
   std::vector<std::string> files(1);
   for (std::size_t at = rule.find(':') + 1; at < rule.size(); ++at) {

@@ -59,6 +59,9 @@ Exit devices(const Arguments&) {
 Command devices_command() {
   return {.name = "devices",
           .summary = "List the CPU and the visible GPUs, with their peaks.",
+          .details =
+              "The --device option of other commands takes the numbers and UUIDs shown here. The "
+              "numbers follow CUDA_VISIBLE_DEVICES.",
           .examples = {"gpuhost devices"},
           .run = devices};
 }

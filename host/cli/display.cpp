@@ -10,16 +10,20 @@
 
 namespace gpuhost::cli {
 
-Option lessons_option() { return {"lessons", "", "show what other timers would have read"}; }
+Option lessons_option() {
+  return {"lessons", "",
+          "also show what simpler timers would have read, and the host's time in each launch"};
+}
 
 Option kernels_option() {
-  return {"kernels", "", "list the kernels of each launch that has several"};
+  return {"kernels", "", "where a launch has several kernels, list each with its time"};
 }
 
 Option mute_option() {
   return {"mute",
           "CODE",
-          "do not show these findings; separate several with commas",
+          "hide the findings (the notes under a table) with these codes, such as "
+          "few_blocks,latency_bound; the results file keeps them",
           {Completion::Kind::words, analysis::finding_codes()},
           true};
 }

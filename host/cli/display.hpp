@@ -1,4 +1,4 @@
-// The options by which `run` and `report` choose the findings to show.
+// The options that choose what a command's tables show.
 #pragma once
 
 #include "cli/command.hpp"

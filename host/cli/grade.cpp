@@ -5,8 +5,7 @@
 #include "cli/command.hpp"
 #include "cli/display.hpp"
 #include "cli/grading_report.hpp"
-#include "cli/output.hpp"
-#include "cli/run_plan.hpp"
+#include "cli/run_options.hpp"
 #include "core/input_error.hpp"
 
 namespace gpuhost::cli {
@@ -20,7 +19,8 @@ Precision precision_of(const Arguments& arguments) {
   throw InputError("--precision " + *given + ": give fp32, fp16 or bf16");
 }
 
-// With the model for its only variant, and so a case for each method that --set asks for.
+// With the model for its only variant, and so a case for each cache mode and timer that --set asks
+// for.
 scenario::Plan plan_of_a_model(const Arguments& arguments, const std::string& name) {
   const plugins::PluginInfo plugin{.name = name, .variants = {{.name = model_variant}}};
   scenario::Plan plan = scenario::make_plan(
@@ -33,8 +33,7 @@ scenario::Plan plan_of_a_model(const Arguments& arguments, const std::string& na
 }
 
 Exit grade(const Arguments& arguments) {
-  const std::optional<std::string> path = arguments.value("batch"),
-                                   device = arguments.value("device");
+  const std::optional<std::string> path = arguments.value("batch");
   const std::vector<std::string>& operands = arguments.operands;
   if (path ? !operands.empty() : operands.size() < 2)
     throw InputError(
@@ -62,61 +61,65 @@ Exit grade(const Arguments& arguments) {
   runner::ForkServer server(arguments.has("verbose"));
   const runner::Targets targets = [&] {
     runner::WorkerPool probe;
-    probe.begin_inventory(device != "cpu");
-    return runner::choose_targets(probe.inventory(), device);
+    probe.begin_inventory(arguments.value("device") != "cpu");
+    return targets_of(arguments, probe);
   }();
-  for (const std::string& warning : targets.warnings) warn(warning);
   server.wait_until_ready();
   runner::grade(*batch, plan, targets, options, server, report);
   return report.exit();
-}
-
-Option run_option(const std::string& name) {
-  const std::vector<Option> options = run_command().options;
-  return *std::ranges::find(options, name, &Option::long_name);
 }
 
 }  // namespace
 
 Command grade_command() {
   using enum Completion::Kind;
-  return {.name = "grade",
-          .operands = "[PROBLEM.py SOLUTION.py...]",
-          .max_operands = SIZE_MAX,
-          .completion = {files, {".py"}},
-          .summary = "Check and time solutions to KernelBench problems.",
-          .details =
-              "Each ModelNew gets a verdict, a time, and its speed-up over the problem's Model. "
-              "This is no sandbox: the files run with all your rights.",
-          .options = {{"batch",
-                       "FILE",
-                       "grade the lines {\"problem\": PATH, \"solution\": PATH} of a file, or of "
-                       "standard input for -",
-                       {files}},
-                      {"precision",
-                       "TYPE",
-                       "cast the models and their inputs to fp32, fp16 or bf16",
-                       {words, {"fp32", "fp16", "bf16"}}},
-                      run_option("out"),
-                      run_option("force"),
-                      run_option("resume"),
-                      {"set", "KEY=VALUE", "replace a [measure] setting", {}, true},
-                      {"device",
-                       "DEVICE",
-                       "cpu, all, or GPUs by number or UUID, separated by commas (default 0, and "
-                       "with no GPU the CPU)",
-                       {words, {"cpu", "all", "0"}}},
-                      {"seed", "N", "for the inputs and the weights (default 1)"},
-                      run_option("repeat"),
-                      run_option("shard"),
-                      lessons_option(),
-                      kernels_option(),
-                      mute_option(),
-                      {"verbose", "", "show all that the files print"}},
-          .examples = {"gpuhost grade 19_ReLU.py mine.py",
-                       "gpuhost grade problem.py attempts/*.py --precision bf16",
-                       "gpuhost grade --batch attempts.jsonl --out grades.jsonl --resume"},
-          .run = grade};
+  return {
+      .name = "grade",
+      .operands = "[PROBLEM.py SOLUTION.py...]",
+      .max_operands = SIZE_MAX,
+      .completion = {files, {".py"}},
+      .summary = "Check and time solutions to KernelBench problems.",
+      .details =
+          "A problem is a Python file with Model, get_inputs and get_init_inputs, and a solution "
+          "is one with ModelNew. Each solution gets a verdict, and if it is right, a time and its "
+          "speed-up over the Model. It exits with 1 if any fails.\n\nThis is no sandbox: the files "
+          "run with all your rights.",
+      .options =
+          {{"batch",
+            "FILE",
+            "grade many problems: each line of FILE is {\"problem\": PATH, \"solution\": PATH}. "
+            "With -, lines are read from standard input as they come",
+            {files}},
+           {"precision",
+            "TYPE",
+            "cast both models and their inputs to fp32, fp16 or bf16 (default: no cast)",
+            {words, {"fp32", "fp16", "bf16"}}},
+           run_option("out"),
+           run_option("force"),
+           {"resume", "",
+            "grade only the solutions that the --out file lacks, and start it if there is none"},
+           {"set",
+            "KEY=VALUE",
+            "replace a key of a scenario's [measure], such as timeout=5min or cache=warm",
+            {},
+            true},
+           {"device",
+            "DEVICE",
+            "the GPU to use, by number or UUID (default 0, or the CPU if there is no GPU); cpu; or "
+            "all or a list, each of which grades every solution",
+            {words, {"cpu", "all", "0"}}},
+           {"seed", "N", "the seed of the random inputs and weights (default 1)"},
+           run_option("repeat"),
+           run_option("shard"),
+           lessons_option(),
+           kernels_option(),
+           mute_option(),
+           {"verbose", "",
+            "show all that the files print, and not just the last lines of a failure"}},
+      .examples = {"gpuhost grade 19_ReLU.py mine.py",
+                   "gpuhost grade problem.py attempts/*.py --precision bf16",
+                   "gpuhost grade --batch attempts.jsonl --out grades.jsonl --resume"},
+      .run = grade};
 }
 
 }  // namespace gpuhost::cli

@@ -106,6 +106,9 @@ Command list_command() {
           .max_operands = 1,
           .completion = {Completion::Kind::plugins},
           .summary = "List the plugins, or one plugin's variants and parameters.",
+          .details =
+              "PLUGIN is a name, or a plugin's file or source. For one plugin it also shows each "
+              "variant's tunables, and each parameter's range and default.",
           .options = {plugin_dir_option()},
           .examples = {"gpuhost list", "gpuhost list gemv", "gpuhost list ./saxpy.so"},
           .run = list};

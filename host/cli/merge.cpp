@@ -29,18 +29,24 @@ Exit merge(const Arguments& arguments) {
 }  // namespace
 
 Command merge_command() {
-  return {.name = "merge",
-          .operands = "RESULTS...",
-          .min_operands = 1,
-          .max_operands = SIZE_MAX,
-          .completion = {Completion::Kind::files},
-          .summary = "Join the results of several shards or nodes into one file.",
-          .options = {{"out,o", "FILE", "the file to write", {Completion::Kind::files}},
-                      {"force", "", "replace that file if it exists"},
-                      {"strict", "", "exit with 1 if a shard is missing or a run is incomplete"}},
-          .examples = {"gpuhost merge sweep-*.jsonl -o sweep.jsonl",
-                       "gpuhost merge --strict nodes/*.jsonl -o fleet.jsonl"},
-          .run = merge};
+  return {
+      .name = "merge",
+      .operands = "RESULTS...",
+      .min_operands = 1,
+      .max_operands = SIZE_MAX,
+      .completion = {Completion::Kind::files},
+      .summary = "Join the results of several shards or nodes into one file.",
+      .details =
+          "Each case keeps its machine and its device. It warns of missing shards, unfinished "
+          "runs, duplicate cases, and runs that differ in their hardware, plugins or scenarios.",
+      .options =
+          {{"out,o", "FILE", "the results file to write (required)", {Completion::Kind::files}},
+           {"force", "", "replace that file if it exists"},
+           {"strict", "",
+            "exit with 1 if a shard is missing or a run is unfinished; the file is still written"}},
+      .examples = {"gpuhost merge sweep-*.jsonl -o sweep.jsonl",
+                   "gpuhost merge --strict nodes/*.jsonl -o fleet.jsonl"},
+      .run = merge};
 }
 
 }  // namespace gpuhost::cli

@@ -86,17 +86,10 @@ std::string pasteable(const fs::path& path) {
 }
 
 std::string chosen_extension(const Arguments& arguments) {
-  const std::pair<const char*, const char*> kinds[] = {
-      {"cpu", ".cpp"}, {"python", ".py"}, {"kernel", kernel_ending}};
-  std::string chosen, extension = ".cu";
-  for (const auto& [option, own] : kinds) {
-    if (!arguments.has(option)) continue;
-    if (!chosen.empty())
-      throw InputError(fmt::format("--{} and --{} cannot be used together", chosen, option));
-    chosen = option;
-    extension = own;
-  }
-  return extension;
+  arguments.allow_one_of({"cpu", "python", "kernel"});
+  if (arguments.has("cpu")) return ".cpp";
+  if (arguments.has("python")) return ".py";
+  return arguments.has("kernel") ? kernel_ending : ".cu";
 }
 
 Exit write_plugin(const Arguments& arguments) {
@@ -129,18 +122,21 @@ Exit write_plugin(const Arguments& arguments) {
 }  // namespace
 
 Command new_command() {
-  return {.name = "new",
-          .operands = "NAME",
-          .min_operands = 1,
-          .max_operands = 1,
-          .summary = "Write the folder NAME, with a working plugin and its scenario.",
-          .details = "Nothing is overwritten.",
-          .options = {{"cpu", "", "write plain C++, which needs no CUDA"},
-                      {"python", "", "write Python, with NumPy and PyTorch"},
-                      {"kernel", "", "write a kernel file, which needs no host code and no nvcc"}},
-          .examples = {"gpuhost new saxpy", "gpuhost new saxpy --cpu", "gpuhost new saxpy --python",
-                       "gpuhost new saxpy --kernel"},
-          .run = write_plugin};
+  return {
+      .name = "new",
+      .operands = "NAME",
+      .min_operands = 1,
+      .max_operands = 1,
+      .summary = "Write the folder NAME, with a working plugin to start from.",
+      .details = "The plugin computes a * x + y, by default in CUDA C++. Nothing is overwritten.",
+      .options = {{"cpu", "", "write it in plain C++, which needs no CUDA"},
+                  {"python", "", "write it in Python, with NumPy and, if it is installed, PyTorch"},
+                  {"kernel", "",
+                   "write CUDA kernels and a .kernel.toml file that describes them, which needs no "
+                   "host code and no nvcc"}},
+      .examples = {"gpuhost new saxpy", "gpuhost new saxpy --cpu", "gpuhost new saxpy --python",
+                   "gpuhost new saxpy --kernel"},
+      .run = write_plugin};
 }
 
 }  // namespace gpuhost::cli

@@ -66,7 +66,7 @@ const Format& format_for(const std::string& path) {
                                path, join(format_names(), ", ")));
 }
 
-// Of those here, and those where a run puts them unless it is told otherwise.
+// In the working folder, or in the one where a run puts them by default.
 std::string newest_results() {
   std::vector<std::pair<fs::file_time_type, std::string>> files;
   for (const char* folder : {"gpuhost-results", "."}) {
@@ -117,17 +117,18 @@ Command report_command() {
   return {
       .name = "report",
       .operands = "[RESULTS...]",
-      .min_operands = 0,
       .max_operands = SIZE_MAX,
       .completion = {Completion::Kind::files},
       .summary = "Turn results into tables, a page with charts, or data for other tools.",
       .details =
-          "Several files make one report. With none, it takes the newest here or in "
+          "Several results files make one report. With none, it takes the newest here or in "
           "gpuhost-results/.",
       .options =
           {{"format",
-            "F",
-            join(format_names(), ", ") + "; by default as FILE's name says, or text",
+            "FORMAT",
+            "text, markdown, html (one page, with charts), csv, json, junit, or gbench (Google "
+            "Benchmark's JSON); of a tuning also winners (JSON) or header (C). By default it goes "
+            "by the ending of --out, or else is text",
             {Completion::Kind::words, format_names()}},
            {"out,o", "FILE", "write to FILE instead of standard output", {Completion::Kind::files}},
            lessons_option(),

@@ -7,7 +7,7 @@
 #include "cli/display.hpp"
 #include "cli/output.hpp"
 #include "cli/protected_files.hpp"
-#include "cli/run_plan.hpp"
+#include "cli/run_options.hpp"
 #include "cli/tuning_report.hpp"
 #include "core/case_id.hpp"
 #include "core/input_error.hpp"
@@ -32,7 +32,7 @@ SearchSettings search_settings(const Arguments& arguments) {
   return settings;
 }
 
-// Before the search, and not after it.
+// So that a bad name is refused before the search has been paid for.
 void check_export(const std::string& path, const runner::RunOptions& options) {
   if (!names_header(path) && !path.ends_with(".json"))
     throw InputError(fmt::format("--export {}: name a .json file, or a .h, .hpp or .cuh", path));
@@ -103,11 +103,10 @@ Exit tune(const Arguments& arguments) {
   RunRecord& run = options.record;
   const SearchSettings settings = run.search.emplace(search_settings(arguments));
   const Display display = display_of(arguments);
-  const std::optional<std::string> device = arguments.value("device"),
-                                   export_path = arguments.value("export");
+  const std::optional<std::string> export_path = arguments.value("export");
   if (export_path) check_export(*export_path, options);
   runner::WorkerPool workers(pool_options(arguments));
-  if (!arguments.has("dry-run")) workers.begin_inventory(device != "cpu");
+  if (!arguments.has("dry-run")) workers.begin_inventory(arguments.value("device") != "cpu");
 
   scenario::Plan plan = read_plan(arguments, workers, true);
   if (export_path) refuse_overwriting_sources(*export_path, plan);
@@ -119,8 +118,7 @@ Exit tune(const Arguments& arguments) {
     return Exit::ok;
   }
 
-  const runner::Targets targets = runner::choose_targets(workers.inventory(), device);
-  for (const std::string& warning : targets.warnings) warn(warning);
+  const runner::Targets targets = targets_of(arguments, workers);
   const double began_ns = device::now_ns();
   runner::SearchSource source(plan, subjects_of(plan, targets, run, workers), targets, run, workers,
                               began_ns);
@@ -141,52 +139,65 @@ Exit tune(const Arguments& arguments) {
   return exit_for_searches(analysis::summarize_searches(results));
 }
 
-// Those of run's that mean the same here.
-std::vector<Option> tune_options() {
-  using enum Completion::Kind;
-  std::vector<Option> options = {
-      {"exhaustive", "", "try every configuration"},
-      {"budget", "DURATION", "search for this long in all, such as 30s; the finals follow"},
-      {"export", "FILE", "write the winners as JSON (.json) or as a C header (.h)", {files}},
-      {"set",
-       "KEY=VALUE",
-       "narrow a tunable, or replace a parameter or a [measure] setting",
-       {},
-       true},
-      {"resume", "", "continue the results file, and its searches"},
-      {"dry-run", "", "print the configurations' ids, and run nothing"},
-      {"seed", "N", "for the inputs and the search (default 1)"},
-      {"shard",
-       "I/N",
-       "make part I (from 0) of N of the searches, or with --exhaustive of each; or slurm",
-       {words, {"slurm"}}}};
-  const std::vector<std::string> shared =
-      split("out force filter device save-wrong lessons mute verbose plugin-dir", ' ');
-  for (Option& option : run_command().options) {
-    if (std::ranges::count(shared, option.long_name()) != 0) options.push_back(std::move(option));
-  }
-  return options;
-}
-
 }  // namespace
 
 Command tune_command() {
-  return {.name = "tune",
-          .operands = "FILE...",
-          .min_operands = 1,
-          .max_operands = SIZE_MAX,
-          .completion = {Completion::Kind::scenarios},
-          .summary = "Find the fastest configuration that passes every check.",
-          .details =
-              "FILE is as for run. Each variant that declares values to tune is searched at each "
-              "point, until it stops gaining, and each @triton.autotune list that it calls is "
-              "tried whole. It exits 0 when each search has a winner.",
-          .options = tune_options(),
-          .examples = {"gpuhost tune sgemm.kernel.toml --export best.h",
-                       "gpuhost tune softmax.py --set rows=1024,8192 --budget 2min",
-                       "gpuhost tune attention.py --export best.json",
-                       "gpuhost tune sgemm.kernel.toml --exhaustive --set BK=8,16"},
-          .run = tune};
+  using enum Completion::Kind;
+  return {
+      .name = "tune",
+      .operands = "FILE...",
+      .min_operands = 1,
+      .max_operands = SIZE_MAX,
+      .completion = {scenarios},
+      .summary = "Find the fastest configuration that passes every check.",
+      .details =
+          "FILE is a scenario or a plugin, as for `gpuhost run`. A configuration is one value for "
+          "each of a variant's tunables. Each variant is searched at each set of parameters, on "
+          "each GPU, until the gains stop. Every entry of each @triton.autotune list that it calls "
+          "is tried too.\n\nThe best few are then measured again in fresh processes, in the "
+          "finals, which decide the winner. It exits with 1 if a search has no winner, and with 3 "
+          "if all are skipped.",
+      .options =
+          {{"exhaustive", "", "try every configuration, of at most 1,000,000"},
+           {"budget", "DURATION",
+            "search for this long in all, such as 30s or 2min, instead of until the gains stop; "
+            "the finals take extra time"},
+           {"export",
+            "FILE",
+            "write the winners as a C header (.h, .hpp, .cuh), or as .json for `gpuhost run "
+            "--tuned` and gpuhost.use_winners()",
+            {files}},
+           {"set",
+            "KEY=VALUE",
+            "search only these values of a tunable (BX=16,32), or replace a parameter (n=1Mi) or a "
+            "key of [measure] (load=sustained)",
+            {},
+            true},
+           {"filter", "REGEX",
+            "tune only the cases whose id, without its tuned values, contains a match"},
+           {"dry-run", "", "print the id of each declared configuration, but run nothing"},
+           {"seed", "N", "the seed of the inputs and of the search's choices (default 1)"},
+           run_option("out"),
+           run_option("force"),
+           {"resume", "",
+            "continue the searches in the --out file, on the same model of GPU; with --budget, "
+            "even those that have ended"},
+           {"shard",
+            "I/N",
+            "split the searches into N parts and make part I, counted from 0; or slurm, to take I "
+            "and N from the job. With --exhaustive, each search's configurations are split",
+            {words, {"slurm"}}},
+           run_option("device"),
+           run_option("save-wrong"),
+           lessons_option(),
+           mute_option(),
+           run_option("verbose"),
+           plugin_dir_option()},
+      .examples = {"gpuhost tune sgemm.kernel.toml --export best.h",
+                   "gpuhost tune softmax.py --set rows=1024,8192 --budget 2min",
+                   "gpuhost tune attention.py --export best.json",
+                   "gpuhost tune sgemm.kernel.toml --exhaustive --set BK=8,16"},
+      .run = tune};
 }
 
 }  // namespace gpuhost::cli

@@ -8,7 +8,7 @@
 #include "analysis/searches.hpp"
 #include "cli/output.hpp"
 #include "cli/protected_files.hpp"
-#include "core/strings.hpp"
+#include "core/open_file.hpp"
 #include "core/units.hpp"
 #include "results/fields.hpp"
 #include "runner/job.hpp"
@@ -38,8 +38,9 @@ std::string sorted_values(std::vector<Param> params, const std::vector<Param>& m
   return show_values(params);
 }
 
-// One for the declared space, and one for each autotune list. Of those for the same variant and
-// parameters: first one from this model, then one of this case, then the quickest.
+// A case's winners: one for its declared space, and one for each autotune list. Among several for
+// the same variant and parameters, it prefers one from this model of device, then one with this
+// case's id, then the quickest.
 std::vector<const BestRecord*> winners_for(const std::vector<BestRecord>& winners,
                                            const scenario::Plan& plan,
                                            const scenario::Case& planned,

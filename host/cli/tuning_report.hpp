@@ -24,8 +24,9 @@ class TuningReport : public ConsoleReport {
   std::string progress(const runner::Job& job, double now_ns) const;
 
   const runner::SearchSource& source_;
-  std::size_t ended_ = 0;                     // jobs, in this process
-  double first_ended_ns_ = 0, shown_ns_ = 0;  // the first job pays for starting the device
+  std::size_t ended_ = 0;      // jobs, in this process
+  double first_ended_ns_ = 0;  // the pace counts from here, since the first job starts the device
+  double shown_ns_ = 0;
 };
 
 }  // namespace gpuhost::cli

@@ -28,16 +28,21 @@ struct Tunable {
 
 enum class Status { ok, wrong, crashed, timeout, error, skipped };
 enum class DeviceKind { cpu, cuda };
-// No scenario asks for the last three: clock times the CPU, and the others what the trace misses.
+// A scenario chooses among the first three. `clock` times CPU variants; `stream` and `wall` take
+// over from a trace that has missed some of the work.
 enum class Timer { trace, events, graph, clock, stream, wall };
 enum class Cache { cold, warm, dirty };
 enum class Inputs { fresh, fixed };
 enum class Load { burst, sustained };
+// Which of the launches behind a time were checked.
 enum class Checked { every_launch, first_and_last, replay_end, load_end, round_end };
+// Why sampling stopped.
 enum class Stop { precision, budget, max_samples, clock_fell, outpaced };
 enum class Mode { time, sanitize, profile };
-// What a status leaves unsaid: the code did not compile in time, or it asks too much of the device.
+// Why a case could not be launched: its code failed to compile, or it needs more threads, registers
+// or shared memory than the device has.
 enum class Cause { compiler, resources };
+// The part of a search that a record comes from.
 enum class Stage { trial, final, sustained };
 // How far a graded solution got.
 enum class GradingStage { import, compile, launch, check };

@@ -9,7 +9,7 @@
 namespace gpuhost {
 
 Json parse_json(std::string_view text) {
-  // The library copies values by recursion.
+  // The library copies values by recursion, so deep nesting would overflow the stack.
   constexpr int deepest = 101;
   const auto limit_depth = [](int depth, Json::parse_event_t, const Json&) {
     if (depth > deepest) throw NotJson(fmt::format("the JSON is nested over {} deep", deepest - 1));

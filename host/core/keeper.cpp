@@ -50,7 +50,12 @@ void kill_descendants() {
 
 int keeper_signal() { return SIGRTMIN + 1; }
 
-ExitStatus keep(int child, bool clears) {
+void signal_keeper(int keeper) {
+  kill(keeper, keeper_signal());
+  kill(keeper, SIGCONT);
+}
+
+ExitStatus keep(int child, bool kills_descendants) {
   sigset_t awaited{}, blocked{};
   sigemptyset(&awaited);
   sigaddset(&awaited, SIGCHLD);
@@ -64,9 +69,9 @@ ExitStatus keep(int child, bool clears) {
     if (ended != 0 || sigwaitinfo(&awaited, nullptr) != keeper_signal()) continue;
     kill(-child, SIGKILL);
     kill(child, SIGKILL);
-    clears = true;
+    kills_descendants = true;
   }
-  if (clears) kill_descendants();
+  if (kills_descendants) kill_descendants();
 
   sigaction(SIGCHLD, &before, nullptr);
   pthread_sigmask(SIG_SETMASK, &blocked, nullptr);

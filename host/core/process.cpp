@@ -93,10 +93,7 @@ std::optional<ExitStatus> Process::ended() const { return status(WNOHANG); }
 
 ExitStatus Process::wait() const { return status(0).value(); }
 
-void Process::kill() const {
-  ::kill(pid_, keeper_signal());
-  ::kill(pid_, SIGCONT);
-}
+void Process::kill() const { signal_keeper(pid_); }
 
 void Process::reap() const {
   kill();

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 #include <memory>
 #include <string>
@@ -46,22 +45,6 @@ inline bool is_name(std::string_view text) {
 // Case ids use these beside parameters and tunables, so none of those may have them.
 inline bool is_reserved_name(std::string_view name) { return name == "cache" || name == "timer"; }
 
-inline constexpr std::array source_endings{".cu", ".cpp", ".cc", ".cxx", ".c"};
-
-// By the name's ending: a file that compiles into a plugin; one that loads as it is; either.
-inline bool is_source_file(std::string_view name) {
-  return std::ranges::any_of(source_endings,
-                             [&](const char* ending) { return name.ends_with(ending); });
-}
-inline bool is_python_file(std::string_view name) { return name.ends_with(".py"); }
-inline bool is_kernel_file(std::string_view name) { return name.ends_with(".kernel.toml"); }
-inline bool is_loadable_file(std::string_view name) {
-  return name.ends_with(".so") || is_python_file(name) || is_kernel_file(name);
-}
-inline bool is_plugin_file(std::string_view name) {
-  return is_loadable_file(name) || is_source_file(name);
-}
-
 struct PluginInfo {
   std::string name;
   std::string summary;
@@ -69,11 +52,10 @@ struct PluginInfo {
   std::string path;  // absolute
   std::vector<VariantInfo> variants;
   std::vector<ParamInfo> params;
-  std::vector<std::string> sources;  // from the folder of `path`
-  // If gpuhost built it: its source and what else the compiler read; and the file that `path`
-  // names.
+  std::vector<std::string> sources;  // relative to the folder of `path`
+  // Only if gpuhost built it: its source and the other files that the compiler read.
   std::vector<FileRecord> built_from;
-  std::shared_ptr<void> build;
+  std::shared_ptr<void> build;  // keeps the in-memory file that `path` then names
 
   const std::string& users_path() const { return built_from.empty() ? path : built_from[0].path; }
 };

@@ -7,6 +7,7 @@
 
 #include "core/input_error.hpp"
 #include "plugins/elf.hpp"
+#include "plugins/file_kinds.hpp"
 #include "plugins/install_paths.hpp"
 #include "plugins/kernel_loader.hpp"
 

@@ -1,4 +1,4 @@
-// Loading runs a plugin's code, so only a worker does it.
+// Loading runs a plugin's code, which may crash or hang, so only a worker does it.
 #pragma once
 
 #include <string>

@@ -15,7 +15,7 @@
 #include "core/open_file.hpp"
 #include "core/regex.hpp"
 #include "core/strings.hpp"
-#include "plugins/descriptor.hpp"
+#include "plugins/file_kinds.hpp"
 #include "plugins/install_paths.hpp"
 #include "plugins/kernel_loader.hpp"
 
@@ -29,7 +29,8 @@ fs::path user_folder() {
   return home.empty() ? fs::path() : fs::path(home) / ".local/share/gpuhost/plugins";
 }
 
-// Why someone else could have put code in the folder; empty if nobody could.
+// Loading a plugin runs its code, so a folder that the user did not name is searched only if nobody
+// else could have put code there. Returns how someone could have; empty if nobody could.
 std::string why_distrusted(const fs::path& folder) {
   struct stat status{}, executable{};
   if (stat(folder.c_str(), &status) != 0 || stat("/proc/self/exe", &executable) != 0) return "";
@@ -59,14 +60,14 @@ bool may_be_plugin(const fs::path& file) {
 
 class Search {
  public:
-  void asked(const fs::path& folder, const char* source) {
+  void add_named(const fs::path& folder, const char* source) {
     if (!add(folder)) {
       found.warnings.push_back(
           fmt::format("{} names {}, which is no folder", source, folder.string()));
     }
   }
 
-  void unasked(const fs::path& folder) {
+  void add_default(const fs::path& folder) {
     std::error_code error;
     const fs::path real = fs::canonical(folder, error);
     if (error || !fs::is_directory(real, error) || seen_.contains(real)) return;
@@ -117,11 +118,11 @@ Candidates find_candidates(const std::vector<std::string>& options,
       throw InputError(fmt::format("--plugin-dir {}: no such folder", folder));
   }
   for (const std::string& folder : split(environment("GPUHOST_PLUGIN_PATH"), ':')) {
-    if (!folder.empty()) search.asked(folder, "GPUHOST_PLUGIN_PATH");
+    if (!folder.empty()) search.add_named(folder, "GPUHOST_PLUGIN_PATH");
   }
-  for (const std::string& folder : scenario_folders) search.asked(folder, "plugin_dirs");
+  for (const std::string& folder : scenario_folders) search.add_named(folder, "plugin_dirs");
   for (const fs::path& folder : {fs::path("plugins"), user_folder(), shipped_plugins_dir()}) {
-    search.unasked(folder);
+    search.add_default(folder);
   }
   return search.found;
 }

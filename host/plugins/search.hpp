@@ -17,8 +17,9 @@ struct Candidates {
 Candidates find_candidates(const std::vector<std::string>& options,
                            const std::vector<std::string>& scenario_folders);
 
-// Whether the plugin in `file` could well have this name, judged without running any of its code:
-// the file is called so, or holds the name as a string; a Python file, as that of its Plugin.
+// Whether the plugin in `file` is likely to have this name, judged without running any of its code:
+// by the file's name, by the name that a Python or kernel file declares, or by the strings in a
+// library.
 bool may_be_named(const std::string& file, const std::string& name);
 
 }  // namespace gpuhost::plugins

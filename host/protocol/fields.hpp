@@ -80,7 +80,7 @@ constexpr auto fields_of(const Grading&) {
                     Field{"tries_large_inputs", &Grading::tries_large_inputs}};
 }
 
-// But for its paths, which need not be UTF-8.
+// Its paths need not be UTF-8, so messages.cpp sends them as bytes.
 constexpr auto fields_of(const Request&) {
   return std::tuple{Field{"task", &Request::task},
                     Field{"device", &Request::device},

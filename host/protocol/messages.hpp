@@ -1,5 +1,9 @@
-// What a parent and its worker say to each other: a line of JSON each way. Both come from one
-// build, so this is free to change.
+// What a parent and its worker say to each other: a line of JSON each way, on a socket of their
+// own, so that nothing a plugin prints can get into it. Both come from one build, so this is free
+// to change.
+//
+// A fault travels as a value: a status, a cause and other fields. Its message is for people, and no
+// code should parse it.
 #pragma once
 
 #include <string>
@@ -14,13 +18,13 @@ namespace gpuhost::protocol {
 
 enum class Task {
   list_devices,
-  describe,  // the plugin
-  renew,     // an interpreter ends, and a fork of it from before its first case answers
-  open,      // the plugin and the device, for the tasks below
+  describe,  // loads the plugin, and reads its descriptor
+  renew,     // a Python worker ends, and a fork of it from before its first case takes over
+  open,      // loads the plugin and starts the device, for the tasks below
   time,
   screen,         // a few timed and checked launches, for a search
   load,           // the same, and then a second of sustained load
-  compile,        // for a `target` device, on a worker of the CPU's
+  compile,        // compiles for the `target` device, in a CPU worker
   dry_run,        // a Python variant's Triton kernels are compiled on all cores, and not launched
   once,           // a single checked launch, for a profiler or a debugger
   verify,         // the checks of `time`, on a few launches
@@ -75,15 +79,15 @@ struct Request {
   Timer timer = Timer::trace;
   Sampling sampling;
   double timeout_ns = default_timeout_ns;  // for the parent alone
-  // For the parent. Cases of one series share a process, whatever they leave in it, until one
-  // fails.
+  // For the parent alone. Cases with the same series name share a Python process, whatever state
+  // they leave in it, until one fails.
   std::string series;
   double pace_ns = 0;                  // of screen: the best time so far, if there is one
   std::optional<DeviceRecord> target;  // of compile, and of grading
-  bool needs_power_cap = false;        // of load: it is skipped if the card does not reach that
+  bool needs_power_cap = false;        // of load: skip it unless the card reaches its power cap
   Steering steering;
   InputTrial trial = InputTrial::none;
-  bool advisory = false;  // the trial is also for inputs that have not allowed its values
+  bool advisory = false;  // `trial` also changes inputs that lack Allow::any_value
   Grading grading;
   std::uint64_t seed = 1;
   bool counters = false;
@@ -112,8 +116,8 @@ struct Reply {
   std::vector<MissedFault> missed_faults;  // of verifier_test
   std::int64_t allocated_bytes = 0;  // of verifier_test: Meter::allocated_bytes after teardown
   TritonReport triton;
-  std::uint64_t code = 0;           // of compile: see the ABI
-  bool same_for_all_draws = false;  // the results were, though the inputs were fresh
+  std::uint64_t code = 0;           // of compile: a digest of the compiled code, or 0
+  bool same_for_all_draws = false;  // fresh inputs all gave the same results
   bool memory_in_use = false;       // it was skipped for want of memory that others hold
   bool left_state = false;          // the next case would inherit something from this one
   std::string output;               // added by the parent: the last lines that the worker printed

@@ -27,7 +27,7 @@ enum class Phase {
   teardown
 };
 
-// Whose work a worker of `gpuhost grade` is at.
+// What a worker of `gpuhost grade` is running: the problem's code, or a step of the solution's.
 enum class GradingStep { problem, import, compile, launch, large_inputs };
 
 struct StatusPage {

@@ -11,12 +11,13 @@
 namespace gpuhost::protocol {
 
 struct Steering {
-  std::vector<ListEntry> pins;  // are used with no benchmarking
-  // Triton chooses nothing. A list with no pin takes that of the same kernel at another key, or
-  // else its first entry.
+  // Each is the entry that its autotune list must use, with no benchmarking.
+  std::vector<ListEntry> pins;
+  // Whether Triton is kept from choosing at all. A list with no pin then takes that of the same
+  // kernel at another key, or else its first entry.
   bool drives = false;
   // For a dry run: the variant's own configurations to compile, or none for every entry of its
-  // lists. It ends after `patience_ns` if one is ready by then, unless that is 0.
+  // lists. Unless `patience_ns` is 0, it ends after that long, once at least one is compiled.
   std::vector<std::vector<Param>> configurations;
   double patience_ns = 0;
   double compile_timeout_ns = 0;
@@ -26,8 +27,9 @@ struct AutotuneList : Autotuner {
   std::vector<std::vector<Param>> entries;  // those that its pruning leaves
 };
 
-// A configuration or an entry that a dry run is through with. It is ok unless the compiler crashed
-// or hung, or it needs too much shared memory: its own launch will meet any other fault again.
+// What came of compiling one configuration or entry in a dry run. It is ok unless the compiler
+// crashed or hung, or the kernel needs too much shared memory: any other fault will recur when it
+// is launched.
 struct Compiled {
   std::optional<Autotuner> list;
   std::size_t index = 0;  // in that list, or else among Steering::configurations

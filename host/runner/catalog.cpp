@@ -8,14 +8,16 @@
 
 #include "core/input_error.hpp"
 #include "core/strings.hpp"
+#include "plugins/file_kinds.hpp"
 #include "plugins/install_paths.hpp"
 
 namespace gpuhost::runner {
 namespace {
 
-constexpr std::size_t most_at_once = 16;
+constexpr std::size_t most_at_once = 16;  // workers, when many plugins are described
 
-// An interpreter's start and its imports are slow, and the latter have a limit of their own.
+// A library loads in a moment, so one that hangs is given up soon. An interpreter is slow to start,
+// and its imports have a limit of their own.
 double load_timeout_ns(const std::string& file) {
   return plugins::is_python_file(file) ? start_timeout_ns
                                        : timeout_from("GPUHOST_LOAD_TIMEOUT", 10);
@@ -45,9 +47,9 @@ void Catalog::describe(const std::vector<std::string>& files) {
     if (descriptions_.contains(file)) continue;
     if (pending.size() == most_at_once) finish_oldest();
     try {
-      const Launcher launcher = launcher_for(file);
+      const Invocation invocation = invocation_for(file);
       const bool echo = workers_.options().echo && plugins::is_python_file(file);
-      pending.emplace_back(file, std::make_unique<WorkerLink>(launcher, echo));
+      pending.emplace_back(file, std::make_unique<WorkerLink>(invocation, echo));
       pending.back().second->send({.task = protocol::Task::describe, .plugin = file});
     } catch (const InputError& error) {
       descriptions_[file].problem = error.what();

@@ -7,8 +7,8 @@
 
 #include "core/strings.hpp"
 #include "core/units.hpp"
+#include "plugins/file_kinds.hpp"
 #include "runner/autotune/list_check.hpp"
-#include "runner/job.hpp"
 #include "runner/process/programs.hpp"
 
 namespace gpuhost::runner {
@@ -16,9 +16,10 @@ namespace {
 
 using Point = std::vector<Param>;
 
-// 1088 floats end exactly at an unmapped page, yet fill no usual block.
+// 1 and 3 are less than a vector or a warp, and 1001 leaves a tail after any usual block. So does
+// 1088, but that many floats also end exactly at an unmapped page, so any over-read faults.
 constexpr std::int64_t odd_size = 1001, trial_sizes[] = {1, 3, odd_size, 1088};
-constexpr int lifecycles = 4;
+constexpr int lifecycles = 4;  // the first, and three in each of which a leak must show
 
 Value clamped(const plugins::ParamInfo& param, std::int64_t size) {
   return std::clamp(size, std::get<std::int64_t>(param.min), std::get<std::int64_t>(param.max));
@@ -170,7 +171,8 @@ class VariantTest {
                                            show_bytes(leak), on_cpu() ? "heap" : "device"));
   }
 
-  // Most variants have had them all along.
+  // For a plugin that fixes its inputs, and for fills whose draws all have one answer. These are
+  // warnings, since a setup may rightly depend on the plugin's own inputs.
   void try_fresh_inputs() {
     protocol::Request fresh = request(protocol::Task::verifier_test, {});
     fresh.sampling.inputs = Inputs::fresh;

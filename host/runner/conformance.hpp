@@ -1,4 +1,12 @@
-// The tests that `gpuhost check` puts a variant through.
+// The tests that `gpuhost check` puts a variant through:
+//
+// 1. Repeated lifecycles at the defaults, for leaks.
+// 2. Small and odd sizes, and each choice, for missing tails and guards. In each case the worker
+//    also damages the outputs, to find a `verify` that samples, skips a buffer or is too loose.
+// 3. One odd size under memcheck, or exactly placed on the CPU, for over-reads.
+// 4. Fresh inputs, and other values than the plugin's fills, for what its own inputs cannot see.
+//
+// Every entry of each Triton autotune list is tried at each of those points.
 #pragma once
 
 #include <string>

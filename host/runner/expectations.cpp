@@ -44,7 +44,8 @@ std::vector<std::string> missed_bounds(const CaseRecord& record, const scenario:
   };
   const Timing& time = *record.time;
   at_most("max_time", bounds.max_time_ns, time.median_ns, show_duration);
-  // On the CPU a launch's time is that of its call. A search's trial measures neither of these.
+  // Only a GPU case has a time per call, and only its memory is counted. On the CPU, the median is
+  // the time of a call.
   at_most("max_call_time", bounds.max_call_ns, time.call_ns > 0 ? time.call_ns : time.median_ns,
           show_duration);
   at_most("max_peak_bytes", bounds.max_peak_bytes, record.peak_bytes.value_or(0), show_bytes);

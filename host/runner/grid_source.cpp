@@ -8,11 +8,13 @@
 #include <tuple>
 
 #include "core/input_error.hpp"
+#include "plugins/file_kinds.hpp"
 
 namespace gpuhost::runner {
 namespace {
 
-// Each Python variant has a CUDA context of its own, which is slow to make.
+// Puts each variant's cases together. A Python variant has a process, and so a CUDA context, of its
+// own, which is slow to make.
 void gather_variants(std::span<Job> jobs) {
   std::map<std::uint32_t, std::size_t> places;
   for (const Job& job : jobs) places.try_emplace(job.planned->variant, places.size());

@@ -1,4 +1,7 @@
-// Which shard this process is, by --shard or by Slurm's variables.
+// Which shard this process is, by --shard or by Slurm's variables. With `--shard slurm`:
+// - the script of a job array has its job's place among the array's jobs;
+// - a task of srun has its rank among the step's tasks;
+// - a task of srun in a job array has place * tasks + rank, of jobs * tasks.
 #include <fmt/core.h>
 
 #include <algorithm>

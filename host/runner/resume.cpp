@@ -14,6 +14,8 @@
 namespace gpuhost::runner {
 namespace {
 
+enum class FileKind { scenario, plugin };
+
 std::vector<FileRecord> absent_from(const std::vector<FileRecord>& others,
                                     const std::vector<FileRecord>& files, bool by_name) {
   std::set<std::pair<std::string, std::string>> known;
@@ -26,14 +28,15 @@ std::vector<FileRecord> absent_from(const std::vector<FileRecord>& others,
 }
 
 // Files are told apart by their contents, so that one which has only moved is the same file.
-void compare_files(const std::string& kind, const std::vector<FileRecord>& before,
+void compare_files(FileKind kind, const std::vector<FileRecord>& before,
                    const std::vector<FileRecord>& now, std::vector<std::string>& conflicts) {
+  const char* noun = kind == FileKind::plugin ? "plugin" : "scenario";
   const auto label = [&](const FileRecord& file) {
     const bool is_source = file.path.ends_with('/' + file.name);
-    return fmt::format("the {} {}", is_source ? "file" : kind,
+    return fmt::format("the {} {}", is_source ? "file" : noun,
                        file.path.empty() ? file.name : file.path);
   };
-  const bool by_name = kind == "plugin";  // or two sources could swap their contents
+  const bool by_name = kind == FileKind::plugin;  // or two sources could swap their contents
   std::vector<FileRecord> gone = absent_from(now, before, by_name);
   for (const FileRecord& file : absent_from(before, now, by_name)) {
     const auto old = std::ranges::find_if(gone, [&](const FileRecord& other) {
@@ -70,13 +73,13 @@ std::vector<std::string> run_conflicts(const RunRecord& before, const RunRecord&
   };
   const auto show = [](Shard shard) { return fmt::format("{}/{}", shard.index, shard.count); };
 
-  // A grading holds each case to its own files, and may gain cases unless they are dealt out.
+  // A grading checks each case's own files instead, and may gain cases unless it is sharded.
   const bool are_gradings = before.precision && now.precision;
   if (are_gradings) {
     compare("precision", name_of(*before.precision), name_of(*now.precision));
   } else {
-    compare_files("scenario", before.scenarios, now.scenarios, conflicts);
-    compare_files("plugin", before.plugins, now.plugins, conflicts);
+    compare_files(FileKind::scenario, before.scenarios, now.scenarios, conflicts);
+    compare_files(FileKind::plugin, before.plugins, now.plugins, conflicts);
   }
   compare("seed", before.seed, now.seed);
   compare("shard", show(before.shard), show(now.shard));
@@ -108,7 +111,7 @@ std::vector<std::string> resume_conflicts(const Results& earlier, const RunRecor
     const auto bench = asked.find(record.bench);
     if (!record.sampling || bench == asked.end()) continue;
     Sampling was = *record.sampling;
-    if (record.candidate) was.load = bench->second->load;  // a trial's is its own
+    if (record.candidate) was.load = bench->second->load;  // a search sets each stage's load
     if (was != *bench->second) return {sampling_conflict(record.bench, was, *bench->second)};
   }
   return {};

@@ -63,8 +63,8 @@ struct CaseLoop {
     }
   }
 
-  // A file that was written again with the same contents may have had others when a worker read it.
-  // If that keeps happening, it is the plugin's own doing.
+  // A file that was rewritten with the same contents may have held others while a worker read it,
+  // so the case is run again. If that keeps happening, the plugin itself is writing the file.
   JobResult run_on_known_files(const Job& job, WorkerPool& workers) {
     constexpr int most_tries = 3;
     const plugins::PluginInfo& plugin = plan.benches[job.planned->bench].plugin;

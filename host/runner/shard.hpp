@@ -1,4 +1,5 @@
-// One part of a plan, for --shard.
+// One part of a plan, for --shard. The split depends only on the cases, so shards need not talk to
+// each other. It evens out their number, since their times are not known beforehand.
 #pragma once
 
 #include <string>
@@ -12,7 +13,7 @@ namespace gpuhost::runner {
 // InputError.
 Shard parse_shard(const std::string& text);
 
-// For groups of so many cases, whether each is the shard's.
+// Shares out groups of cases with these `sizes`. Returns whether each goes to `shard`.
 std::vector<bool> deal(const std::vector<std::size_t>& sizes, Shard shard);
 
 // Keeps one shard's cases. A point's variants stay together if their bench has a baseline.

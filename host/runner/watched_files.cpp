@@ -47,7 +47,7 @@ std::runtime_error file_changed(const std::string& path, bool is_gone) {
       path, is_gone ? "removed" : "changed"));
 }
 
-// One that is new since a worker began has no stamp, since the worker may have seen an older one.
+// A file that has changed since a worker began gets no stamp: the worker may have read it before.
 WatchedFiles::File& WatchedFiles::watch(const plugins::PluginInfo& plugin, const std::string& path,
                                         Time since) {
   std::map<std::string, File>& files = files_[plugin.path];
@@ -62,7 +62,7 @@ WatchedFiles::WatchedFiles(const scenario::Plan& plan, Time since) {
     if (!files_.try_emplace(plugin.path).second) continue;
     const auto add = [&](const std::string& name, const std::string& path) {
       File& file = watch(plugin, path, since);
-      if (!std::exchange(file.is_the_runs, true)) records_.push_back({name, path, file.hash});
+      if (!std::exchange(file.is_in_run_record, true)) records_.push_back({name, path, file.hash});
     };
     const std::size_t first = records_.size();
     // A build is the run's own copy, so what becomes of its sources now cannot reach a case.
@@ -101,7 +101,7 @@ void WatchedFiles::admit(const plugins::PluginInfo& plugin, std::vector<FileReco
   for (const FileRecord& source : sources) {
     const std::string path = path_of(plugin, source.name);
     if (stamp_of(path).empty()) continue;
-    if (const File& file = watch(plugin, path, since); !file.is_the_runs)
+    if (const File& file = watch(plugin, path, since); !file.is_in_run_record)
       own.push_back({source.name, path, file.hash});
   }
   sources = std::move(own);

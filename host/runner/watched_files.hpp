@@ -1,4 +1,5 @@
-// Holds a run to the code and the data that its records name.
+// Watches the code and the data that a run's records name, so that no case is recorded under the
+// hash of a file other than the one that it read.
 #pragma once
 
 #include <chrono>
@@ -37,7 +38,7 @@ class WatchedFiles {
  private:
   struct File {
     std::string hash, stamp;
-    bool is_the_runs = false;
+    bool is_in_run_record = false;  // so that no case need list it
   };
 
   File& watch(const plugins::PluginInfo& plugin, const std::string& path, Time since);

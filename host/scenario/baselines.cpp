@@ -12,7 +12,7 @@
 namespace gpuhost::scenario {
 namespace {
 
-// They are neighbours in the plan.
+// A plan's cases are sorted by bench.
 auto cases_of(const Plan& plan, std::size_t bench) {
   return std::ranges::equal_range(plan.cases, bench, {},
                                   [](const Case& one) { return std::size_t{one.bench}; });

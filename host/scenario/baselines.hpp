@@ -9,7 +9,8 @@
 
 namespace gpuhost::scenario {
 
-// The case's method, and its values, set or default, for those of `names` that its plugin has.
+// The point_name() of a case, from its cache, its timer, and its values, set or default, for those
+// of `names` that its plugin has.
 std::string point_among(const Plan& plan, const Case& planned, const std::set<std::string>& names);
 
 // The parameters that each bench sets.

@@ -14,7 +14,7 @@
 #undef NDEBUG
 #define TOML_ASSERT(condition) static_cast<void>(0)
 #define TOML_ENABLE_FORMATTERS 0
-#define TOML_MAX_NESTED_VALUES 32
+#define TOML_MAX_NESTED_VALUES 32  // of lists and inline tables, which it parses by recursion
 
 // It also marks as unreachable the path on which it finds that a letter such as é is no white
 // space. So that one header is read first, and made to answer there. 3.4 has renamed its files.

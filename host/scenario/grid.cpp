@@ -15,9 +15,7 @@ namespace {
 // Equal for points that set the same values, in whatever order.
 std::string identity(Point point) {
   std::ranges::sort(point, {}, &Param::name);
-  std::string text;
-  for (const Param& param : point) text += id_part(param);
-  return text;
+  return configuration_name(point);
 }
 
 const plugins::ParamInfo& param_for(const Node& entry, const plugins::PluginInfo& plugin) {

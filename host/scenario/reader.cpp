@@ -5,6 +5,7 @@
 #include "core/hash.hpp"
 #include "core/input_error.hpp"
 #include "core/strings.hpp"
+#include "plugins/file_kinds.hpp"
 #include "scenario/fields.hpp"
 #include "scenario/keys.hpp"
 #include "scenario/source.hpp"

@@ -13,8 +13,7 @@ struct Source {
   std::filesystem::path folder;  // absolute: what its relative paths start from
 };
 
-// "-" is standard input. Throws ScenarioError, which calls the
-// file a `noun`, such as "scenario".
+// "-" is standard input. Throws ScenarioError, which calls the file a `noun`, such as "scenario".
 Source read_source(const std::string& path, std::string_view noun);
 
 }  // namespace gpuhost::scenario

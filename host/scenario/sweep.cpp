@@ -26,7 +26,8 @@ std::uint64_t whole_steps(const Sweep& sweep) {
   return (bits_of(sweep.to) - bits_of(sweep.from)) / bits_of(sweep.stride);
 }
 
-// Drops the noise of binary arithmetic, which would give ids such as 0.30000000000000004.
+// Rounds to 12 digits, since the noise of binary arithmetic would give ids such as
+// 0.30000000000000004.
 double tidy(double value) {
   const std::string text = fmt::format("{:.12g}", value);
   std::from_chars(text.data(), text.data() + text.size(), value);

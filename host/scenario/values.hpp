@@ -9,8 +9,8 @@
 
 namespace gpuhost::scenario {
 
-// What a run's sweeps may still produce. A sum of lengths is about their product at most, so only a
-// run that is far over the limit on cases uses it up.
+// How many more values a run's sweeps may produce, which bounds their memory before the cases can
+// be counted. Sweeps multiply, so only a run that is far over the limit on cases uses it up.
 struct SweepAllowance {
   std::size_t values = 2 * max_cases;
 };

@@ -60,10 +60,11 @@ inline Integer shift_count(Integer count) {
 
 inline Integer less(Integer a, Integer b) { return a < b ? 1 : 0; }
 
-// What can be said of a result, from bounds on its operands.
+// Which rule bounds_of() uses to get bounds on a result from bounds on its operands. The first four
+// are monotone in each operand, so the result's extremes lie at the operands' extremes.
 enum class Shape {
-  monotone,  // in each operand, so that its extremes are at theirs
-  sum,       // so are these three
+  monotone,
+  sum,
   product,
   quotient,
   equal,

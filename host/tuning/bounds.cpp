@@ -14,8 +14,8 @@ std::uint64_t magnitude(std::int64_t value) {
   return value < 0 ? 0 - static_cast<std::uint64_t>(value) : value;
 }
 
-// Whether it is one value, which `other` cannot divide.
-bool defies(const Bounds& bounds, const Bounds& other) {
+// Whether `bounds` is a single value that is no multiple of the factor of `other`.
+bool is_indivisible(const Bounds& bounds, const Bounds& other) {
   return bounds.low == bounds.high && other.factor != 0 && bounds.factor % other.factor != 0;
 }
 
@@ -55,9 +55,9 @@ std::optional<Bounds> bounds_of(const arithmetic::Operation& operation, const Bo
     }
   }
   if (shape == Shape::other || (shape == Shape::remainder && left.low < 0)) return {};
-  if (shape == Shape::remainder) return Bounds{defies(left, right) ? 1 : 0, left.high, 1};
-  const bool differ =
-      left.high < right.low || right.high < left.low || defies(left, right) || defies(right, left);
+  if (shape == Shape::remainder) return Bounds{is_indivisible(left, right) ? 1 : 0, left.high, 1};
+  const bool differ = left.high < right.low || right.high < left.low ||
+                      is_indivisible(left, right) || is_indivisible(right, left);
   return differ ? exactly(std::int64_t{shape == Shape::equal ? 0 : 1}) : Bounds{0, 1, 1};
 }
 

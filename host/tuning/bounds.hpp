@@ -1,5 +1,7 @@
-// What is known of an integer while some tunables have no value yet. It lets a search leave out all
-// the configurations that begin with values which already break a rule.
+// Interval arithmetic, with a known factor, on integers that depend on tunables with no value yet.
+// It lets a search leave out all the configurations that begin with values which already break a
+// rule, so that a rule such as `A * B * C * D == n` can be met in a vast space, or proved
+// impossible.
 #pragma once
 
 #include <cstdint>
@@ -26,7 +28,7 @@ Bounds exactly(std::int64_t value);
 Bounds exactly(const Value& value);
 Bounds either(const Bounds& one, const Bounds& other);
 
-// Nothing if they are unknown, or if some operands within theirs may be an error.
+// Nothing if no bounds are known, or if some operands within `left` and `right` may be an error.
 std::optional<Bounds> bounds_of(const arithmetic::Operation& operation, const Bounds& left,
                                 const Bounds& right);
 

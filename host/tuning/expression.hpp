@@ -1,4 +1,7 @@
 // The 64-bit integer expressions of `where` rules and kernel files. docs/tuning.md has the grammar.
+//
+// The parser is our own, and is fuzzed, because sizes need exact 64-bit integers that report
+// overflow, where the usual libraries work in doubles.
 #pragma once
 
 #include <cstdint>
@@ -13,6 +16,7 @@
 
 namespace gpuhost::tuning {
 
+// They bound the recursion of parsing and evaluating.
 inline constexpr std::size_t max_expression_bytes = 1000, max_expression_depth = 32;
 
 // Its message is worded to follow the expression: "divides by zero".
@@ -31,8 +35,9 @@ class Expression {
   // division by zero.
   std::int64_t evaluate(std::span<const Param> scope) const;
 
-  // Whether it is 0, and no error, for all values within `bounds`. Those are of the names in
-  // `scope`, whose text is used only where its bounds are zero, which says that it is known.
+  // Whether it is 0, and no error, for all values within `bounds`, which has an entry for each name
+  // in `scope`. A text value is read from `scope` if its bounds are zero, and is otherwise taken as
+  // not yet chosen.
   bool is_never_true(std::span<const Param> scope, std::span<const Bounds> bounds) const;
 
   const std::string& text() const { return text_; }

@@ -7,15 +7,32 @@
 namespace gpuhost::tuning {
 namespace {
 
+// benchmarks/search.cpp measures the effect of these constants, on recorded spaces.
+
+// The default and seven at random come first, so that the model has something to go by.
+constexpr std::size_t random_starts = 8;
+// Before each proposal, the pool gains the neighbours of the fastest few (the leaders), some random
+// configurations, and some children of the best `parents`.
+constexpr std::size_t leaders = 5, random_candidates = 2, children = 4, parents = 10;
+// These bound the cost of one proposal: the points in the model, the size of the pool, and the
+// values of one tunable that count as neighbours.
 constexpr std::size_t most_modelled = 400, most_candidates = 300, most_neighbours = 32;
-constexpr std::size_t random_starts = 8, least_patience = 32;
-// Before each proposal, the candidates gain the leaders' neighbours, some strangers at random, and
-// some children of the best.
-constexpr std::size_t leaders = 5, strangers = 2, children = 4, parents = 10;
+// The model is fitted to (best time / time) to this power, so that the differences among slow
+// configurations count for little.
 constexpr double sharpness = 3;
-constexpr double optimism = 2.2;  // the deviations that a prediction is given the benefit of
+// The upper confidence bound is the predicted score plus this many standard deviations.
+constexpr double optimism = 2.2;
+// The steps of a walk through the space: for one more candidate, and before giving up on finding
+// any.
 constexpr std::int64_t brief_effort = 2000, full_effort = 100'000'000;
+
+// A search ends when so many trials in a row bring no gain of `least_gain`. A smaller gain is
+// within the error of a trial's few samples. Larger spaces get more trials: some for each value of
+// a tunable beyond its first, counting up to `most_neighbours` of them. While nothing has passed,
+// it waits several times as long.
 constexpr double least_gain = 0.02;
+constexpr std::size_t patience_for_a_value = 3, least_patience = 32,
+                      patience_factor_if_none_passed = 4;
 
 }  // namespace
 
@@ -76,15 +93,15 @@ void Search::add_candidates() {
   for (const auto& [time, leader] : ranking_ | std::views::take(leaders)) {
     if (explored_.insert(leader).second) consider_neighbours(leader);
   }
-  for (std::size_t i = 0; i < strangers; ++i) {
+  for (std::size_t i = 0; i < random_candidates; ++i) {
     if (const auto drawn = draw_unseen(brief_effort)) consider(*drawn);
   }
   for (std::size_t i = 0; i < children && ranking_.size() > 1; ++i) consider(breed());
 }
 
-// A score is a power of the speed, so that the differences among the slow count for little.
+// Scores are standardized to a mean of 0 and a standard deviation of 1.
 void Search::fit() {
-  constexpr double failure = -1;  // in deviations from the mean
+  constexpr double failure = -1;  // the score of a configuration that failed
   const auto score_of = [this](double time) {
     return std::pow(ranking_.begin()->first / time, sharpness);
   };
@@ -176,9 +193,9 @@ void Search::tell(const Configuration& configuration, std::optional<double> time
 std::size_t Search::patience_left() const {
   std::size_t patience = 0;
   for (const Tunable& tunable : space_.tunables())
-    patience += 3 * std::min(tunable.values.size() - 1, most_neighbours);
+    patience += patience_for_a_value * std::min(tunable.values.size() - 1, most_neighbours);
   patience = std::max(patience, least_patience);
-  if (ranking_.empty()) patience *= 4;
+  if (ranking_.empty()) patience *= patience_factor_if_none_passed;
   return patience - std::min(patience, times_.size() - told_at_gain_);
 }
 

@@ -1,5 +1,10 @@
-// Chooses the configurations to measure. What it proposes is a function of its seed and of what it
-// has been told, in order, so a search is resumed by telling it all again.
+// Chooses the configurations to measure, by Bayesian optimization. It starts with the default and a
+// few at random. After that, a Gaussian process scores a pool of candidates, and the one with the
+// highest upper confidence bound is next. The pool has neighbours of the fastest so far, crossovers
+// of two good ones, and a few at random, so the whole space is never listed.
+//
+// What it proposes is a function of its seed and of what it has been told, in order, so a search is
+// resumed by telling it all again.
 #pragma once
 
 #include <map>
@@ -12,8 +17,9 @@
 
 namespace gpuhost::tuning {
 
-// How many are proposed before the first of them is told, when they are compiled ahead. It does not
-// follow the machine, on which a replay would then depend.
+// How many configurations are proposed before the first result comes in, when they are compiled
+// ahead. It is not the number of cores, since a replay on another machine must make the same
+// choices.
 inline constexpr std::size_t compiled_ahead = 16;
 
 class Search {
@@ -27,7 +33,7 @@ class Search {
   bool is_exhausted() const { return is_exhausted_; }
   // The time of one that was proposed; nothing if it failed.
   void tell(const Configuration& configuration, std::optional<double> time);
-  // How many more results it is worth waiting for, unless one is a gain.
+  // How many more results without a gain will end the search.
   std::size_t patience_left() const;
 
  private:

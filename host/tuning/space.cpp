@@ -74,7 +74,8 @@ class RuleTest {
   std::vector<Bounds> bounds_;  // of the scope
   std::vector<Bounds> open_;    // of each tunable, while it has no value
   std::size_t first_tunable_;
-  // By length: the rules that have just got their last value, and those that have got another.
+  // Indexed by how many tunables have a value: the rules that the latest of those completes, and
+  // the rules that use it but still lack a later one.
   std::vector<std::vector<Rule>> complete_, begun_;
 };
 
@@ -185,8 +186,9 @@ Space::Drawn Space::near(const Configuration& start, const Wanted& wanted,
   return drawn;
 }
 
-// Guesses are uniform. Where the rules leave too little to hit, walks of growing length follow, so
-// that no barren corner takes all the effort (Luby, Sinclair and Zuckerman, 1993).
+// It first tries uniform random guesses. If the rules leave too few configurations for those to
+// hit, it restarts a depth-first walk from random points, with growing limits, so that no empty
+// region takes all the effort (Luby, Sinclair and Zuckerman, 1993).
 Space::Drawn Space::draw(Random& random, const Wanted& wanted, std::int64_t effort) const {
   constexpr int guesses = 200;
   Configuration guess(tunables_.size());

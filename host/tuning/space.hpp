@@ -13,6 +13,7 @@
 
 namespace gpuhost::tuning {
 
+// Far above real use. The place of a value must fit in an element of a Configuration.
 inline constexpr std::size_t max_tunables = 64, max_tunable_values = 4096;
 
 // For each tunable, the place of its value. The default is all zeros.
@@ -29,7 +30,8 @@ bool declares_template_parameter(std::string_view source, const std::string& nam
 
 class Space {
  public:
-  // Whether a configuration may start with its first `length` values, if it may with one less.
+  // Whether the first `length` values of a configuration break no rule, given that those before the
+  // last of them broke none.
   using Test = std::function<bool(const Configuration&, std::size_t length)>;
   using Wanted = std::function<bool(const Configuration&)>;
 
@@ -41,8 +43,8 @@ class Space {
   // Just these, in this order. They need not have the same names.
   explicit Space(std::vector<std::vector<Param>> entries);
 
-  // It is asked often while configurations are being sought, which ends if it is true. It may
-  // throw.
+  // `must_end` is called often while configurations are being sought, and ends the looking if it
+  // returns true. It may throw.
   void give_up_when(std::function<bool()> must_end) { must_end_ = std::move(must_end); }
 
   const std::vector<Tunable>& tunables() const { return tunables_; }

@@ -11,7 +11,7 @@ namespace {
 // The distance between two values of a tunable: for differing at all, for the whole of its range,
 // and for only one being a power of two. benchmarks/search is the test of these.
 constexpr float change_distance = 0.35F, range_distance = 2.8F, alignment_distance = 1.4F;
-constexpr float noise_variance = 0.02F;
+constexpr float noise_variance = 0.02F;  // of a measured score, whose prior variance is 1
 
 float dot(const std::vector<float>& a, const std::vector<float>& b, std::size_t count) {
   return std::transform_reduce(a.data(), a.data() + count, b.data(), 0.0F);

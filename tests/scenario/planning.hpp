@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/input_error.hpp"
+#include "core/strings.hpp"
 #include "scenario/plan.hpp"
 #include "support/places.hpp"
 
@@ -70,12 +71,7 @@ inline std::string refusal_of(const std::string& text, const Flags& flags = {}) 
     gpuhost::scenario::make_plan({{folder.write("s.toml", text)}, flags.set, flags.filter},
                                  fake_plugin);
   } catch (const gpuhost::InputError& error) {
-    std::string message = error.what();
-    const std::string prefix = folder.path().string() + "/";
-    for (auto at = message.find(prefix); at != std::string::npos; at = message.find(prefix, at)) {
-      message.erase(at, prefix.size());
-    }
-    return message;
+    return gpuhost::replace_all(error.what(), folder.path().string() + "/", "");
   }
   return "accepted";
 }

@@ -60,7 +60,7 @@ void ListCheck::try_list(const protocol::Request& request, const protocol::Autot
     if (failed(outcome)) failures.emplace_back(entry, outcome);
     if (outcome.status != Status::ok) continue;
     right.push_back(entry);
-    if (pins_.size() > 1) continue;
+    if (pins_.size() > 1) continue;  // signed inputs are tried only at the first point
     outcome = try_entry(workers_, with_signs(asked), device_).outcome;
     if (failed(outcome)) failures_when_signed.emplace_back(entry, outcome);
     some_take_signs = some_take_signs || outcome.status == Status::ok;

@@ -23,8 +23,8 @@ std::string series_of(const protocol::Request& request) {
 // A variant may keep what a kernel made in an earlier case, and not call it again. A pass then says
 // nothing of that kernel's entry, and a wrong result may be the earlier entry's. So the case is run
 // in a new process, if it is wrong and left out any pin, or passed and left out one `on_trial`.
-protocol::Reply run_unspoilt(WorkerPool& workers, protocol::Request request,
-                             const DeviceRecord& device, std::size_t on_trial) {
+protocol::Reply run_with_pins_used(WorkerPool& workers, protocol::Request request,
+                                   const DeviceRecord& device, std::size_t on_trial) {
   protocol::Reply reply = workers.run(request, device);
   const Status status = reply.outcome.status;
   const std::span<const ListEntry> pins = request.steering.pins;
@@ -36,7 +36,7 @@ protocol::Reply run_unspoilt(WorkerPool& workers, protocol::Request request,
   return workers.run(request, device);
 }
 
-// Chooses an entry of each list, again and again.
+// Successive choices of one entry from each list: at first their first entries, and then at random.
 class Guesses {
  public:
   void learn(const std::vector<AutotuneList>& lists, const Survey& survey) {
@@ -93,6 +93,8 @@ class Guesses {
 // that the compiler or the card refuses is the last to have been called.
 void seek_pins(WorkerPool& workers, protocol::Request request, const DeviceRecord& device,
                Survey& survey) {
+  // The choices multiply, so not all can be tried. A crash or a hang takes far longer than a wrong
+  // result, and counts as several.
   constexpr int most_misses = 64, misses_for_a_lost_process = 8;
   request.task = protocol::Task::verify;
   Guesses guesses;
@@ -104,7 +106,7 @@ void seek_pins(WorkerPool& workers, protocol::Request request, const DeviceRecor
   for (int misses = 0; misses < most_misses && guesses.can_guess();) {
     const double began_ns = device::now_ns();
     const std::vector<ListEntry> pins = guesses.pins();
-    protocol::Reply reply = run_unspoilt(workers, driven(request, pins), device, pins.size());
+    protocol::Reply reply = run_with_pins_used(workers, driven(request, pins), device, pins.size());
     const Outcome& outcome = reply.outcome;
     if (outcome.status != Status::timeout)
       survey.launch_ns = std::max(survey.launch_ns, device::now_ns() - began_ns);
@@ -186,7 +188,7 @@ std::vector<ListEntry> with_entry(std::vector<ListEntry> pins, ListEntry entry) 
 
 protocol::Reply try_entry(WorkerPool& workers, const protocol::Request& request,
                           const DeviceRecord& device) {
-  protocol::Reply reply = run_unspoilt(workers, request, device, 1);
+  protocol::Reply reply = run_with_pins_used(workers, request, device, 1);
   if (reply.outcome.status != Status::ok || used(reply.outcome, request.steering.pins.at(0)))
     return reply;
   return protocol::failed_reply(Status::skipped, "the variant did not call it with this entry");

@@ -1,5 +1,10 @@
 // Finds the lists of Triton's autotuners that a Python case calls, and an entry of each with which
-// it is right. One list's entries can then be judged while the others keep to those.
+// it is right. One list's entries can then be judged while the others are held, or "pinned", at
+// those.
+//
+// An autotuner has one list for each key that it is called with: the configurations that its
+// pruning leaves. The lists show in a dry run, which calls the variant with its Triton launches
+// left out.
 #pragma once
 
 #include <optional>
@@ -14,7 +19,8 @@ struct Survey {
   std::vector<ListEntry> pins;                // one for each
   std::vector<protocol::Compiled> compiled;
   bool uses_triton = false;
-  // It failed if no pins passed. With several lists, no entry can then be blamed.
+  // The reply to a run with `pins`; or a failure, if no choice of entries passed. With several
+  // lists, no one entry can then be blamed.
   protocol::Reply verdict;
   double launch_ns = 0;  // the longest that a worker took to set the case up and check it
 
@@ -24,7 +30,8 @@ struct Survey {
 
 struct SurveyOptions {
   double patience_ns = 0;  // of the compiling, or 0 for no limit
-  // A list that only a Triton kernel's results lead to shows only when the case is launched.
+  // Whether to launch the case even if the dry run found no list. A call that depends on an earlier
+  // Triton kernel's results is not reached in a dry run.
   bool seeks_hidden_lists = true;
 };
 
@@ -32,7 +39,11 @@ struct SurveyOptions {
 Survey survey_lists(WorkerPool& workers, protocol::Request request, const DeviceRecord& device,
                     SurveyOptions options = {});
 
-// `request` as a dry run of its case, which compiles `configurations` or else every entry.
+// `request` as a dry run of its case, which compiles `configurations` or else every entry into
+// Triton's cache. The compilers are forks of the measuring worker, since only that process has
+// every kernel: some are made in closures, and importing a plugin again may allocate on the GPU.
+// Nothing is measured meanwhile, and the process is then replaced, since it may have kept results
+// that no kernel wrote.
 protocol::Request dry_run_of(protocol::Request request, double patience_ns,
                              std::vector<std::vector<Param>> configurations = {});
 

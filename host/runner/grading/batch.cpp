@@ -12,13 +12,14 @@
 namespace gpuhost::runner {
 namespace {
 
-// Which of the batch's problems a submission has, and its number among its namesakes there.
+// Which of the batch's problems a submission has, and its number among that problem's solutions
+// whose files have the same name.
 struct Ticket {
   std::uint32_t problem = 0, namesake = 1;
 };
 
 // Gives benches and variants their names. It is shown every line, so that all shards agree.
-class Roll {
+class Naming {
  public:
   Ticket enter(const Submission& submission) {
     // A file that has been written again is another problem.
@@ -46,8 +47,8 @@ class Roll {
   std::map<std::string, std::uint32_t> places_;
 };
 
-// Of entries that are sorted by problem. A problem stays whole, unless it is more than a shard's
-// share.
+// Keeps one shard's part of `entries`, which are sorted by problem. Each shard must time a
+// problem's model again, so a problem stays whole unless it is more than a shard's share.
 template <class Entry, class ProblemOf>
 void keep_share(std::vector<Entry>& entries, Shard shard, ProblemOf problem_of) {
   const std::size_t share = (entries.size() + shard.count - 1) / shard.count;
@@ -104,14 +105,15 @@ class Operands : public List {
   std::vector<Submission> submissions_;
 };
 
-// It keeps only where each line is, and reads it again when its turn comes.
+// It keeps only where each line is, and reads it again when its turn comes, so that a batch of
+// millions takes little memory.
 class BatchFile : public List {
  public:
   BatchFile(const std::string& path, Shard shard) : lines_(path), path_(path) {
     while (const std::optional<BatchLine> line = lines_.next()) {
       const Submission submission = lines_.read(line->number, line->text);
-      const Ticket ticket = roll_.enter(submission);
-      plan_ = hash_names(roll_.named(submission, ticket), plan_);
+      const Ticket ticket = naming_.enter(submission);
+      plan_ = hash_names(naming_.named(submission, ticket), plan_);
       places_.push_back({ticket, line->number, line->offset, line->text.size(),
                          fingerprint(line->text, submission)});
     }
@@ -140,12 +142,12 @@ class BatchFile : public List {
       submission.problem.fault = fmt::format(
           "{}:{}: the line, or its problem, was changed during the run", path_, place.number);
     }
-    return roll_.named(std::move(submission), place.ticket);
+    return naming_.named(std::move(submission), place.ticket);
   }
 
   BatchLines lines_;
   std::string path_;
-  Roll roll_;
+  Naming naming_;
   std::vector<Place> places_;
 };
 
@@ -157,8 +159,8 @@ class Stream : public Batch {
   std::optional<Submission> next() override {
     while (const std::optional<BatchLine> line = lines_.next()) {
       const Submission submission = lines_.read(line->number, line->text);
-      const Ticket ticket = roll_.enter(submission);
-      if (count_++ % shard_.count == shard_.index) return roll_.named(submission, ticket);
+      const Ticket ticket = naming_.enter(submission);
+      if (count_++ % shard_.count == shard_.index) return naming_.named(submission, ticket);
     }
     return std::nullopt;
   }
@@ -166,7 +168,7 @@ class Stream : public Batch {
  private:
   BatchLines lines_;
   Shard shard_;
-  Roll roll_;
+  Naming naming_;
   std::int64_t count_ = 0;
 };
 
@@ -174,14 +176,14 @@ class Stream : public Batch {
 
 std::vector<Submission> read_submissions(const std::string& problem,
                                          const std::vector<std::string>& solutions) {
-  Roll roll;
+  Naming naming;
   const GradedFile problem_file = read_graded_file(problem);
   std::vector<Submission> submissions;
   for (const std::string& solution : solutions) {
     const Submission one{std::ssize(submissions) + 1, problem_file, read_graded_file(solution)};
     if (!one.is_readable())
       throw InputError(one.problem.fault.empty() ? one.solution.fault : one.problem.fault);
-    submissions.push_back(roll.named(one, roll.enter(one)));
+    submissions.push_back(naming.named(one, naming.enter(one)));
   }
   return submissions;
 }

@@ -10,7 +10,7 @@
 
 namespace gpuhost::runner {
 
-// It has only its shard's part.
+// It gives only the solutions of its own shard.
 class Batch {
  public:
   virtual ~Batch() = default;

@@ -8,8 +8,9 @@
 namespace gpuhost::runner {
 namespace {
 
-// An extension is two compilations of PyTorch's headers, side by side. There are two at least, so
-// that one that hangs does not hold up all the others.
+// One for each core, as far as the memory allows: an extension is two compilations of PyTorch's
+// headers at once, which take gigabytes. There are two at least, so that one that hangs does not
+// hold up all the others.
 std::size_t compilers_for(const DeviceRecord& cpu) {
   constexpr std::uint64_t bytes_each = std::uint64_t{6} << 30U;
   return std::max<std::size_t>(
@@ -82,7 +83,7 @@ std::optional<Outcome> CompileQueue::compile(const Submission& submission) const
 }
 
 std::optional<Prepared> CompileQueue::take() {
-  constexpr double patience_ns = 2e9;
+  constexpr double patience_ns = 2e9;  // before a later solution overtakes a compilation
   std::unique_lock lock(mutex_);
   for (;; changed_.wait_for(lock, std::chrono::milliseconds(50))) {
     throw_if_stopped();

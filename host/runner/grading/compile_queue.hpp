@@ -1,4 +1,6 @@
-// Takes a batch's solutions ahead of their turn, and builds what they compile, on all cores.
+// Takes a batch's solutions ahead of their turn, and builds their extensions and Triton kernels on
+// all cores, into the caches on disk. Each is run once in a process that sees no GPU. Those
+// processes are stopped during a timing.
 #pragma once
 
 #include <atomic>
@@ -16,7 +18,8 @@ namespace gpuhost::runner {
 
 struct Prepared {
   Submission submission;
-  // If it ran out of time there. Any other failure is left for its own case to meet.
+  // Present if its compilation ran out of time, which need not be waited for twice. Any other
+  // failure will recur in its own case, which reports it.
   std::optional<Outcome> timeout;
 };
 

@@ -11,12 +11,12 @@ namespace {
 
 using Role = protocol::Grading::Role;
 
-class Raised {
+class ScopedFlag {
  public:
-  explicit Raised(std::atomic<bool>& flag) : flag_(flag) { flag_ = true; }
-  ~Raised() { flag_ = false; }
-  Raised(const Raised&) = delete;
-  Raised& operator=(const Raised&) = delete;
+  explicit ScopedFlag(std::atomic<bool>& flag) : flag_(flag) { flag_ = true; }
+  ~ScopedFlag() { flag_ = false; }
+  ScopedFlag(const ScopedFlag&) = delete;
+  ScopedFlag& operator=(const ScopedFlag&) = delete;
 
  private:
   std::atomic<bool>& flag_;
@@ -35,7 +35,8 @@ Grader::Grader(const ForkServer& server, protocol::Request request, const Device
   request_.target = device;
 }
 
-// Problems that may come again keep their references, within a share of the device's memory.
+// Problems that may come again keep their references, the most recent first, within a quarter of
+// the device's memory. Each costs a CUDA context, besides the inputs and answers that it holds.
 void Grader::make_room() {
   constexpr std::uint64_t bytes_of_a_process = std::uint64_t{640} << 20U;
   constexpr std::size_t most = 32;
@@ -56,7 +57,7 @@ protocol::Reply Grader::load(const GradedFile& problem) {
     make_room();
     return {};
   }
-  auto [door, theirs] = socket_pair();
+  auto [ours, theirs] = socket_pair();
   auto worker = server_.fork({.needs_triton = problem.mentions_triton, .peer = theirs.get()});
   protocol::Request request = request_;
   request.task = protocol::Task::open;
@@ -65,7 +66,7 @@ protocol::Reply Grader::load(const GradedFile& problem) {
   request.grading.role = Role::reference;
   protocol::Reply reply = worker->ask(request, start_timeout_ns);
   if (reply.outcome.status != Status::ok) return reply;
-  references_.push_front({problem.record.name, std::move(door), std::move(worker)});
+  references_.push_front({problem.record.name, std::move(ours), std::move(worker)});
   make_room();
   return reply;
 }
@@ -84,22 +85,22 @@ protocol::Reply Grader::run(const GradedFile& problem, const GradedFile* solutio
   for (bool may_retry = true;; request.grading.tries_large_inputs = false) {
     protocol::Reply reply = load(problem);
     if (reply.outcome.status != Status::ok) return reply;
-    reply = run_attended(request, needs_triton, may_retry);
+    reply = run_with_reference(request, needs_triton, may_retry);
     if (!may_retry) return reply;
   }
 }
 
-protocol::Reply Grader::run_attended(protocol::Request request, bool needs_triton,
-                                     bool& may_retry) {
+protocol::Reply Grader::run_with_reference(protocol::Request request, bool needs_triton,
+                                           bool& may_retry) {
   Reference& reference = references_.front();
   if (&reference_device_ == &device_)
     request.grading.companions = static_cast<int>(references_.size());
   protocol::Reply reply;
   {
-    const Raised measuring(is_measuring_);
+    const ScopedFlag measuring(is_measuring_);
     auto [references_end, solutions_end] = socket_pair();
     reference.worker->send({.task = protocol::Task::describe, .grading = {Role::reference}});
-    send_descriptors(reference.door, {references_end.get()});
+    send_descriptors(reference.socket, {references_end.get()});
     references_end = Descriptor();
     const auto worker = server_.fork({.needs_triton = needs_triton, .peer = solutions_end.get()});
     solutions_end = Descriptor();
@@ -115,14 +116,14 @@ protocol::Reply Grader::run_attended(protocol::Request request, bool needs_trito
     may_retry = request.grading.tries_large_inputs && failed(reply.outcome) &&
                 page.grading_step == protocol::GradingStep::large_inputs;
   }
-  const std::string ending = see_off(reply.outcome);
+  const std::string ending = await_reference(reply.outcome);
   if (failed(reply.outcome) && !reply.outcome.grade->stage && !ending.empty())
     reply.outcome.message += "; the model's process ended " + ending;
   return reply;
 }
 
 // The reference must be idle before the next case begins. If it has ended, this says how.
-std::string Grader::see_off(const Outcome& outcome) {
+std::string Grader::await_reference(const Outcome& outcome) {
   constexpr double patience_ns = 10e9;
   std::string ending;
   try {

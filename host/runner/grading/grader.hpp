@@ -1,5 +1,7 @@
-// The processes that grade on one device: a fresh one for each case, and for each problem one that
-// runs its model and has never loaded a solution.
+// The processes that grade on one device: a fresh one for each case, and for each problem a
+// reference, which runs its model and never loads a solution. So nothing that a solution imports,
+// patches or sets can change the right answers, or the next solution. A reference works only when
+// its case asks, so never during a sample.
 #pragma once
 
 #include <atomic>
@@ -31,13 +33,13 @@ class Grader {
  private:
   struct Reference {
     std::string bench;
-    Descriptor door;  // through which it is handed the socket of each case
+    Descriptor socket;  // over which it is sent the socket of each case
     std::unique_ptr<WorkerLink> worker;
   };
 
   void make_room();
-  protocol::Reply run_attended(protocol::Request request, bool needs_triton, bool& may_retry);
-  std::string see_off(const Outcome& outcome);
+  protocol::Reply run_with_reference(protocol::Request request, bool needs_triton, bool& may_retry);
+  std::string await_reference(const Outcome& outcome);
 
   const ForkServer& server_;
   protocol::Request request_;

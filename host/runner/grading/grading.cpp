@@ -70,7 +70,7 @@ class Grading {
     refuse_conflicts(file_->path, conflicts);
 
     const bool is_resumed = !file_->writer.earlier().runs.empty();
-    if (is_resumed) run_.plan = earlier.plan;  // by which a merge knows its parts
+    if (is_resumed) run_.plan = earlier.plan;  // a merge tells a run's parts by this
     if (batch_.is_list()) run_.planned_cases = ledger_.earlier_cases() + left;
     if (!is_resumed || left > 0 || !batch_.is_list()) file_->writer.write_run(run_);
     observer_.begin(file_->path, run_);

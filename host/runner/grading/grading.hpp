@@ -1,4 +1,10 @@
-// A whole grading: solutions from a batch, through compilers and graders, into a results file.
+// A whole grading: solutions from a batch, through the CompileQueue and a Grader, into a results
+// file.
+//
+// A batch may be endless, so there is no plan of cases, and no verdict is kept in memory. Each
+// problem's model is timed once, and is the baseline of all its solutions. A speed-up divides times
+// that are each the larger of the device's time and the time per call (analysis/score.hpp), so work
+// on the host counts.
 #pragma once
 
 #include "runner/grading/batch.hpp"

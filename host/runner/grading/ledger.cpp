@@ -40,7 +40,7 @@ void Ledger::add_earlier(const CaseRecord& record, const RunRecord& run) {
   ++earlier_cases_;
   const bool is_model = record.variant == model_variant;
   if (is_model) add_baseline(record, run);
-  earlier_files_[key_of(record.id, record.device, record.repeat)];
+  done_.insert(key_of(record.id, record.device, record.repeat));
   const std::size_t own = is_model ? 0 : 1;
   if (record.sources.size() <= own) return;
   earlier_files_[hash_bytes(record.id)] = hash_bytes(record.sources[own].hash);
@@ -55,7 +55,7 @@ void Ledger::add_earlier(const CaseRecord& record, const RunRecord& run) {
 }
 
 bool Ledger::is_done(const std::string& id, const std::string& device, int repeat) const {
-  return earlier_files_.contains(key_of(id, device, repeat));
+  return done_.contains(key_of(id, device, repeat));
 }
 
 bool Ledger::was_of_another(const std::string& id, const FileRecord& file) const {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "runner/grading/submission.hpp"
@@ -36,8 +37,9 @@ class Ledger {
 
  private:
   std::map<std::string, Baseline> baselines_;
-  // By the hash of an id, or for a solution, also of an id with its device and repeat.
-  std::unordered_map<std::uint64_t, std::uint64_t> earlier_files_;
+  // Hashes alone are kept, so that a large file takes little memory.
+  std::unordered_set<std::uint64_t> done_;  // each earlier id, with its device and repeat
+  std::unordered_map<std::uint64_t, std::uint64_t> earlier_files_;  // the graded file, by id
   std::int64_t earlier_cases_ = 0;
   std::vector<std::string> changed_sources_;
 };

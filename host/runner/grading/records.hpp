@@ -6,7 +6,7 @@
 
 namespace gpuhost::runner {
 
-// A device and a method, by which each solution is measured.
+// One device, cache mode and timer. Each solution is measured under each setting.
 struct Setting {
   Grader& grader;
   Cache cache;

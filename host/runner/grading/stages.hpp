@@ -5,7 +5,8 @@
 
 namespace gpuhost::runner {
 
-// At which a solution failed, by its worker's page. Nothing if the fault was not the solution's.
+// The stage at which a solution failed, by its worker's status page. Nothing if the fault was not
+// the solution's.
 inline std::optional<OpenEnum<GradingStage>> stage_of(const Outcome& outcome,
                                                       const protocol::StatusPage& page) {
   using Step = protocol::GradingStep;

@@ -7,7 +7,7 @@
 
 #include "core/hash.hpp"
 #include "core/open_file.hpp"
-#include "plugins/descriptor.hpp"
+#include "plugins/file_kinds.hpp"
 
 namespace gpuhost::runner {
 namespace {

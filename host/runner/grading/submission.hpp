@@ -18,7 +18,7 @@ struct GradedFile {
 
 struct Submission {
   std::int64_t line = 0;
-  GradedFile problem, solution;  // a line that names none has a fault for its problem
+  GradedFile problem, solution;  // the fault of a malformed line is put in `problem`
 
   bool is_readable() const { return problem.fault.empty() && solution.fault.empty(); }
 };

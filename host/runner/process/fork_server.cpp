@@ -14,9 +14,9 @@
 namespace gpuhost::runner {
 namespace {
 
-constexpr int look_ms = 50;
+constexpr int poll_ms = 50;
 
-bool has_news(const Descriptor& socket, int patience_ms) {
+bool is_readable(const Descriptor& socket, int patience_ms) {
   pollfd source{socket.get(), POLLIN, 0};
   return poll(&source, 1, patience_ms) > 0;
 }
@@ -33,7 +33,7 @@ std::optional<int> receive_number(const Descriptor& socket) {
 class Fork final : public KeptProcess {
  public:
   explicit Fork(Descriptor life) : life_(std::move(life)) {
-    while (!has_news(life_, look_ms)) throw_if_stopped();
+    while (!is_readable(life_, poll_ms)) throw_if_stopped();
     keeper_ = receive_number(life_).value_or(0);
     if (keeper_ > 0) return;
     throw_if_stopped();  // a scheduler signals the server too
@@ -51,14 +51,12 @@ class Fork final : public KeptProcess {
   }
 
   void kill() const override {
-    if (ended()) return;
-    ::kill(keeper_, keeper_signal());
-    ::kill(keeper_, SIGCONT);
+    if (!ended()) signal_keeper(keeper_);
   }
 
  private:
   void take_status(int patience_ms) const {
-    if (status_ || !has_news(life_, patience_ms)) return;
+    if (status_ || !is_readable(life_, patience_ms)) return;
     const int code = receive_number(life_).value_or(-SIGKILL);
     status_ = code < 0 ? ExitStatus{.signal = -code} : ExitStatus{.code = code};
   }
@@ -69,9 +67,9 @@ class Fork final : public KeptProcess {
 };
 
 WorkerProcess start_server() {
-  Launcher launcher = python_launcher();
-  launcher.arguments = {"--grade"};
-  return start_worker(launcher);
+  Invocation invocation = python_invocation();
+  invocation.arguments = {"--grade"};
+  return start_worker(invocation);
 }
 
 }  // namespace
@@ -94,12 +92,12 @@ bool send_descriptors(const Descriptor& socket, const std::vector<int>& descript
 
 ForkServer::ForkServer(bool echo) : server_(start_server()), echo_(echo) {}
 
-// One that is ready is left to remove its libraries' temporary files.
+// A server that has finished its imports is given time to remove its libraries' temporary files.
 ForkServer::~ForkServer() {
   constexpr int patience_ms = 2000;
   if (server_.output) return;
   shutdown(server_.channel.get(), SHUT_WR);
-  has_news(server_.channel, patience_ms);
+  is_readable(server_.channel, patience_ms);
 }
 
 void ForkServer::wait_until_ready() {
@@ -109,7 +107,7 @@ void ForkServer::wait_until_ready() {
     for (ssize_t count = 0; (count = read(server_.output.get(), block, sizeof block)) > 0;)
       printed.append(block, count);
   };
-  for (; !has_news(server_.channel, look_ms); listen()) throw_if_stopped();
+  for (; !is_readable(server_.channel, poll_ms); listen()) throw_if_stopped();
   if (receive_number(server_.channel)) {
     server_.output = Descriptor();
     return;
@@ -130,7 +128,9 @@ std::unique_ptr<WorkerLink> ForkServer::fork(const ForkRequest& request) const {
     std::vector<int> descriptors{keepers.get(), ends.channel.get(), ends.output.get(),
                                  ends.status_page.get()};
     if (request.peer >= 0) descriptors.push_back(request.peer);
-    const int flags = (request.only_compiles ? 1 : 0) | (request.needs_triton ? 2 : 0);
+    constexpr int only_compiles = 1, needs_triton = 2;  // as in python/gpuhost/_grading/server.py
+    const int flags =
+        (request.only_compiles ? only_compiles : 0) | (request.needs_triton ? needs_triton : 0);
     send_descriptors(server_.channel, descriptors, static_cast<char>(flags));
   }
   worker.process = std::make_unique<Fork>(std::move(life));

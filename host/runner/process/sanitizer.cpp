@@ -18,26 +18,26 @@ struct ToolRun {
 
 ToolRun run_tool(const protocol::Request& request, const std::string& tool) {
   const MemoryFile log_file;
-  Launcher launcher = launcher_for(request.plugin);
-  launcher.prefix = {find_program("compute-sanitizer"),
-                     "--tool",
-                     tool,
-                     "--log-file",
-                     log_file.path(),
-                     "--print-limit",
-                     "4",
-                     "--report-api-errors",
-                     "no",
-                     "--show-backtrace",
-                     "no"};
-  if (!launcher.interpreter.empty()) launcher.arguments = {"--exact-allocations"};
+  Invocation invocation = invocation_for(request.plugin);
+  invocation.prefix = {find_program("compute-sanitizer"),
+                       "--tool",
+                       tool,
+                       "--log-file",
+                       log_file.path(),
+                       "--print-limit",
+                       "4",
+                       "--report-api-errors",
+                       "no",
+                       "--show-backtrace",
+                       "no"};
+  if (!invocation.interpreter.empty()) invocation.arguments = {"--exact-allocations"};
   // Padding keeps an overrun from landing in the next allocation.
-  if (tool == "memcheck") launcher.prefix.insert(launcher.prefix.end(), {"--padding", "256"});
-  // With several threads, about one report in twelve loses its function and its line.
+  if (tool == "memcheck") invocation.prefix.insert(invocation.prefix.end(), {"--padding", "256"});
+  // With several workers of its own, about one report in twelve loses its function and its line.
   if (tool == "racecheck")
-    launcher.prefix.insert(launcher.prefix.end(), {"--racecheck-num-workers", "1"});
+    invocation.prefix.insert(invocation.prefix.end(), {"--racecheck-num-workers", "1"});
 
-  WorkerLink worker(launcher);
+  WorkerLink worker(invocation);
   protocol::Request open = request;
   open.task = protocol::Task::open;
   protocol::Reply reply = worker.ask(open, start_timeout_ns);

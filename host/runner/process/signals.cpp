@@ -11,6 +11,8 @@
 namespace gpuhost::runner {
 namespace {
 
+// A signal handler can reach only a global. The other two are read in every wait for a worker,
+// however deep.
 std::atomic<int> received = 0;
 thread_local std::stop_token thread_stop;
 thread_local double deadline_ns = INFINITY;

@@ -19,10 +19,12 @@
 namespace gpuhost::runner {
 namespace {
 
+// How much of what a worker printed goes into the record of a case that fails.
 constexpr std::size_t kept_bytes = 2000, kept_lines = 10;
 
-// A clock that all but stands still while this process is suspended. Whoever waits for a worker
-// reads it far more often than its longest step.
+// A clock that barely advances while this process is suspended, so that Ctrl-Z or a scheduler
+// causes no timeout. Each reading adds at most one step, and a waiting thread reads it far more
+// often than that.
 double awake_ns() {
   constexpr double longest_step_ns = 200e6;
   thread_local double last = device::now_ns(), total = 0;

@@ -15,13 +15,17 @@ inline constexpr double start_timeout_ns = 120e9;
 
 // A limit in seconds from the environment.
 double timeout_from(const char* variable, double fallback_seconds);
+// For all the importing and compiling of one Python case. It is long, and apart from the case's own
+// timeout, since an extension or torch.compile can take minutes.
 double python_compile_timeout_ns();
 
 class WorkerLink {
  public:
   // With `echo`, what the worker prints is passed on to standard error.
-  explicit WorkerLink(const Launcher& launcher = {}, bool echo = false)
-      : worker_(start_worker(launcher)), echo_(echo), is_python_(!launcher.interpreter.empty()) {}
+  explicit WorkerLink(const Invocation& invocation = {}, bool echo = false)
+      : worker_(start_worker(invocation)),
+        echo_(echo),
+        is_python_(!invocation.interpreter.empty()) {}
   // Of an interpreter that has been started in another way.
   WorkerLink(WorkerProcess interpreter, bool echo)
       : worker_(std::move(interpreter)), echo_(echo), is_python_(true) {}
@@ -30,9 +34,9 @@ class WorkerLink {
   WorkerLink& operator=(const WorkerLink&) = delete;
 
   void send(const protocol::Request& request);
-  // A worker that dies, or that is silent until `timeout_ns` after the request or its last lap,
-  // gets a reply made up for it: crashed or timeout. Its time in compiling and importing counts
-  // against a limit of its own. Throws Stopped.
+  // If the worker dies, or is silent for `timeout_ns` after the request or after it last restarted
+  // the timeout, the reply is made here: crashed or timeout. Its time in compiling and importing
+  // counts against a limit of its own. Throws Stopped.
   protocol::Reply receive(double timeout_ns);
   protocol::Reply ask(const protocol::Request& request, double timeout_ns);
 

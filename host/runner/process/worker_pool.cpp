@@ -18,7 +18,7 @@ protocol::Request opening(const protocol::Request& request) {
 }  // namespace
 
 void WorkerPool::begin_inventory(bool with_gpus) {
-  probe_ = std::make_unique<WorkerLink>(Launcher{}, options_.echo);
+  probe_ = std::make_unique<WorkerLink>(Invocation{}, options_.echo);
   probe_->send({.task = protocol::Task::list_devices, .device = with_gpus ? "" : "cpu"});
 }
 
@@ -60,11 +60,11 @@ protocol::Reply WorkerPool::ensure_worker(Slot& slot, const protocol::Request& r
   retire(slot);
   vacate(device);
   slot = {request.plugin, request.device};
-  const Launcher launcher = launcher_for(request.plugin);
+  const Invocation invocation = invocation_for(request.plugin);
   if (adopted_.plugin == request.plugin) slot.worker = std::move(adopted_.worker);
-  if (&slot == &gpu_ && launcher.interpreter.empty()) slot.worker = std::move(probe_);
+  if (&slot == &gpu_ && invocation.interpreter.empty()) slot.worker = std::move(probe_);
   if (!slot.worker) {
-    slot.worker = std::make_unique<WorkerLink>(launcher, options_.echo);
+    slot.worker = std::make_unique<WorkerLink>(invocation, options_.echo);
     // An interpreter forks as it loads, which it cannot do once the device is open.
     if (slot.worker->is_python()) {
       protocol::Reply loaded = slot.worker->ask(
@@ -81,10 +81,10 @@ protocol::Reply WorkerPool::ensure_worker(Slot& slot, const protocol::Request& r
 protocol::Reply WorkerPool::debug(const protocol::Request& request) const {
   // Ctrl-C is for the debugger. A handler, unlike ignoring, is not inherited.
   std::signal(SIGINT, [](int) {});
-  Launcher launcher = launcher_for(request.plugin);
-  launcher.prefix = {options_.debugger, "--args"};
-  launcher.interactive = true;
-  WorkerLink worker(launcher);
+  Invocation invocation = invocation_for(request.plugin);
+  invocation.prefix = {options_.debugger, "--args"};
+  invocation.interactive = true;
+  WorkerLink worker(invocation);
   protocol::Reply reply = worker.ask(opening(request), INFINITY);
   if (reply.outcome.status == Status::ok) reply = worker.ask(request, INFINITY);
   worker.dismiss(INFINITY);
@@ -112,8 +112,8 @@ protocol::Reply WorkerPool::run(const protocol::Request& request, const DeviceRe
     retire(slot);
     return retry_alone(request, device, predecessor, reply.outcome.message);
   }
-  // A wrong result on a GPU cannot have harmed the process; on the CPU it can.
-  // Nor can code that was refused, of which a search meets much.
+  // A wrong result can have harmed the process only on the CPU. Code that the compiler or the
+  // device refused, which is common in a search, never ran.
   const bool refused = status == Status::error && reply.outcome.cause;
   const bool unharmed = opened && (status == Status::ok || status == Status::skipped || refused ||
                                    (status == Status::wrong && !on_cpu));

@@ -1,5 +1,15 @@
 // The workers of one thread: it starts, reuses and replaces them, so that a request always gets a
-// reply.
+// reply, and a fault costs one case.
+//
+// A worker serves one plugin on one device for many cases, since a CUDA context is slow to make. It
+// is replaced:
+// - after a crash, a timeout or an error, since an illegal address spoils the whole process; and on
+//   the CPU after a wrong result, which may have come with a stray write;
+// - after a case that leaves settings behind (worker/process_state.cpp), since undoing them would
+//   break a plugin that makes them only once.
+//
+// A Python worker is renewed in the same cases, and for each variant: it forks again from before
+// its first case, which spares its imports.
 #pragma once
 
 #include <memory>
@@ -38,9 +48,10 @@ class WorkerPool {
 
   // Ends the workers that have served, so that the next case gets a fresh process.
   void release();
-  // The same, but that an interpreter on a GPU is forked again, which spares its imports.
+  // As release(), but a Python worker on a GPU is renewed, which spares its imports.
   void refresh();
-  // Also the one that has only loaded its plugin, whose files may have changed since.
+  // As release(), and also ends the adopted worker, whose files may have changed since it loaded
+  // them.
   void release_all();
 
  private:
@@ -48,8 +59,8 @@ class WorkerPool {
     std::string plugin, device;
     std::unique_ptr<WorkerLink> worker;
     std::string last_variant;  // that this process has run
-    std::string series;        // of its last case, unless that did it harm
-    bool is_spent = false;     // an interpreter must be renewed for any case but of that series
+    std::string series;        // of its last case; empty if that may have harmed it
+    bool is_spent = false;     // a Python worker must be renewed, unless the series goes on
   };
 
   protocol::Reply ensure_worker(Slot& slot, const protocol::Request& request,

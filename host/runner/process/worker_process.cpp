@@ -6,7 +6,7 @@
 
 #include "core/input_error.hpp"
 #include "core/strings.hpp"
-#include "plugins/descriptor.hpp"
+#include "plugins/file_kinds.hpp"
 #include "plugins/install_paths.hpp"
 #include "runner/process/programs.hpp"
 
@@ -35,12 +35,12 @@ std::string find_python() {
 
 }  // namespace
 
-Launcher python_launcher() {
+Invocation python_invocation() {
   return {.interpreter = {find_python(), "-u", plugins::python_package_dir() / "_start.py"}};
 }
 
-Launcher launcher_for(const std::string& plugin) {
-  return plugins::is_python_file(plugin) ? python_launcher() : Launcher{};
+Invocation invocation_for(const std::string& plugin) {
+  return plugins::is_python_file(plugin) ? python_invocation() : Invocation{};
 }
 
 std::pair<Descriptor, Descriptor> socket_pair() {
@@ -62,26 +62,27 @@ WorkerEnds connect_worker(WorkerProcess& worker) {
   return theirs;
 }
 
-WorkerProcess start_worker(const Launcher& launcher) {
+WorkerProcess start_worker(const Invocation& invocation) {
   WorkerProcess worker;
   const auto [channel, output, page] = connect_worker(worker);
   const Descriptor nothing(checked(open("/dev/null", O_RDONLY | O_CLOEXEC)));
 
-  Spawn spawn{.words = launcher.prefix,
+  Spawn spawn{.words = invocation.prefix,
               .descriptors = {{channel.get(), channel.get()}, {page.get(), page.get()}},
-              .isolated = !launcher.interactive};
+              .isolated = !invocation.interactive};
   const auto append = [&](const std::vector<std::string>& words) {
     spawn.words.insert(spawn.words.end(), words.begin(), words.end());
   };
-  append(launcher.interpreter);
+  append(invocation.interpreter);
   // Through /proc, the same executable runs even if it has since been rebuilt.
   spawn.program = spawn.words.empty() ? "/proc/self/exe" : spawn.words[0];
-  if (launcher.interpreter.empty()) append({plugins::executable_path(), protocol::worker_command});
+  if (invocation.interpreter.empty())
+    append({plugins::executable_path(), protocol::worker_command});
   append({std::to_string(channel.get()), std::to_string(page.get())});
   // A tool that starts the worker would not follow it through a fork.
-  if (!launcher.interpreter.empty()) append({launcher.prefix.empty() ? "fork" : "stay"});
-  append(launcher.arguments);
-  if (!launcher.interactive) {
+  if (!invocation.interpreter.empty()) append({invocation.prefix.empty() ? "fork" : "stay"});
+  append(invocation.arguments);
+  if (!invocation.interactive) {
     spawn.descriptors.insert(spawn.descriptors.end(), {{nothing.get(), STDIN_FILENO},
                                                        {output.get(), STDOUT_FILENO},
                                                        {output.get(), STDERR_FILENO}});

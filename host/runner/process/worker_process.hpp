@@ -1,4 +1,10 @@
-// A worker as the system sees it: a process, with a socket, a pipe for what it prints, and a page.
+// A worker as the system sees it: a process, with a socket, a pipe for what it prints, and a status
+// page.
+//
+// The parent never loads a plugin and never touches CUDA, so no fault of either can lose a run. It
+// starts its own executable again as the worker. For a Python plugin it starts the user's
+// interpreter, which loads the same code from libgpuhost.so. Workers contain accidents, not
+// attacks: a plugin is trusted code.
 #pragma once
 
 #include <memory>
@@ -12,7 +18,8 @@
 
 namespace gpuhost::runner {
 
-struct Launcher {
+// How to start a worker.
+struct Invocation {
   std::vector<std::string> prefix;  // a program that starts the worker, such as a sanitizer
   bool interactive = false;         // it keeps the terminal, for a debugger
   // For a Python plugin: the interpreter and its script, and what follows the two descriptors.
@@ -21,8 +28,8 @@ struct Launcher {
 
 // For a worker that can load the file at `plugin`. Throws InputError if it needs an interpreter,
 // and there is none.
-Launcher launcher_for(const std::string& plugin);
-Launcher python_launcher();
+Invocation invocation_for(const std::string& plugin);
+Invocation python_invocation();
 
 struct WorkerProcess {
   Descriptor channel, output;
@@ -30,7 +37,7 @@ struct WorkerProcess {
   std::unique_ptr<KeptProcess> process;
 };
 
-// A worker's own ends of those three.
+// The worker's side of the socket, the pipe and the page.
 struct WorkerEnds {
   Descriptor channel, output, status_page;
 };
@@ -40,6 +47,6 @@ WorkerEnds connect_worker(WorkerProcess& worker);
 
 std::pair<Descriptor, Descriptor> socket_pair();
 
-WorkerProcess start_worker(const Launcher& launcher);
+WorkerProcess start_worker(const Invocation& invocation);
 
 }  // namespace gpuhost::runner

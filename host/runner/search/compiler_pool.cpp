@@ -34,8 +34,8 @@ std::future<protocol::Reply> CompilerPool::compile(protocol::Request request,
 void CompilerPool::serve(const std::stop_token& stop) {
   stop_thread_on(stop);
   // On Linux this is the thread's alone, and passes to the workers that it starts.
-  constexpr int politeness = 10;  // to the worker that measures meanwhile
-  setpriority(PRIO_PROCESS, 0, politeness);
+  constexpr int niceness = 10;  // so that the worker that measures comes first
+  setpriority(PRIO_PROCESS, 0, niceness);
   WorkerPool workers(options_);
   std::unique_lock lock(mutex_);
   while (queued_.wait(lock, stop, [this] { return !queue_.empty(); }) && !stop.stop_requested()) {

@@ -1,5 +1,7 @@
 // Compiles a search's configurations ahead, on the cores that the measuring leaves free. Each is
-// compiled in a worker, so that a compiler may crash or hang.
+// compiled in a worker, so that a compiler that crashes or hangs costs one configuration. The code
+// reaches the measuring worker through the plugin's own cache on disk, so the host knows nothing of
+// NVRTC.
 #pragma once
 
 #include <condition_variable>

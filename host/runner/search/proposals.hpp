@@ -19,7 +19,7 @@ tuning::Space space_of(const scenario::Plan& plan, const scenario::Case& planned
 std::vector<tuning::Configuration> list_space(const tuning::Space& space, const std::string& id,
                                               Shard shard);
 
-// How a search's configurations come by their code.
+// When a search's configurations are compiled.
 enum class Compiling {
   in_turn,     // each as it is tried
   ahead,       // in other workers, while earlier ones are tried
@@ -34,13 +34,14 @@ class Proposals {
   // All of them, in order.
   explicit Proposals(const tuning::Space& space);
 
-  // Any may be tried next. It is empty once the search is over.
+  // Those that are chosen and not yet tried, of which any may be next. It is empty once the search
+  // is over.
   const std::deque<tuning::Configuration>& ahead();
   // The time of one that was tried; nothing if it failed.
   void tell(const tuning::Configuration& configuration, std::optional<double> time);
   void end();
 
-  // An estimate, which is 0 only if the search is over.
+  // How many are left: an estimate, which is 0 only if the search is over.
   std::size_t left() const;
   // Nothing unless it has ended by itself.
   std::optional<SearchEnd> ending() const { return ending_; }
@@ -51,7 +52,7 @@ class Proposals {
   std::size_t most_ahead_;
   bool in_batches_ = false;
   double untried_;                          // at most
-  bool has_budget_ = false;                 // then it outlasts its patience, until end()
+  bool has_budget_ = false;                 // then it goes on without gains, until end()
   std::unique_ptr<tuning::Search> search_;  // null if they are listed, or it has no more
   std::deque<tuning::Configuration> listed_, ahead_;
   std::set<tuning::Configuration> told_;

@@ -1,5 +1,11 @@
-// A tuning's cases: each search's trials in turn, then the finals of them all, and last each case
-// that has autotune lists, with all their winners.
+// A tuning's cases, in three parts:
+//
+// 1. Each search's trials in turn. A case's autotune lists are searched one at a time, every entry
+//    of each, while the others keep to their best so far. Its declared space, if it has one, comes
+//    last.
+// 2. The finals of all the searches, beside the baselines.
+// 3. The closing runs: each case that has lists and no declared space, with all their winners.
+//    Entries that passed one at a time may yet fail together.
 #pragma once
 
 #include <deque>
@@ -18,8 +24,7 @@ struct SearchProgress {
 
 class SearchSource : public CaseSource {
  public:
-  // `run` is a tuning's. Throws InputError.
-  // Its budget counts from `began_ns`.
+  // `run` is a tuning's, whose budget counts from `began_ns`. Throws InputError.
   SearchSource(const scenario::Plan& plan, Subjects subjects, const Targets& targets,
                const RunRecord& run, WorkerPool& workers, double began_ns);
 
@@ -47,7 +52,7 @@ class SearchSource : public CaseSource {
   std::size_t current_ = 0;     // the first whose trials are not over
   std::vector<Job> baselines_;  // those left, which run beside the finalists
   int repeat_ = 1;
-  // Of each case that has lists and no space of its own. It is due again if a search of it goes on.
+  // A case's closing run. It is due again whenever one of its searches gains a record.
   struct Closing {
     bool is_due = true;
     int repeat = 0;

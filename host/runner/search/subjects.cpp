@@ -8,6 +8,7 @@
 #include "core/hash.hpp"
 #include "core/input_error.hpp"
 #include "core/units.hpp"
+#include "plugins/file_kinds.hpp"
 #include "runner/process/signals.hpp"
 #include "runner/run_file.hpp"
 #include "runner/search/proposals.hpp"
@@ -61,7 +62,7 @@ std::vector<Param> valid_values(const scenario::Plan& plan, const scenario::Case
   return found ? space.values_of(*found) : planned.tuning;
 }
 
-// Half of a budget may go on compiling the lists.
+// At most half of a budget goes on compiling the lists, in equal shares for the cases.
 void survey_subject(const scenario::Plan& plan, Subject& subject, const DeviceRecord& device,
                     const RunRecord& run, WorkerPool& workers) {
   scenario::Case planned = subject.planned;

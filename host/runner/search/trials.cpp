@@ -11,7 +11,7 @@
 namespace gpuhost::runner {
 namespace {
 
-// Past the end of a budget: for the trial that is running, or for finding a first one.
+// How long a budget may be overrun: by the trial that is running, or to find a first one.
 constexpr double grace_ns = 0.4e9;
 
 std::future<protocol::Reply> ready(protocol::Reply reply) {
@@ -118,7 +118,7 @@ SearchStep Trials::next_step(CompilerPool& compilers, WorkerPool& workers) {
 }
 
 // For the record of a search that has had nothing to try.
-std::optional<protocol::Reply> Trials::why_none() const {
+protocol::Reply Trials::why_none() const {
   if (candidates_.lacks_pins()) {
     protocol::Reply reply = candidates_.subject.survey.verdict;
     reply.outcome.message.insert(0, "every choice of entries that was tried failed; one: ");
@@ -155,7 +155,8 @@ std::optional<Job> Trials::next(CompilerPool& compilers, WorkerPool& workers, do
   return candidates_.job(*std::move(step), 0);
 }
 
-// One that takes so much longer than all before it cannot win, and has probably hung.
+// A trial that takes several times as long as any that has passed cannot win, and has probably
+// hung. The lower limit keeps a pause of the machine from being taken for a hang.
 double Trials::timeout_ns() const {
   constexpr double least_ns = 2e9, leeway = 5;
   const double most_ns = candidates_.bench().timeout_ns;

@@ -1,4 +1,7 @@
 // One search's trials: which configuration is next, how it gets its code, and how they rank.
+//
+// A trial is a few checked samples (ScreeningRule, in the worker). One that fails is recorded, and
+// does not end the search. One with the same code and launch as an earlier one is skipped.
 #pragma once
 
 #include <deque>
@@ -17,10 +20,10 @@ class Trials {
   // Throws InputError.
   Trials(Candidates& candidates, const RunRecord& run);
 
-  // Nothing once they are over, as they are at `ends_ns` if one has been made. It waits for the
-  // trial's code, which a Python variant's own worker compiles. Throws Stopped.
+  // The next trial, once its code is compiled. Nothing if the search is over, or if `ends_ns` has
+  // passed and at least one trial has been made. Throws Stopped.
   std::optional<Job> next(CompilerPool& compilers, WorkerPool& workers, double ends_ns);
-  // Returns whether that leaves code being compiled for nothing.
+  // Ends the trials. Returns whether compilations are still running that nothing needs now.
   bool end();
   // The record must outlive this.
   void tell(const CaseRecord& record);
@@ -38,7 +41,7 @@ class Trials {
  private:
   Compiling compiling() const;
   bool is_out_of_time() const;
-  std::optional<protocol::Reply> why_none() const;
+  protocol::Reply why_none() const;
   void compile_ahead(CompilerPool& compilers);
   void compile_batch(WorkerPool& workers);
   tuning::Configuration first_compiled();

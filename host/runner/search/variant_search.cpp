@@ -10,7 +10,10 @@
 namespace gpuhost::runner {
 namespace {
 
+// A trial's few samples may misjudge by a few percent. So the finals take the best few, and some
+// more if their trials were within reach of the best.
 constexpr std::size_t fewest_finalists = 3, most_finalists = 5;
+constexpr double within_reach = 1.03;
 
 // A kernel file says which they are. A plugin that was built from source is read for them.
 std::vector<std::string> template_arguments(const Candidates& candidates) {
@@ -49,10 +52,9 @@ analysis::SearchSummary VariantSearch::summary() const {
   return analysis::summarize_search(records);
 }
 
-// A trial's few samples may misjudge by a few percent. The default is there to be compared with.
-// One that was a finalist before the search went on stays one.
+// The default is there to be compared with. One that was a finalist before the search was resumed
+// stays one.
 analysis::Records VariantSearch::finalists() const {
-  constexpr double within_reach = 1.03;
   std::set<std::string_view> begun;
   for (const CaseRecord& record : records_) {
     if (is_at(record, Stage::final)) begun.insert(record.id);
@@ -83,7 +85,7 @@ std::shared_ptr<const SignedTest> VariantSearch::signed_test() const {
     test.counts = test.counts || one.signed_draw || one.message.starts_with(when_signed);
   }
   if (!test.counts) {
-    // The quickest may all be so by one short cut, which the slowest is the least likely to take.
+    // The quickest may all share one short cut, so the slowest are asked first.
     for (const auto& [time, trial] : trials_.ranking() | std::views::reverse)
       test.witnesses.push_back(step_for(*trial, Stage::final).configured);
   }
@@ -110,8 +112,9 @@ std::vector<Job> VariantSearch::bursts_left() const {
   return jobs;
 }
 
-// The winner's load shows whether the card reaches its power cap, which short launches never do. A
-// finalist that is far behind is left out: a cap slows a clock by less than that.
+// The winner's load shows whether the card reaches its power cap, which launches under
+// `shortest_ns` never do. A finalist that is `out_of_reach` is left out, since a cap slows a clock
+// by less than that.
 std::vector<Job> VariantSearch::loads_left() const {
   constexpr double shortest_ns = 10e3, out_of_reach = 1.5;
   if (records_.empty() || candidates_.target.kind != DeviceKind::cuda ||
@@ -138,7 +141,8 @@ std::vector<Job> VariantSearch::loads_left() const {
   return jobs;
 }
 
-// They hold the entries of the case's other lists, which may have changed.
+// They are not cached for a case with autotune lists, since they pin the other lists' leaders,
+// which may have changed.
 const std::vector<Job>& VariantSearch::finals_left() const {
   if (finals_left_ && candidates_.subject.survey.lists.empty()) return *finals_left_;
   finals_left_ = bursts_left();

@@ -1,4 +1,13 @@
 // One search, at one point and on one device: its trials, and then its finals.
+//
+// A trial has too few samples to choose a winner, and a median moves from one process to the next.
+// So the best few and the default are measured again as `run` would measure them, in each of
+// several fresh processes. One that fails there is replaced by the next best. analysis/searches.cpp
+// then picks the lowest median.
+//
+// A burst of launches does not reach a GPU's power cap, and a real workload may. So the winner is
+// then launched back to back, and if the card reaches its cap, so are its nearest rivals and the
+// default. That changes no winner, but shows a gain that only a burst has.
 #pragma once
 
 #include <deque>

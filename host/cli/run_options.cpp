@@ -1,4 +1,4 @@
-#include "cli/run_plan.hpp"
+#include "cli/run_options.hpp"
 
 #include <fmt/core.h>
 
@@ -12,6 +12,7 @@
 #include "cli/protected_files.hpp"
 #include "core/input_error.hpp"
 #include "core/strings.hpp"
+#include "plugins/file_kinds.hpp"
 #include "plugins/install_paths.hpp"
 #include "runner/catalog.hpp"
 #include "runner/process/programs.hpp"
@@ -24,16 +25,9 @@ namespace fs = std::filesystem;
 constexpr std::uint64_t most_repeats = 1000;
 
 void refuse_contradictions(const Arguments& arguments) {
-  const std::pair<const char*, const char*> exclusive[] = {
-      {"resume", "force"},   {"sanitize", "profile"},  {"sanitize", "debug"},
-      {"profile", "debug"},  {"counters", "sanitize"}, {"counters", "profile"},
-      {"counters", "debug"}, {"counter", "sanitize"},  {"counter", "profile"},
-      {"counter", "debug"}};
-  for (const auto& [one, other] : exclusive) {
-    if (arguments.has(one) && arguments.has(other)) {
-      throw InputError(fmt::format("--{} and --{} cannot be used together", one, other));
-    }
-  }
+  arguments.allow_one_of({"resume", "force"});
+  arguments.allow_one_of({"counters", "sanitize", "profile", "debug"});
+  arguments.allow_one_of({"counter", "sanitize", "profile", "debug"});
   if (arguments.has("resume") && !arguments.has("out")) {
     throw InputError("--resume needs --out, to name the file to continue");
   }
@@ -61,6 +55,11 @@ std::string locate_scenario(const std::string& name) {
 }
 
 }  // namespace
+
+Option run_option(const std::string& name) {
+  const std::vector<Option> options = run_command().options;
+  return *std::ranges::find(options, name, &Option::long_name);
+}
 
 scenario::Plan read_plan(const Arguments& arguments, runner::WorkerPool& workers, bool for_tuning) {
   scenario::PlanRequest request{{},
@@ -96,10 +95,8 @@ runner::RunOptions run_options(const Arguments& arguments) {
       .file = {arguments.value("out"), arguments.has("force"), arguments.has("resume")}};
   if (arguments.has("counters") || arguments.has("counter"))
     options.counters = arguments.values("counter");
-  if (const auto folder = arguments.value("save-wrong")) {
-    if (folder->empty()) throw InputError("--save-wrong needs the name of a folder");
-    options.save_folder = std::filesystem::absolute(*folder);
-  }
+  if (const auto folder = arguments.value("save-wrong"))
+    options.save_folder = fs::absolute(*folder);
   RunRecord& run = options.record;
   run.seed = arguments.number("seed", run.seed, 0, INT64_MAX);
   run.repeats = static_cast<int>(arguments.number("repeat", 1, 1, most_repeats));
@@ -110,6 +107,12 @@ runner::RunOptions run_options(const Arguments& arguments) {
   run.together = arguments.has("together");
   run.command = arguments.command_line;
   return options;
+}
+
+runner::Targets targets_of(const Arguments& arguments, runner::WorkerPool& workers) {
+  runner::Targets targets = runner::choose_targets(workers.inventory(), arguments.value("device"));
+  for (const std::string& warning : targets.warnings) warn(warning);
+  return targets;
 }
 
 }  // namespace gpuhost::cli
