@@ -5,8 +5,8 @@
 #include <cuda.h>
 
 /* cuModuleGetFunction makes a kernel of any name. Unless the name is one of the host's, its only
- * parameter is this: the work, and how long that takes. It takes cold_ns more if the cache has
- * been flushed since the last such kernel. */
+ * parameter is this: the work, and how long that takes. It takes simulated_cold_ns more if the
+ * cache has been flushed since the last such kernel. */
 typedef struct {
   void (*run)(void* argument);
   void* argument;
@@ -19,7 +19,7 @@ enum { simulated_cold_ns = 4000 };
 /* Enqueues work of which CUPTI keeps no record, by the driver's call with this id in CUPTI. */
 void simulated_untraced_call(unsigned id, CUstream stream, SimulatedWork work);
 
-/* How many it has made. */
+/* How many turnovers have found their digests to match. */
 extern int simulated_turnovers;
 
 #endif

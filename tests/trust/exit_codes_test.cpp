@@ -1,4 +1,4 @@
-// What a script can tell from the exit code, and what the light commands load.
+// What a script can tell from the exit code.
 #include <doctest/doctest.h>
 
 #include "trust/sweep.hpp"

@@ -1,8 +1,6 @@
 // Element types, fills, data files, and saving a wrong case.
 #include <doctest/doctest.h>
 
-#include <cstring>
-
 #include "support/tensor_files.hpp"
 #include "trust/trials.hpp"
 
