@@ -5,20 +5,22 @@
 namespace gpuhost::device {
 namespace {
 
-// The longest wait that is the stream's own, between the host's marks and the launch's work. On an
-// H100 that is up to 3 µs beside a kernel, 9 beside a copy, and 0.1 more for each node of a graph.
-// The least that the device can launch adds 10.
+// The longest gap, between one of the host's marks and the launch's work, that needs no
+// explanation. On an H100 such a gap is up to 3 µs beside a kernel, 9 µs beside a copy, and 0.1 µs
+// more for each node of a graph. The shortest launch from the device adds 10 µs, so it still shows.
 double handover_ns(const TracedLaunch& launch) {
   const bool kernels_only = std::ranges::all_of(
       launch.operations, [](const Operation& one) { return one.kernel != nullptr; });
   return (kernels_only ? 8e3 : 20e3) + 200 * static_cast<double>(launch.operations.size());
 }
 
-// The same where the host's own pace has a part.
+// The same where the host's own pace has a part: with no gate, or in the wait for an idle device.
+// With no gate, a gap must also be longer than the traced work.
 constexpr double host_handover_ns = 50e3;
 
-// The trace has each block do a little more. Small blocks hide that behind one another; in blocks
-// of 512 threads or more it was 0.01 to 0.04 ns a warp, on an H100 and an H200.
+// Tracing adds a little work to each block. Small blocks hide that behind one another; in blocks of
+// 512 threads or more it was 0.01 to 0.04 ns a warp, on an H100 and an H200. So it slows a kernel
+// of millions of brief threads in wide blocks.
 constexpr double least_warp_ns = 0.01, most_warp_ns = 0.05;
 
 template <class Kernel>
@@ -61,8 +63,9 @@ double sample_ns(const SeenLaunch& launch, Timer timer) {
                                           : launch.traced.span_ns();
 }
 
-// On an H100 the trace adds 0.15 to 0.25 µs to each operation after the first. Events are off by
-// about as much, so less than 1 µs is left in.
+// On an H100 the trace adds 0.15 to 0.25 µs to each operation after the first, which is a tenth of
+// a chain of small kernels. That matters once it could reach both 1 µs and 1% of the launch. Below
+// that, events would be off by about as much.
 bool is_slowed_by_trace(const TracedLaunch& launch) {
   constexpr double each_ns = 250, least_ns = 1000, least_share = 0.01;
   double warps = 0;
@@ -73,6 +76,7 @@ bool is_slowed_by_trace(const TracedLaunch& launch) {
          launch.stayed_in_stream() && launch.overhang_ns() == 0;
 }
 
+// Takes off more than the tracer has been seen to add, and 10% for noise.
 double least_untraced_ns(double traced_ns, const Activity& activity) {
   constexpr double most_each_ns = 400, noise = 0.1;
   double added_ns = most_each_ns * static_cast<double>(activity.operations);

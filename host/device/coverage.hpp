@@ -1,5 +1,12 @@
-// Whether the trace covers a launch, and what stands in where it does not. It has no record of a
-// graph's conditional nodes, of what the device itself launches, or of host callbacks.
+// Whether the trace covers a launch, and what stands in where it does not. CUPTI has no record of a
+// graph's conditional nodes, of what the device itself launches, or of host callbacks. So each
+// launch's trace is compared with the start and the end of its stream, and with the moment when the
+// device fell idle:
+//
+// - If the stream was busy for longer than the trace can explain, the timer is `stream`: from the
+//   stream's start to its end, which reads about 2 µs more than the trace would.
+// - If the device stayed busy after the stream and all traced work, it is `wall`: the host's clock,
+//   from the call to an idle device.
 #pragma once
 
 #include <vector>
@@ -26,7 +33,7 @@ Timer covering_timer(const std::vector<SeenLaunch>& launches);
 // The launch by `timer`; or by the stream, if the trace certainly missed work of this one.
 double sample_ns(const SeenLaunch& launch, Timer timer);
 
-// Whether tracing adds enough to the launch to matter, and events on its stream would hold it all.
+// Whether tracing adds enough to the launch to matter, and events on its stream would cover it all.
 bool is_slowed_by_trace(const TracedLaunch& launch);
 
 // The least that such a launch can take untraced, if it took `traced_ns`.

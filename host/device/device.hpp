@@ -1,4 +1,5 @@
-// The CPU and a CUDA GPU behind one interface. Failures are thrown as CaseFailure.
+// The CPU and a CUDA GPU behind two interfaces: a Device has memory and a stream, and its Meter has
+// the instruments. Failures are thrown as CaseFailure.
 #pragma once
 
 #include <memory>

@@ -1,5 +1,6 @@
-// What the driver says of a GPU, and the decisions that follow from it. There is no CUDA here, so
-// that each decision can be tested for cards that are not at hand.
+// What the driver says of a GPU, and the decisions that follow from it. What differs between GPUs
+// is decided from these attributes, with no call to CUDA, so that a test or a mock driver can stand
+// for a card that is not at hand.
 #pragma once
 
 #include <array>
@@ -32,7 +33,7 @@ DeviceRecord describe_gpu(const GpuAttributes& gpu);
 bool is_mig_slice(const DeviceRecord& gpu);
 
 // What can be allocated, given what the driver calls free. Where Linux manages the GPU's memory,
-// that leaves out the page cache, which it would give up.
+// the driver's figure leaves out the page cache, which Linux would give up, so that is added.
 std::uint64_t available_gpu_bytes(const GpuAttributes& gpu, std::uint64_t free_bytes,
                                   const std::string& nodes_folder = "/sys/devices/system/node");
 

@@ -23,8 +23,9 @@ struct CacheState {
   std::vector<Region> buffers;  // all that the case borrowed in the device's own memory
 };
 
-// How a GPU goes from one launch to the next with no trip to the host. If the launch has left the
-// digests of one that was verified, it makes the next one's writes. If not, it changes nothing.
+// How a GPU goes from one launch of a series to the next with no trip to the host. If the launch
+// has left the digests of one that was verified, it makes the next one's writes. If not, it changes
+// nothing.
 struct Turnover {
   std::vector<Region> digested;
   std::vector<std::uint64_t> verified;  // a digest for each

@@ -9,9 +9,14 @@ namespace gpuhost::device {
 namespace {
 
 // At its power cap a card's clock swings with a period of about a second, which a window averages.
-constexpr double window_ns = 0.95e9, steady_time = 0.01, steady_power = 0.02;
+// It is a little under ten steps, so that the tenth ends it.
+constexpr double window_ns = 0.95e9;
+// A brief load's first window, which outlasts the time that a card can spend above its cap.
 constexpr double brief_rise_ns = 0.35e9;
+// A load has settled when so many windows in a row agree to these shares. After the most, it is
+// given up, and marked as unsettled.
 constexpr std::size_t agreeing_windows = 3, most_windows = 12;
+constexpr double steady_time = 0.01, steady_power = 0.02;
 
 // The least-squares slope, since a step may be noticed some milliseconds late.
 double watts_of(const std::vector<EnergyStep>& steps) {

@@ -1,5 +1,6 @@
 // Cuts a run of back-to-back launches into windows of a second, and says when they have settled.
-// There is no CUDA here, so that it can be tested without a GPU.
+// Windows end at steps of NVML's energy counter, so that each has both its launches' mean time and
+// the counter's slope. There is no CUDA here, so that it can be tested without a GPU.
 #pragma once
 
 #include <cstdint>

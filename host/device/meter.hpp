@@ -13,7 +13,7 @@ struct SustainedLoad {
   std::vector<LoadWindow> windows;
   bool settled = false;
   bool starved = false;       // the device waited for the host, which queued launches too slowly
-  bool is_below_cap = false;  // and so it ended early, as its plan asked
+  bool is_below_cap = false;  // of power, so it ended early, as its plan asked
   Conditions conditions;      // near its end, but for the clocks
 };
 
@@ -33,7 +33,7 @@ class CounterInstrument : public Instrument {
 
 // Calls that follow one another with no check between them.
 struct CallRound {
-  int steps = 1;                // times that the launcher is asked for some
+  int steps = 1;                // each is timed apart, and holds one call or more
   std::vector<Write> restores;  // copies between one step and the next, which are not timed
   double patience_ns = 0;       // of the gate, or 0 for none
   bool watches_memory = false;
@@ -43,8 +43,7 @@ struct CallRoundReading {
   std::optional<double> device_ns;  // of all its calls, if the gate held them
   double tail_ns = 0;               // from the last call's return until the device was idle
   double wall_ns = 0;               // from the first call until then
-  // The most that it had allocated at once, beyond what it found; if that was watched, and is
-  // known.
+  // The most that was allocated at once, beyond what it found. Absent unless watched and known.
   std::optional<std::uint64_t> peak_bytes;
 };
 

@@ -1,5 +1,6 @@
-// Seeded fills, digests and conversions. The CPU and the GPU compile this same code, with fused
-// multiply-add off, so that either can compute an input that the other made.
+// Seeded fills, digests and conversions. A fill is a function of the element's index, and the CPU
+// and the GPU compile this same code, with fused multiply-add off. So either can compute an input
+// that the other made, and a reference for a large input needs no download.
 #pragma once
 
 #include <cmath>

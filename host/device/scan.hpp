@@ -1,4 +1,5 @@
-// A search of an array for elements by their bits. The CPU and the GPU compile this same code.
+// A search of an array for elements by their bits. The CPU and the GPU compile this same code, so
+// the CPU's tests cover what the GPU decides.
 #pragma once
 
 #include <cstdint>

@@ -36,20 +36,21 @@ class Stopwatch : public Instrument {
   // Says that what it times is a graph of so many launches; or with none, one ordinary launch.
   virtual void set_batch(std::optional<int> /*launches*/) {}
 
-  // These two are of all the launches that it has read. Tracing slows one of many operations or
-  // warps.
+  // Whether every launch so far has kept to the order of the plugin's stream.
   virtual bool stays_in_stream() const { return true; }
+  // Whether tracing has slowed every launch so far: see is_slowed_by_trace.
   virtual bool needs_untraced_samples() const { return false; }
   // Untraced samples see only the plugin's stream. Call restart() next.
   virtual void set_traced(bool /*traced*/) {}
 
-  // Drops all samples. One that must not count spoils the others, until this is called.
+  // Drops all samples. After a spoiled launch, no sample counts until this is called.
   virtual void restart() = 0;
-  // It may be slow.
+  // Slow, if it has to collect the trace.
   virtual Reading read() = 0;
 };
 
-// The launches in a graph, if each takes `wall_ns` by itself.
+// The launches in a graph, if each takes `wall_ns` by itself: as many as fill 2 ms, up to 100. That
+// spreads the events' own cost thin, and leaves time for many samples.
 inline int graph_batch(double wall_ns) {
   constexpr double replay_ns = 2e6;
   return static_cast<int>(std::clamp(replay_ns / wall_ns, 1.0, 100.0));

@@ -5,9 +5,10 @@
 namespace gpuhost::device {
 namespace {
 
-// Operations in a clock of one multiprocessor. No attribute gives them, and the compute capability
-// does not fix them: GeForce cards add floats at half the rate, and some data-centre models are cut
-// down.
+// Dense operations in a clock of one multiprocessor, with 32-bit accumulation. No attribute gives
+// them, and the compute capability does not fix them: GeForce cards add floats at half the rate,
+// and some data-centre models are cut down. So a model that is not listed has no peaks. Only the
+// row for 9.0 has been measured.
 struct TensorRate {
   int compute_capability;
   const char* models;  // a regular expression
@@ -37,6 +38,8 @@ void add_tensor_peaks(DeviceRecord& gpu) {
     const double clocks = gpu.sm_mhz * 1e6 * gpu.multiprocessors;
     gpu.peak_f16_flops = rate.f16 * clocks;
     gpu.peak_int8_flops = rate.int8 * clocks;
+    // The other float types run at fixed multiples of f16's rate, in the generations that have
+    // them.
     if (capability >= 80) gpu.peak_bf16_flops = gpu.peak_f16_flops;
     if (capability >= 80) gpu.peak_tf32_flops = gpu.peak_f16_flops / 2;
     if (capability >= 89) gpu.peak_fp8_flops = gpu.peak_f16_flops * 2;

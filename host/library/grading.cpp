@@ -40,12 +40,12 @@ void gpuhost_set_held_bytes(uint64_t bytes) {
 }
 
 void gpuhost_report_grade(const gpuhost_host* host, const char* grade) {
-  gpuhost::worker::remarks_of(host).grade =
+  gpuhost::worker::Services::of(host).remarks().grade =
       gpuhost::decode<gpuhost::Grade>(gpuhost::parse_json(grade), "grade");
 }
 
 const void* gpuhost_probe(const gpuhost_host* host) {
-  const auto& probe = gpuhost::worker::judge_of(host).probe();
+  const auto& probe = gpuhost::worker::Services::of(host).judge().probe();
   return probe ? &*probe : nullptr;
 }
 
@@ -63,5 +63,5 @@ double gpuhost_jitter(const void* probe, const gpuhost_array* array, uint32_t ty
 }
 
 void gpuhost_note_jitter(const gpuhost_host* host, double jitter) {
-  gpuhost::worker::judge_of(host).note_jitter(jitter);
+  gpuhost::worker::Services::of(host).judge().note_jitter(jitter);
 }

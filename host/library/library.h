@@ -15,8 +15,8 @@ typedef const gpuhost_plugin* (*gpuhost_loader)(const char* path, const char** c
 
 /* Makes this process a worker, with the descriptors that its parent gave it. */
 GPUHOST_EXPORT void gpuhost_attach(int socket, int status_page, gpuhost_loader load);
-/* Answers one request. Returns the GPUHOST_DEVICE_* that is open, or 0; or if the process must end,
- * -1 when it is the last and -2 when another follows. */
+/* Answers one request. Returns the GPUHOST_DEVICE_* that is open, or 0. If the process must end,
+ * it returns -2 when the parent wants a fresh fork in its place, and otherwise -1. */
 GPUHOST_EXPORT int gpuhost_serve_one(void);
 /* Whether a fork would lack nothing: this process has no other thread, and no child. */
 GPUHOST_EXPORT int gpuhost_can_fork(void);
@@ -25,9 +25,9 @@ GPUHOST_EXPORT int gpuhost_can_fork(void);
 GPUHOST_EXPORT void gpuhost_forked(int child);
 /* Says that no later case may run in this process. */
 GPUHOST_EXPORT void gpuhost_set_changed(void);
-/* While it waits for processes that have a time limit of their own. */
+/* Starts the case's timeout afresh, while it waits for processes with time limits of their own. */
 GPUHOST_EXPORT void gpuhost_restart_timeout(void);
-/* From any thread. */
+/* Tells the parent whether a compiler is at work. Any thread may call it. */
 GPUHOST_EXPORT void gpuhost_set_compiling(int compiling);
 
 /* Runs cases in the caller's process. It is asked for one `request`, of each of some
@@ -47,10 +47,6 @@ GPUHOST_EXPORT void gpuhost_report_triton(const gpuhost_host* host, const char* 
 /* Gives the case its worker::InterpreterHooks. */
 GPUHOST_EXPORT void gpuhost_set_hooks(const gpuhost_host* host, const void* hooks);
 
-/* Where an interpreter's draws all have the same values, its `draw` is also asked for altered ones.
- * The upper 16 bits of its flags then number the alteration. The 8 below them are 0 to alter all
- * the drawn inputs, or else count from 1 to the only one. */
-
 /* ---- Grading ---- */
 
 /* In the parent of a worker that a fork server has made: sends its own process id on the socket
@@ -69,8 +65,6 @@ GPUHOST_EXPORT const void* gpuhost_probe(const gpuhost_host* host);
 GPUHOST_EXPORT double gpuhost_jitter(const void* probe, const gpuhost_array* array, uint32_t type,
                                      uint64_t count, uint64_t number);
 GPUHOST_EXPORT void gpuhost_note_jitter(const gpuhost_host* host, double jitter);
-
-/* Bits 1 to 3 of the flags of a graded solution's `draw` are its worker::Variation. */
 
 /* ---- Results and buffers ---- */
 

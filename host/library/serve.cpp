@@ -1,25 +1,20 @@
-// An interpreter as a worker.
+// An interpreter as a worker. Python runs in the user's own interpreter, which loads this library
+// through ctypes and gives it a descriptor, as any plugin would. So one wheel serves every version
+// of Python, and the package neither times nor compares.
 #include <sys/wait.h>
 
 #include <filesystem>
-#include <thread>
 
 #include "core/input_error.hpp"
 #include "core/keeper.hpp"
 #include "library/attached.hpp"
 #include "library/library.h"
-#include "protocol/fields.hpp"
-#include "worker/plugin/services.hpp"
+#include "worker/process_state.hpp"
 #include "worker/worker.hpp"
 
 namespace {
 
 gpuhost::worker::Worker* attached = nullptr;  // lasts as long as the process
-
-struct Pin {
-  std::byte room[256]{};
-  std::shared_ptr<void> pages;
-};
 
 bool has_one_thread() {
   std::error_code ignored;
@@ -50,17 +45,13 @@ int gpuhost_serve_one() {
 }
 
 int gpuhost_can_fork() {
-  siginfo_t child{};
-  if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0) return 0;
+  if (gpuhost::worker::has_children()) return 0;
   if (has_one_thread()) return 1;
   // OpenBLAS ends its threads before any fork, and starts them again when it needs them.
   const pid_t trial = fork();
   if (trial == 0) _exit(0);
   if (trial > 0) waitpid(trial, nullptr, 0);
-  // A thread is listed for a moment after it has been joined.
-  for (int look = 0; look < 10 && !has_one_thread(); ++look)
-    std::this_thread::sleep_for(std::chrono::microseconds(200));
-  return has_one_thread() ? 1 : 0;
+  return gpuhost::worker::holds_once_threads_end(has_one_thread) ? 1 : 0;
 }
 
 void gpuhost_forked(int child) {
@@ -75,37 +66,8 @@ void gpuhost_forked(int child) {
 
 void gpuhost_set_changed() { attached->session().interpreter_changed = true; }
 
-void gpuhost_remark(const gpuhost_host* host, const char* fell_back, const char* other_layout,
-                    int64_t saved_bytes) {
-  gpuhost::worker::Remarks& remarks = gpuhost::worker::remarks_of(host);
-  remarks.fell_back = fell_back;
-  remarks.other_layout = other_layout;
-  if (saved_bytes >= 0) remarks.saved_bytes = saved_bytes;
-}
-
-const char* gpuhost_steering(const gpuhost_host* host) {
-  thread_local std::string text;
-  text = gpuhost::one_line(gpuhost::encode(gpuhost::worker::steering_of(host)));
-  return text.c_str();
-}
-
-void gpuhost_report_triton(const gpuhost_host* host, const char* report) {
-  gpuhost::worker::remarks_of(host).triton =
-      gpuhost::decode<gpuhost::protocol::TritonReport>(gpuhost::parse_json(report), "report");
-}
-
 void gpuhost_restart_timeout() { ++attached->session().status_page.lap; }
-
-void gpuhost_set_hooks(const gpuhost_host* host, const void* hooks) {
-  gpuhost::worker::hooks_of(host) = *static_cast<const gpuhost::worker::InterpreterHooks*>(hooks);
-}
 
 void gpuhost_set_compiling(int compiling) {
   attached->session().status_page.compiling = compiling != 0;
 }
-
-void* gpuhost_pin(const gpuhost_host* host, const gpuhost_buffer* buffer) {
-  return new Pin{.pages = gpuhost::worker::pages_of(host, buffer)};
-}
-
-void gpuhost_unpin(void* block) { delete static_cast<Pin*>(block); }

@@ -8,17 +8,17 @@ namespace gpuhost::worker {
 
 struct CasePlan {
   enum class Launches {
-    none,     // it is only compiled
-    dry,      // it is set up, and called with its Triton kernels left out
-    untimed,  // `untimed_launches` of them
-    screened,
+    none,      // it is only compiled
+    dry,       // it is set up, and called with its Triton kernels left out
+    untimed,   // `untimed_launches` of them
+    screened,  // a few timed ones, as a search's trial
     timed,
   };
 
   protocol::Request request;  // with a value for each of the variant's tunables, and all its rules
   Launches launches = Launches::timed;
   int untimed_launches = 0;
-  double spare_ns = 0;    // for more of them, from the end of the first
+  double spare_ns = 0;    // more are made until this long after the first
   bool profiled = false;  // they are marked for an outside profiler
   // A sanitizer watches: buffers have no slack, and nothing is poisoned or done to the cache.
   bool sanitized = false;

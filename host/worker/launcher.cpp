@@ -59,7 +59,6 @@ CallReport Launcher::launch_in_a_row(device::Instrument& instrument, std::int64_
   return report;
 }
 
-// Work that has not ended by the digest is no part of the results.
 Launched Launcher::take_results(device::Instrument& instrument) {
   plugin.collect();
   const std::uint64_t results = draw_check().digests.after_launch();
@@ -67,7 +66,6 @@ Launched Launcher::take_results(device::Instrument& instrument) {
   return check(results) && counts ? Launched::checked : Launched::spoiled;
 }
 
-// Inputs change after reset, so that nothing untimed can work on them.
 void Launcher::prepare() {
   if (is_prepared_) return;
   forget_passing_references();
@@ -98,7 +96,8 @@ void Launcher::prepare() {
   is_prepared_ = true;
 }
 
-// A case that shows no sign of a cache needs two alterations.
+// Where all draws have the same values, the next variant is given the same alterations, and can
+// share their references. One that remembers nothing is cleared within two, so only those are kept.
 void Launcher::forget_passing_references() {
   const Draw& draw = draws.current();
   const std::uint32_t last_kept = has_more_variants_ && draw.altered_input == 0 ? 2 : 0;
@@ -143,7 +142,10 @@ bool Launcher::check(std::uint64_t results) {
   return proved;
 }
 
-// None if the host must see this launch's results, or must prepare the next.
+// None if the host must see this launch's results, or must prepare the next. So a series needs an
+// instrument that suits it, no callback between launches, all buffers in the GPU's memory, a next
+// draw that has been prepared before, and a present one whose launches have all given the same
+// verified bits.
 std::optional<device::Turnover> Launcher::plan_turnover(const device::Instrument& instrument) {
   const Draw next = draws.upcoming();
   if (!instrument.suits_series(prepares_cache_ ? std::optional(cache_.cache) : std::nullopt) ||
@@ -158,7 +160,7 @@ std::optional<device::Turnover> Launcher::plan_turnover(const device::Instrument
   return turnover;
 }
 
-// The device has done what check() and prepare() would have.
+// The device has done the work of check() and prepare(), so only their bookkeeping is left.
 void Launcher::note_turnover() {
   check(*draw_check().settled_digest());
   plugin.buffers.note_written(draws.advance());

@@ -1,4 +1,26 @@
-// The one path of a launch: prepare, launch, check. Every launch of a case takes it, timed or not.
+// The one path of a launch. Every launch of a case, timed or not, is Launcher::launch, under an
+// Instrument: a stopwatch, the counters, a sustained load, or nothing. The launcher calls the
+// instrument, and the instrument calls nothing back. With the trace timer the steps are:
+//
+// 1. prepare. Outputs are poisoned and in-outs restored; reset is called; inputs are drawn; a
+//    backward pass gets its forward pass; the cache is prepared. Inputs change after reset, so that
+//    nothing untimed can work on them.
+// 2. instrument.begin. A gate kernel holds the plugin's stream, so that the host's pace stays out
+//    of the time.
+// 3. plugin.launch. The plugin enqueues its work.
+// 4. instrument.end. An end mark is enqueued, the gate opens, and the host waits for the device.
+//    The gate and the mark show what the trace missed.
+// 5. The plugin's collect is called, and the results, inputs and slack are digested. Work that has
+//    not ended by now is no part of the results.
+// 6. instrument.close. A closing mark is enqueued, so that late work which is in the results is in
+//    the sample too.
+// 7. check. The draw's DrawCheck looks for poison, and calls verify if the digest is new. Only now
+//    may the launch be a sample.
+//
+// In a series, the GPU goes from one launch to the next with no wait for the host, and
+// end_in_series takes the place of steps 4 to 7. It is given a Turnover: the digests of a verified
+// launch, and the writes of the next step 1. Two kernels compare the digests and, if they match,
+// make the writes. If not, they change nothing, and the launcher goes on from step 5.
 #pragma once
 
 #include <map>
@@ -26,14 +48,15 @@ class Launcher {
   // One launch under an instrument; or with `in_series`, one that another is sure to follow.
   Launched launch(device::Instrument& instrument, bool in_series = false);
   Launched launch_untimed();
-  // The same path, with so many `calls` at each step that the instrument wants. Only the last is
-  // checked. The report is that of a typical step.
+  // The same steps for the time per call, with so many `calls` in place of each plugin.launch. Only
+  // the last call is checked. If the instrument wants several steps, the report has the median of
+  // their times.
   CallReport launch_in_a_row(device::Instrument& instrument, std::int64_t calls, bool watched);
   // The first step of launch(), for a caller that must tell its failures apart.
   void prepare();
 
-  // Making a draw, or room for it, drives an interpreter out of the processor's caches. So that is
-  // done ahead of a launch that is timed alone, and usual launches then bring the interpreter back.
+  // Makes a draw and its memory ahead of a launch that is timed alone. That work evicts an
+  // interpreter from the CPU's caches, so the caller then makes ordinary launches to bring it back.
   void make_ahead(const Draw& draw);
 
   // Makes the checks that are left until after the last launch.
@@ -48,7 +71,7 @@ class Launcher {
   void capture_graph(int launches);
   void drop_graph() { graph_.reset(); }
 
-  // The results that have been right on draw 0, and whether one of them was on draw 1 too.
+  // Digests of the results that were right on draw 0, and whether one was right on draw 1 too.
   const DrawCheck::Digests& first_answers() const { return checks_.at(0).verified; }
   bool draws_share_an_answer() const;
   // Of what the results hold now.

@@ -69,12 +69,10 @@ std::string environment_text() {
 }
 
 std::string process_settings(const Session& session) {
-  siginfo_t child{};
-  const bool has_children =
-      !session.interpreted && waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0;
+  const bool has_left_child = !session.interpreted && has_children();
   std::error_code ignored;
   return fmt::format("{} {} {} {} {} {}", signal_settings(!session.interpreted),
-                     scheduling_settings(), has_children, fs::current_path(ignored).string(),
+                     scheduling_settings(), has_left_child, fs::current_path(ignored).string(),
                      session.device->settings(), session.interpreted ? "" : environment_text());
 }
 
@@ -107,7 +105,7 @@ __attribute__((no_sanitize("address"))) std::uint64_t statics_digest(const void*
   return digest;
 }
 
-// But for the CUDA driver's, which it starts as it needs them.
+// Leaves out the CUDA driver's threads, which it starts as it needs them.
 std::set<std::string> thread_ids() {
   std::set<std::string> ids;
   std::error_code ignored;
@@ -118,6 +116,19 @@ std::set<std::string> thread_ids() {
 }
 
 }  // namespace
+
+bool has_children() {
+  siginfo_t child{};
+  return waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+bool holds_once_threads_end(const std::function<bool()>& condition) {
+  for (int look = 0; look < 10; ++look) {
+    if (condition()) return true;
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+  }
+  return condition();
+}
 
 ProcessState::ProcessState(Session& session, const void* plugin_code)
     : session_(session),
@@ -133,13 +144,8 @@ bool ProcessState::restore() {
   session_.pool.stop();  // each of its threads has modes of its own
   if (process_settings(session_) != settings_ || statics_digest(plugin_code_) != statics_)
     return false;
-  if (session_.interpreted) return true;
-  // A thread is listed for a moment after it has been joined.
-  for (int look = 0; look < 10; ++look) {
-    if (std::ranges::includes(threads_, thread_ids())) return true;
-    std::this_thread::sleep_for(std::chrono::microseconds(200));
-  }
-  return false;
+  return session_.interpreted ||
+         holds_once_threads_end([this] { return std::ranges::includes(threads_, thread_ids()); });
 }
 
 }  // namespace gpuhost::worker

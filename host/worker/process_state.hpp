@@ -1,7 +1,10 @@
-// What a case can leave behind in its process, for the next to inherit.
+// What a case can leave behind in its process, for the next to inherit: floating-point modes, a
+// thread, a child, a timer, a signal's handler or mask, its scheduling, a resource limit, the
+// environment, the working folder, a CUDA limit or stream attribute, or a changed static.
 #pragma once
 
 #include <cfenv>
+#include <functional>
 #include <set>
 #include <string>
 
@@ -9,14 +12,20 @@
 
 namespace gpuhost::worker {
 
+bool has_children();
+
+// Whether a condition on this process's threads holds within 2 ms. Linux lists a thread for a
+// moment after it has been joined.
+bool holds_once_threads_end(const std::function<bool()>& condition);
+
 class ProcessState {
  public:
-  // Notes the state as it is now.
-  // That takes in a plugin's statics, if it is given the address of some code of the plugin's.
+  // Notes the state as it is now. That includes the statics of the library that holds
+  // `plugin_code`, unless it is null.
   ProcessState(Session& session, const void* plugin_code);
 
-  // Restores the floating-point modes. False if anything else differs, which only a new process
-  // can mend without taking it from under the plugin.
+  // Restores the floating-point modes. False if anything else differs: the worker must then be
+  // replaced, since undoing a setting would break a plugin that makes it only once.
   bool restore();
 
  private:

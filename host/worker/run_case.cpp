@@ -1,3 +1,4 @@
+// One case, from its request to its reply. Each stage returns a value or throws a CaseFailure.
 #include "worker/run_case.hpp"
 
 #include <fmt/core.h>
@@ -28,7 +29,7 @@ void launch_untimed(Launcher& launcher) {
 }
 
 // With CUDA, a plugin's statics cannot be told from the runtime's and nvcc's, which always change.
-// A leak shows only if the process stays.
+// `gpuhost check` looks for leaks over several cases, so there the process must not be replaced.
 bool watches_statics(const Session& session, const CasePlan& plan) {
   const auto has_cuda = [](const plugins::VariantInfo& variant) {
     return variant.device == DeviceKind::cuda && variant.built;

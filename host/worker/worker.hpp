@@ -1,4 +1,12 @@
-// The worker process, which answers requests until its parent hangs up.
+// The worker process, which answers requests until its parent hangs up. Plugins and CUDA live only
+// here, so that a crash or a hang costs one case. Requests and replies are lines of JSON on a
+// socket of their own, which a plugin's printing cannot disturb. On a shared page the worker says
+// which callback and launch it is in, so that the parent can locate a fault.
+//
+// A worker serves one plugin on one device for many cases, since a CUDA context is slow to make.
+// The parent replaces it after a crash, since an illegal address spoils the whole process, and
+// after a case that leaves settings behind (process_state.hpp). That contains accidents, not
+// attacks: a plugin is trusted code.
 #pragma once
 
 #include <functional>
@@ -17,7 +25,7 @@ using PluginLoader = std::function<plugins::LoadedPlugin(const std::string& path
 protocol::Reply answer(Session& session, const protocol::Request& request,
                        const PluginLoader& load);
 
-// For a worker, and again for each fork of one.
+// Has this process end with its parent, and adopt orphans. For a worker, and for each fork of one.
 void tie_to_parent();
 
 class Worker {

@@ -40,6 +40,9 @@ class CpuDevice : public Device {
   void wait() override {}
   Meter& meter() override { return meter_; }
 
+  // Inputs that were just drawn are first sent on to memory, so that no launch pays to write them
+  // back. Then `warm` reads the case's buffers; `dirty` overwrites the last-level cache; and `cold`
+  // flushes the buffers from all caches, or if they are large, reads twice the last level's size.
   void prepare_cache(const CacheState& state) override {
     const auto& [cache, drawn, buffers] = state;
     if (evicts_lines_ && bytes_of(drawn) < cache_bytes_) {
@@ -69,8 +72,8 @@ class CpuDevice : public Device {
     if (!flush_buffer_.owner) {
       flush_buffer_ = memory_.allocate(2 * cache_bytes_, Placement::guarded);
       if (!flush_buffer_.owner) throw MemoryInUse("no memory is left to flush the cache");
-      memory_.set_pattern(flush_buffer_.region,
-                          1);  // untouched pages would all be one page of zeros
+      // Untouched pages would all be one page of zeros.
+      memory_.set_pattern(flush_buffer_.region, 1);
     }
     return flush_buffer_.region;
   }

@@ -97,7 +97,7 @@ std::uint64_t HostMemory::total_bytes() const { return usable_host_bytes(); }
 std::uint64_t HostMemory::available_bytes() const { return available_host_bytes(); }
 
 Allocation HostMemory::allocate(std::uint64_t bytes, Placement placement) {
-  // The kernel would grant any size, and kill the process when it came to be used.
+  // Linux would grant any size, and kill the process when it came to be used.
   if (bytes > chunk_bytes && bytes > available_bytes()) return {};
   const std::uint64_t padded =
       placement == Placement::exact ? bytes : round_up(bytes, buffer_alignment);

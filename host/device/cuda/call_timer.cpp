@@ -74,7 +74,8 @@ class GpuCallTimer : public CallTimer {
 
   CallRoundReading read() override { return reading_; }
 
-  // On an H100's host, a node of a graph costs 0.4 of what a kernel's launch does, and a copy more.
+  // CUPTI's cost is measured for a kernel's launch. On an H100's host, a node of a graph costs 0.4
+  // of that, and a copy more.
   double tracer_ns(std::int64_t operations) const override {
     constexpr double share_for_others = 0.4;
     if (trace_ == nullptr) return 0;

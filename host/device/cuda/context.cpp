@@ -53,8 +53,7 @@ Context::Context(int ordinal) {
   empty = find("empty_kernel");
 }
 
-// What a GPU does not have reads as zero. The stack's limit is left out, since the driver raises
-// it.
+// What a GPU does not have reads as zero. The stack's limit is left out: the driver raises it.
 std::string Context::settings() const {
   std::string all;
   const auto add = [&](const auto&... values) { ((all += fmt::format("{} ", values)), ...); };

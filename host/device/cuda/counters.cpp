@@ -1,3 +1,7 @@
+// Counters are read in checked launches of their own, after the timing. Most cover the whole
+// launch. Those that depend on time are read for each kernel, as ncu does, so they leave out copies
+// and gaps, and the kernels run one at a time. Each of those is the median of seven readings, and
+// is left out for a launch with no kernel, or with 128 or more, which fill the ranges.
 #include "device/cuda/counters.hpp"
 
 #include "core/statistics.hpp"
@@ -210,12 +214,14 @@ class Counters::Passes : public CounterInstrument {
   explicit Passes(Counters& counters) : counters_(counters) {}
 
   bool begin_pass() override {
-    // A short kernel's time, and with it any rate, moves by several percent between readings.
+    // One collection of the whole launch, and seven by kernel: a short kernel's time, and with it
+    // any rate, moves by several percent between readings.
     const std::size_t wanted = counters_.each_kernel_ ? 8 : 1;
     unless_refused([&] {
       if (session_ && all_submitted_) end_collection();
       if (!session_ && data_.size() < wanted) begin_collection();
-      // By kernel, those that prepare the launch would be ranges too.
+      // A collection by kernel starts later, or the kernels that prepare the launch would be ranges
+      // too.
       if (session_ && !profiler_->by_kernel) start();
     });
     return session_ && !counters_.refused_;

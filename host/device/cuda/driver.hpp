@@ -1,4 +1,6 @@
-// The CUDA driver. The host links no runtime, so each plugin is free to bring its own.
+// The CUDA driver. The host links no CUDA library: it opens the driver, CUPTI and NVML at run time,
+// and carries its own kernels as an embedded image. So it starts on any machine, and each plugin
+// brings the runtime that it likes. They meet in the primary context.
 #pragma once
 
 #include <cuda.h>

@@ -27,7 +27,7 @@ constexpr CUpti_CallbackId launch_calls[] = {
     CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel,
     CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel_ptsz};
 
-// Those of cuLaunchHostFunc_v2 go by number, since they are new in CUDA 13.2.
+// The last two are cuLaunchHostFunc_v2's, which headers before CUDA 13.2 do not name.
 constexpr CUpti_CallbackId untraced_calls[] = {CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch,
                                                CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch_ptsz,
                                                CUPTI_DRIVER_TRACE_CBID_cuLaunchHostFunc,

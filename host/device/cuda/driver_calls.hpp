@@ -9,7 +9,8 @@ namespace gpuhost::device {
 
 class DriverCalls {
  public:
-  // Throws Unavailable. CUPTI has one subscriber; if that is another, this assumes the worst.
+  // Throws Unavailable. CUPTI allows one subscriber. If a profiler that has stopped still holds
+  // that place, no call is seen, and each answer below assumes the worst.
   DriverCalls();
   ~DriverCalls();
 
@@ -21,7 +22,7 @@ class DriverCalls {
   bool knows_callers() const;
   // Whether that was code other than PyTorch's and that of NVIDIA's libraries.
   bool is_own(const std::string& mangled_name) const;
-  // Once that launch has ended without a fault.
+  // Reads the noted kernels' attributes, once their launch has ended without a fault.
   void read_attributes();
   // The local memory of each thread, which the trace leaves at 0. So does this, for a kernel
   // that was never noted.
@@ -30,7 +31,7 @@ class DriverCalls {
   bool may_be_untraced() const;
   // Whether it may have memory of which CUPTI keeps no record: a graph's, or some that it maps.
   bool may_hide_memory() const;
-  // That it made one at a time, and not as a graph.
+  // How many kernels that launch enqueued one at a time, and not in a graph.
   std::int64_t kernel_launches() const;
 
  private:

@@ -47,8 +47,9 @@ class EventStopwatch : public GpuStopwatch {
   }
 
  private:
-  // Holds a launch behind the gate for longer than it takes. Results that change meanwhile, or
-  // after the stream ends, give away work on another stream.
+  // Holds a launch behind the gate for over twice as long as it takes. Results that change
+  // meanwhile, or after the stream ends, give away work on another stream. The trace, if there is
+  // one, also shows such work when it changes no result.
   class HeldLaunch : public StreamTest {
    public:
     HeldLaunch(EventStopwatch& stopwatch, std::vector<MemoryRegion> results)

@@ -4,8 +4,9 @@
 
 namespace gpuhost::device {
 
-// How long the gate stays shut at most. It outlasts a host thread that is descheduled. A launch
-// that waits for the device is held up this long, once.
+// How long the gate stays shut at most, which outlasts a host thread that is descheduled. A launch
+// cannot be held if it waits for the device, or has more operations than the driver's queue holds,
+// about 1,000. It loses this long once, and sampling starts again with no gate.
 inline constexpr double gate_patience_ns = 100e6;
 
 // Holds the plugin's stream while a launch is queued, so that the host's pace is not in its time.

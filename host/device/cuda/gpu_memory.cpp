@@ -190,7 +190,7 @@ ValueRange GpuMemory::jitter(const Jitter& job) {
   return sum_over_blocks<ValueRange>(context_.jitter, job, job.count);
 }
 
-// A group is enough for a thread, which otherwise takes four elements.
+// The grid gives a thread four elements. Each group counts as four, so that it gets a thread.
 NoiseTotals GpuMemory::estimate(const NoisePass& job) {
   return sum_over_blocks<NoiseTotals>(context_.estimate, job, 4 * job.parts());
 }

@@ -124,9 +124,10 @@ void GpuMeter::note_callers() {
   if (trace() != nullptr) trace_->driver_calls().note_callers();
 }
 
-// Keeps the card busy until its clock is at its highest, or has stopped rising. One that was
-// higher a moment ago has been at its power cap, and comes back in steps a tenth of a second
-// apart.
+// Keeps the card busy until its measured clock is within 1% of where it last settled, at first its
+// highest; or has stopped rising; or for a second at most. The first call waits 25 ms for a rise.
+// Later, a low clock means that the card has been at its power cap, from which it comes back in
+// steps a tenth of a second apart, so the wait is 250 ms.
 void GpuMeter::warm_up() {
   constexpr double near = 0.99, longest_ns = 1e9;
   const double start = now_ns(), steady_ns = std::exchange(warmed_up_, true) ? 250e6 : 25e6;
@@ -165,7 +166,8 @@ std::optional<Conditions> GpuMeter::conditions() {
   return conditions;
 }
 
-// The trace sees every byte. The card's free memory moves in steps, and with other processes.
+// The trace sees every allocation. Without it there is only the card's free memory, which moves in
+// steps, and with other processes.
 std::int64_t GpuMeter::allocated_bytes() {
   context_.wait();
   if (trace() != nullptr) return trace_->allocated_bytes();
@@ -216,6 +218,7 @@ const Monitor* GpuMeter::monitor() {
   return monitor_.get();
 }
 
+// Counts cycles over 20 µs on the device itself, which needs no NVML.
 double GpuMeter::measure_mhz() {
   context_.launch(context_.clock, context_.utility_stream, 1, 1, context_.mailbox,
                   std::uint64_t{20000});

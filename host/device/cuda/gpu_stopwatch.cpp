@@ -8,7 +8,8 @@
 
 namespace gpuhost::device {
 
-// The first also listens to the driver's calls.
+// An untimed launch with no gate, for the host's times. The first also listens to the driver's
+// calls.
 class GpuStopwatch::Rehearsal : public Instrument {
  public:
   explicit Rehearsal(GpuStopwatch& stopwatch)
@@ -37,7 +38,8 @@ class GpuStopwatch::Rehearsal : public Instrument {
     }
     context_.mark_end();
     context_.mark_close();
-    stopwatch_.slowed_by_trace_ = true;  // whatever a first launch, which may compile or tune, was
+    // Only the last rehearsal counts towards this, since the first may compile or tune.
+    stopwatch_.slowed_by_trace_ = true;
     stopwatch_.note_shape(stopwatch_.last_launch());
   }
 
@@ -87,7 +89,8 @@ void GpuStopwatch::shut_gate(bool holds) {
 void GpuStopwatch::note_gate() {
   if (!gate_->held()) {
     spoiled_ = true;
-    // Longer than the gate explains, the process may have been suspended: it gets one more try.
+    // Sampling goes on with no gate. But if the wait was far longer than the gate explains, the
+    // process may have been suspended, and the gate gets one more try.
     gated_ = now_ns() - shut_at_ns_ > 2 * gate_patience_ns && !std::exchange(stalled_, true);
   }
   gate_.reset();

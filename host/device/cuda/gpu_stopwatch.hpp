@@ -9,7 +9,7 @@
 
 namespace gpuhost::device {
 
-// What a timer makes of an empty kernel.
+// What a timer reads for an empty kernel, and the host's time to enqueue one.
 struct TimerFloor {
   double median_ns = 0, enqueue_ns = 0;
 };
@@ -34,9 +34,9 @@ class GpuStopwatch : public Stopwatch {
   // Unless it `holds`, the gate only marks the launch's start.
   void shut_gate(bool holds = true);
   void release_gate() { gate_->release(); }
-  // Once the stream has passed it.
+  // Finds whether the gate gave up. Call it once the stream has passed the gate.
   void note_gate();
-  // Those two, with a wait for the stream between them.
+  // Releases the gate, waits for the stream, and notes the gate.
   void pass_gate();
 
   std::vector<TracedLaunch> collect();

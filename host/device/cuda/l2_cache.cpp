@@ -18,9 +18,13 @@ L2Cache::L2Cache(const Context& context, const DeviceRecord& gpu, Memory& memory
   memory.fill(flush_buffer_.region, random_words);
 }
 
+// `cold` reads twice the size of L2, which leaves it clean and without the case's data. `dirty`
+// overwrites it, as most tools do, so that the kernel pays to write that data back. `warm` reads
+// the case's buffers last.
 void L2Cache::prepare(Memory& memory, const CacheState& state) const {
   const auto& [cache, drawn, buffers] = state;
-  // Of much that was written, a single flush leaves enough to add 0.3 µs.
+  // Inputs that were just drawn are first sent on to memory, so that no launch pays to write them
+  // back. Unless they are small, the one flush of a cold cache leaves enough of them to add 0.3 µs.
   if (bytes_of(drawn) > gpu_.l2_bytes / 64) flush(memory);
   // No flush evicts lines that a plugin has made persisting. Before Ampere there are none.
   if (cache != Cache::warm && gpu_.compute_capability >= 80)

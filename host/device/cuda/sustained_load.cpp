@@ -25,6 +25,8 @@ class StepWatcher {
   double joules() const { return monitor_ != nullptr ? monitor_->joules() : NAN; }
 
   void watch(const std::stop_token& stop) {
+    // With no counter, or one that has stuck, steps are made by the clock, so that windows still
+    // end.
     constexpr double tick_ns = 100e6, stuck_ns = 2e9;
     double last = joules(), last_ns = now_ns();
     while (!stop.stop_requested()) {
@@ -46,7 +48,9 @@ class StepWatcher {
   std::jthread thread_;  // last, so that it ends first
 };
 
-// Calls are queued in rounds, two ahead of the device, with an event after each.
+// Calls are queued in rounds of about 10 ms, two ahead of the device, with an event after each. If
+// the device has caught up in over half of the rounds, the host set the pace, and the load is
+// starved.
 class GpuLoad : public LoadInstrument {
  public:
   GpuLoad(const Context& context, const Monitor* monitor, double call_ns, int batch, LoadPlan plan,

@@ -1,4 +1,6 @@
-// The GPU's own record of what it ran, from CUPTI.
+// The GPU's own record of what it ran, from CUPTI. Recording can be paused, but CUPTI is never shut
+// down, since a graph that has run under it would then fail to launch. What it goes on adding to
+// the host's time is measured once, as it starts (overheads.hpp).
 #pragma once
 
 #include <cstdint>
@@ -27,9 +29,9 @@ class Trace {
   std::vector<TracedLaunch> collect();
   // Device memory allocated, and not yet freed, since the first call.
   std::int64_t allocated_bytes();
-  // The second gives the most that was allocated at once since the watch began, less what was
-  // freed.
+  // Starts or ends a watch on the device's allocations.
   void watch_memory(bool on);
+  // The most that was held at once since the watch began, beyond what it found.
   std::uint64_t peak_bytes();
 
  private:

@@ -1,4 +1,6 @@
-// The trace timer. Where tracing would slow a launch, it takes the samples by events.
+// The trace timer: first start to last end of every kernel, copy and memset of a launch, on any
+// stream. Where tracing would slow a launch, it takes the samples by events, less what events add
+// to an empty kernel.
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -30,8 +32,9 @@ class TraceStopwatch : public GpuStopwatch {
     if (!traced) events_.emplace(context_);
   }
 
-  // Work that is not in the stream's order would run beside the turnover. And after a turnover that
-  // resets the persisting lines, a launch of two kernels reads over 1 µs too long.
+  // Work that is outside the stream's order, or that the trace cannot see, could run beside the
+  // turnover. And a turnover to a cache that is not warm resets the persisting lines, after which a
+  // launch of two kernels reads over 1 µs too long.
   bool suits_series(std::optional<Cache> cache) const override {
     return !events_ && gated_ && in_one_stream_ && !trace_->driver_calls().may_be_untraced() &&
            (one_kernel_ || cache.value_or(Cache::warm) == Cache::warm);
@@ -112,7 +115,8 @@ class TraceStopwatch : public GpuStopwatch {
     std::iota(order.begin(), order.end(), 0);
     std::ranges::sort(order, {}, [this](std::size_t i) { return samples_[i]; });
     activity_ = activity_of(launches_[order[order.size() / 2]].traced);
-    // A kernel that runs beside the waiting gate takes 0.6 µs longer.
+    // The gate cannot hold a lone kernel on another stream, and that kernel takes 0.6 µs longer
+    // beside a waiting gate. So it is timed with the gate open.
     leaves_gate_open_ = !in_one_stream_ && launches_.back().traced.is_lone_and_elsewhere() &&
                         !trace_->driver_calls().may_be_untraced();
   }

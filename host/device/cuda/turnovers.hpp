@@ -1,5 +1,6 @@
-// Makes turnovers on the plugin's stream. The cache work that ends one takes long enough for the
-// host to read the verdict and queue the next launch, so the device never waits for it.
+// Makes turnovers (see Turnover) on the plugin's stream. The cache work that ends one takes long
+// enough for the host to read the verdict and queue the next launch, so the device never waits for
+// it.
 #pragma once
 
 #include "device/cuda/gpu_memory.hpp"

@@ -15,10 +15,6 @@ Status try_untimed(Launcher& launcher, NextDraw draw) try {
   return failure.status();
 }
 
-std::uint64_t digest_of(const Buffer& result) {
-  return result.memory->digest({result.region()})[0];
-}
-
 [[noreturn]] void refuse_as_stale(const std::string& what) {
   throw device::CaseFailure(Status::wrong, what, stale_inputs_advice(true));
 }
@@ -28,13 +24,13 @@ std::uint64_t digest_of(const Buffer& result) {
 bool refuse_stale_answers(Launcher& launcher) {
   std::map<const Buffer*, std::uint64_t> usual;
   for (const Buffer& buffer : launcher.plugin.buffers.all()) {
-    if (buffer.is_result()) usual[&buffer] = digest_of(buffer);
+    if (buffer.is_result()) usual[&buffer] = buffer.digest();
   }
-  // After a mismatch: what has not changed, if the mismatch is in that.
+  // After a mismatch: what was refused, if it is just as it was on the usual inputs.
   const auto unchanged = [&]() -> std::string {
     if (launcher.first_answers().contains(launcher.results_digest())) return "its answer";
     const Buffer* refused = launcher.plugin.services.refused();
-    return refused != nullptr && digest_of(*refused) == usual[refused] ? refused->name : "";
+    return refused != nullptr && refused->digest() == usual[refused] ? refused->name : "";
   };
 
   const Status status = try_untimed(launcher, NextDraw::altered);
@@ -46,8 +42,9 @@ bool refuse_stale_answers(Launcher& launcher) {
   if (try_untimed(launcher, NextDraw::altered_elsewhere) == Status::ok)
     refuse_as_stale("it was right on altered inputs only at addresses that it had not seen");
 
-  // Work that it has kept for one input shows when the others stay as they were. But it may rightly
-  // ignore an input that follows from another, and then it differs when only that other is altered.
+  // Work that is kept for one input shows when that input alone is altered. But a variant may
+  // rightly ignore an input that follows from another. It then also gives a changed and wrong
+  // result when only that other is altered, and that clears it.
   const std::size_t inputs = std::min<std::size_t>(launcher.plugin.buffers.redrawn().size(), 32);
   for (std::size_t i = 0; inputs > 1 && i < inputs; ++i) {
     if (try_untimed(launcher, NextDraw::altered_in_part) != Status::wrong) continue;

@@ -1,4 +1,6 @@
-// One buffer that a plugin has borrowed.
+// One buffer that a plugin has borrowed. It lies between unmapped pages, as near to the later one
+// as its alignment allows. The bytes between it and those pages are its slack, and hold a known
+// pattern.
 #pragma once
 
 #include <optional>
@@ -23,7 +25,7 @@ struct Buffer {
   std::optional<device::Fill> seeded;  // while the original contents are still this fill's
   std::uint64_t seeded_digest = 0;
   std::optional<std::uint64_t> first_key;  // of its fill, if it is drawn again
-  bool drawn_by_plugin = false;            // and so drawn again, until that proves to be idle
+  bool drawn_by_plugin = false;            // until its draws prove to be all the same
   bool is_jittered = false;  // for a run of the reference, and so not as `seeded` says
   std::uint64_t slack_pattern = 0, misalignment = 0;
 
@@ -43,6 +45,7 @@ struct Buffer {
   }
   bool is_redrawn() const { return first_key || drawn_by_plugin; }
   bool is_sparse() const { return role == GPUHOST_OUTPUT && (flags & GPUHOST_BUFFER_SPARSE) != 0; }
+  std::uint64_t digest() const { return memory->digest({region()})[0]; }
   // "y[5]", or "c[17, 203]"
   std::string element(std::uint64_t index) const;
   // Takes its storage, and fills in the handle. It must not move afterwards.
@@ -55,8 +58,9 @@ struct Buffer {
   std::optional<device::Write> restoring(std::int64_t turn, bool poison) const;
   // Nothing unless the host draws it again.
   std::optional<device::Fill> fill_of_draw(std::uint64_t number) const;
-  // What gives it, and an in-out's original, new contents; and the news that it has them.
+  // The writes that give it, and an in-out's original, new contents.
   std::vector<device::Write> filling(const device::Fill& contents) const;
+  // Once those have been made.
   void note_fill(const device::Fill& contents);
 };
 

@@ -45,16 +45,15 @@ const Buffer& Buffers::lend(const gpuhost_buffer_spec& spec) {
   device::Allocation storage =
       memory_.allocate(memory, spec.misalignment + bytes,
                        plan_.sanitized ? device::Placement::exact : device::Placement::guarded);
-  Buffer& buffer = buffers_.emplace_back(Buffer{{},
-                                                spec.name,
-                                                type,
-                                                file ? file->tensor.shape : shape_of(spec),
-                                                spec.role,
-                                                spec.flags,
-                                                spec.space,
-                                                spec.fill,
-                                                &memory});
-  // There the right answer may not be finite, so it is left to verify.
+  Buffer& buffer = buffers_.emplace_back(Buffer{.name = spec.name,
+                                                .type = type,
+                                                .shape = file ? file->tensor.shape : shape_of(spec),
+                                                .role = spec.role,
+                                                .flags = spec.flags,
+                                                .space = spec.space,
+                                                .fill = spec.fill,
+                                                .memory = &memory});
+  // On values from outside the fill's range, the right answer may not be finite: verify decides.
   if (leaves_range(plan_.request.trial)) buffer.flags |= GPUHOST_BUFFER_NON_FINITE;
   buffer.slack_pattern = slack_pattern(type, buffers_.size());
   buffer.misalignment = spec.misalignment;
@@ -87,14 +86,14 @@ void Buffers::fill_first(Buffer& buffer, const gpuhost_buffer_spec& spec) {
   }
   buffer.seeded = fill;
   buffer.memory->fill(buffer.region(), fill);
-  buffer.seeded_digest = buffer.memory->digest({buffer.region()})[0];
+  buffer.seeded_digest = buffer.digest();
 }
 
 std::uint64_t Buffers::digest_of_plugins_draw() {
   std::uint64_t digest = 0;
   for (const Buffer& buffer : buffers_) {
     if (!buffer.drawn_by_plugin) continue;
-    digest = device::scramble(digest, buffer.memory->digest({buffer.region()})[0]);
+    digest = device::scramble(digest, buffer.digest());
   }
   return digest;
 }
@@ -103,7 +102,8 @@ void Buffers::fix_plugins_draw() {
   for (Buffer& buffer : buffers_) buffer.drawn_by_plugin = false;
 }
 
-// The system may give the same pages again, so it is the slack after them that differs.
+// The system may give the same pages again. A buffer ends near the end of its pages, so each place
+// asks for another amount of slack, which gives it another address.
 void Buffers::move_plugins_draw(std::uint64_t place) {
   constexpr std::uint64_t places = 1 << 14;
   const bool is_new = place != 0 && std::exchange(last_place_, place) != place;
@@ -127,7 +127,7 @@ void Buffers::move_plugins_draw(std::uint64_t place) {
 void Buffers::seal(bool fresh) {
   memory_.device().wait();
   for (Buffer& buffer : buffers_) {
-    if (buffer.seeded && buffer.memory->digest({buffer.region()})[0] != buffer.seeded_digest) {
+    if (buffer.seeded && buffer.digest() != buffer.seeded_digest) {
       buffer.seeded.reset();  // setup wrote over it
     }
     if (fresh && buffer.seeded && is_random(*buffer.seeded) && buffer.handle.count != 0 &&

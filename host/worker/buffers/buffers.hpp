@@ -1,4 +1,6 @@
-// The buffers of one setup of a case: lending them, and saying what each launch needs written.
+// The buffers of one setup of a case: lending them, and saying what each launch needs written. The
+// host lends them, which is what lets it poison, restore, guard and digest them with no code from
+// the plugin.
 #pragma once
 
 #include <deque>
@@ -25,18 +27,20 @@ class Buffers {
   const CasePlan& plan() const { return plan_; }
 
   const Buffer& lend(const gpuhost_buffer_spec& spec);
-  // These two are for the buffers that the plugin draws itself. The second stops their redrawing.
+  // These three are for the buffers that the plugin draws itself.
   std::uint64_t digest_of_plugins_draw();
+  // They are not drawn again.
   void fix_plugins_draw();
-  // Gives those an address of their own for each `place`, if there is room; for 0, their first.
+  // They get a new address for each `place`, if there is room; and for 0, their first.
   void move_plugins_draw(std::uint64_t place);
   // Ends setup: what inputs and in-outs hold now is draw 0. With `fresh`, those that can be will be
   // drawn again.
   void seal(bool fresh);
   bool sealed() const { return sealed_; }
-  // Gives all back, for another setup. With `other_inputs`, that setup sees values in the inputs
-  // that are drawn again which no launch will have.
+  // Gives all back, for another setup. With `other_inputs`, that setup is shown input values that
+  // no launch will have, which exposes an answer that it keeps.
   void clear(bool other_inputs);
+  // Leaves their storage mapped for the next case.
   void keep_as_spares();
 
   // All that a launch on `draw` needs. First come those that restore in-outs and poison outputs,
@@ -56,7 +60,7 @@ class Buffers {
   Buffer& find(const gpuhost_buffer* handle);
   std::deque<Buffer>& all() { return buffers_; }
   const std::deque<Buffer>& all() const { return buffers_; }
-  // That any were filled from.
+  // Those that buffers were filled from.
   const std::vector<FileRecord>& files() const { return files_; }
   // Of those in the device's own memory; of those that are drawn again; of outputs and in-outs.
   std::vector<device::Region> on_device() const;

@@ -1,5 +1,7 @@
 #include "worker/buffers/draws.hpp"
 
+#include "device/patterns.hpp"
+
 namespace gpuhost::worker {
 
 void Draws::start(Inputs inputs) {

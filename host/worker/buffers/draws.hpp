@@ -1,12 +1,13 @@
-// Which draw of its inputs each launch of a case gets. Each draw costs a reference, so most
-// launches take turns at two, which the variants share.
+// Which draw of its inputs each launch of a case gets. A draw is one set of random values for them.
+// Each draw costs a reference, so the samples take turns at two, the usual ones, which the variants
+// share. Two are enough to expose an answer kept from setup or from the last launch; one that is
+// kept for every input shows on an unseen draw (measure/reuse_check.cpp).
 #pragma once
 
 #include <array>
 #include <cstdint>
 
 #include "core/enums.hpp"
-#include "device/patterns.hpp"
 
 namespace gpuhost::worker {
 
@@ -23,10 +24,10 @@ struct Draw {
   std::uint64_t number = 0;  // 0 is the one that setup sees
   std::int64_t turn = 0;     // of its poison: the times that it has been prepared
   bool is_signed = false;
-  // For a plugin whose draws all have the same values: the number of an alteration to their floats,
-  // of the one input that has it if not all do, and of an address other than their first.
-  std::uint32_t alteration = 0, altered_input = 0;
-  std::uint64_t place = 0;
+  // These three are for a plugin whose draws all have the same values, as in gpuhost.bench.
+  std::uint32_t alteration = 0;     // numbers a change to their floats; 0 for none
+  std::uint32_t altered_input = 0;  // counts from 1 to the only input that has it; 0 for all
+  std::uint64_t place = 0;          // numbers an address other than their first
   Variation variation = Variation::none;
 
   bool is_usual() const { return number < 2; }

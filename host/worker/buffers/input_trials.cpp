@@ -47,7 +47,8 @@ Contents with_peaks(const device::Fill& fill, std::uint64_t count, bool last) {
   return bytes;
 }
 
-// A narrow float has neither the digits nor the range for as much.
+// Signed values; values offset by 1,000 times their range, which shows cancellation; or values
+// scaled by up to 2^±20. A narrow float has neither the digits nor the range for as much.
 Contents other_reals(InputTrial trial, device::Fill fill, std::uint64_t count) {
   const bool half = fill.type.bytes < 4;
   fill.kind = GPUHOST_FILL_UNIFORM;

@@ -1,4 +1,5 @@
-// Takes the digests after a launch: of the results, and of what the launch must leave alone.
+// Takes the digests after a launch: of the results, and of what the launch must leave alone. A
+// digest is a 64-bit hash, made on the buffer's own device.
 #pragma once
 
 #include <vector>
@@ -11,7 +12,8 @@ namespace gpuhost::worker {
 // The failure of a launch whose results changed after it had ended.
 device::CaseFailure late_work();
 
-// A digest of a few elements in host memory, read before a thread could get much further.
+// A digest of 16 elements in host memory. It is so quick that two of them, taken before and after a
+// longer read, show a thread that is still writing.
 std::uint64_t glance_at(const device::Strided& array);
 
 class DigestCheck {
@@ -22,11 +24,11 @@ class DigestCheck {
   // Returns one digest of all outputs and in-outs. Throws CaseFailure, as wrong, if the slack
   // around a buffer or an input has changed, or if the results are still changing.
   std::uint64_t after_launch();
-  // Reading a large input would double the wait for a launch. A fixed one is left to this, since a
-  // change to it lasts.
+  // Reading a large input would double the wait for a launch. A change to a fixed one lasts, so one
+  // of over 16 MiB is left to this, which is called for new results and after the last launch.
   void check_large_inputs();
 
-  // Adds what after_launch() last digested, and found.
+  // Adds the regions that after_launch() digests, and their last digests.
   void describe_last_launch(device::Turnover& turnover) const;
 
   std::uint64_t results_digest();

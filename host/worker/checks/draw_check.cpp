@@ -9,8 +9,9 @@
 namespace gpuhost::worker {
 namespace {
 
-// Whether a sum, a product, a minimum, a maximum or a mask might start from these bits.
-bool is_starting_value(std::uint64_t bits, const ElementType& type) {
+// Whether these bits are an identity element, such as 0, of a sum, a product, a minimum, a maximum
+// or a mask.
+bool is_identity(std::uint64_t bits, const ElementType& type) {
   const std::uint64_t sign = type.sign_bit(), size = bits & (sign - 1);
   if (!type.is_float) return bits == 1 || size == 0 || size == sign - 1;
   return size == 0 || size == float_bits(1, type) ||
@@ -47,7 +48,8 @@ DrawCheck::DrawCheck(PluginCase& plugin, bool& verify_writes)
       poison_(plugin.memory, plugin.buffers),
       verify_writes_(verify_writes) {}
 
-// A launch may rightly leave its results as it found them: a count that stays 0, or sorted keys.
+// A launch may rightly leave its results as it found them: a count that stays 0, or sorted keys. So
+// reset has written an answer only if it wrote anything but one identity element to a buffer.
 bool DrawCheck::reset_wrote_an_answer(std::int64_t turn) {
   return std::ranges::any_of(plugin_.buffers.all(), [&](Buffer& buffer) {
     if (!buffer.is_result()) return false;
@@ -61,7 +63,7 @@ bool DrawCheck::reset_wrote_an_answer(std::int64_t turn) {
       if (bits ==
           (original != nullptr ? element_bits(original, size, i) : poison_bits(buffer.type, turn)))
         continue;
-      if (bits != written.value_or(bits) || !is_starting_value(bits, buffer.type)) return true;
+      if (bits != written.value_or(bits) || !is_identity(bits, buffer.type)) return true;
       written = bits;
     }
     return false;
@@ -115,8 +117,8 @@ bool DrawCheck::verify_digested(const Draw& draw, std::uint64_t results) {
   verify(draw);
   if (digests.results_digest() == results) return true;
 
-  // Late work has landed by now. So the digested results are put back and shown to verify again,
-  // which one that sorts them in place, say, passes once more.
+  // Either verify writes to the results, say to sort them, or late work has landed by now. So the
+  // digested results are put back and shown to verify again. Only in the first case do they pass.
   for (const auto& [result, bytes] : snapshot) result.memory->upload(result.region, bytes.data());
   plugin_.buffers.forget_views();
   if (judge_results(plugin_)) throw late_work();

@@ -1,5 +1,6 @@
-// The checks of the launches on one draw of the inputs. What is verified for one draw says nothing
-// of another.
+// The checks of the launches on one draw of the inputs. Results whose digest verify has passed need
+// no second look, which is what makes it cheap to check every launch. What is verified for one draw
+// says nothing of another.
 #pragma once
 
 #include <optional>
@@ -25,14 +26,15 @@ class DrawCheck {
 
   // Just before a launch, if the plugin has a reset.
   void note_reset() { after_reset_ = digests.results_digest(); }
-  // Of a launch that has left this digest of its results. False, once in a case at most, if it
-  // proved nothing, but the next will.
+  // Checks a launch that has left this digest of its results. False if the results changed during
+  // verify, which may be late work or verify's own doing. That happens once in a case at most:
+  // later launches are checked in a slower way, which tells the two apart.
   bool check(const Draw& draw, std::uint64_t results);
   // Calls verify, whatever the digest.
   void verify(const Draw& draw);
 
-  // If a launch that leaves the last one's digests needs no other check, and is likely to: the
-  // digest of its results.
+  // The digest of the results, if all launches have had the same one, and another launch that has
+  // it would need no further check.
   std::optional<std::uint64_t> settled_digest() const {
     return verified.size() == 1 && !poison_.has_suspects() ? last_verified_ : std::nullopt;
   }

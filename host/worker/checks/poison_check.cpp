@@ -11,7 +11,8 @@
 namespace gpuhost::worker {
 namespace {
 
-// A plugin that draws its own inputs is not written with the SDK, whose name this is.
+// Allow::sparse belongs to the C++ SDK, so a plugin that draws its own inputs, as Python does, is
+// not told of it.
 const char* sparse_remedy(Buffers& buffers) {
   return std::ranges::any_of(buffers.all(),
                              [](const Buffer& one) { return one.fill == GPUHOST_FILL_DRAWN; })
@@ -84,7 +85,8 @@ void PoisonCheck::follow_integers(const Buffer& buffer, std::int64_t turn, bool 
   }
   suspects.first = left.first;
   ++suspects.launches;
-  // Results that differ from launch to launch would match by chance once in 16 million cases.
+  // An element is called unwritten once it has matched so many bits of poison that random results
+  // would do so, in any element, only once in 2^24 cases.
   const std::uint64_t enough_bits = 24 + std::bit_width(buffer.handle.count);
   if (suspects.launches > 1 && suspects.launches * 8 * buffer.type.bytes >= enough_bits) {
     throw device::CaseFailure(Status::wrong, buffer.element(left.first) + " was never written",

@@ -1,5 +1,9 @@
 // What the host can tell of results with no help from the plugin: elements that were never written,
-// NaN or infinity, and booleans that are neither true nor false. Their memory does the scanning.
+// NaN or infinity, and booleans that are neither true nor false. The scans run on the buffer's own
+// device.
+//
+// Poison is a NaN for floats, and an invalid byte for booleans. Every integer is a possible answer,
+// so integers get two patterns in turn, and a right answer that equals one of them still passes.
 #pragma once
 
 #include <map>

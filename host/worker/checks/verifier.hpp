@@ -11,7 +11,7 @@ std::optional<device::CaseFailure> judge_results(PluginCase& plugin);
 // Whether it passes what the buffers hold now, which may have been damaged on purpose.
 bool accepts(PluginCase& plugin);
 
-// After setup: proves that it can fail.
+// After setup: proves that verify can fail, by showing it poisoned results.
 void require_poison_rejected(PluginCase& plugin);
 
 // After a wrong launch: gets the values that it expected.

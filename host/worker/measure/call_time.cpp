@@ -1,3 +1,15 @@
+// The time per call is what each call takes in a plain loop. Rounds of calls are queued behind the
+// gate, with nothing traced and no flush between them. That gives the host's pace and then the
+// device's, and the slower of the two counts. The last call of each round is checked. Some launches
+// cannot simply follow one another:
+//
+// - In-outs are restored between calls, outside the time.
+// - A backward pass needs a forward pass before each call, and a graded model its state put back.
+//   Those are timed by the host's clock, and the samples' median stands for the device's pace.
+// - A launch that has a reset, an in-out in host memory, or work outside its stream's order is
+//   called once in each round.
+// - A launch that waits for the device is timed with no gate, by the host's clock.
+// - One that is far quicker when its inputs repeat is given the time of its first call.
 #include "worker/measure/call_time.hpp"
 
 #include <fmt/core.h>
@@ -34,8 +46,9 @@ class CallRounds {
   }
 
   // The first round is one call, whose memory is watched. That slows the host, so its time stands
-  // only for a launch that is too long to make again, and to which that adds little. Noise
-  // only ever adds time, so of the later rounds the quickest counts.
+  // only for a launch that is too long to make again, and to which the watch adds little. Up to
+  // three rounds then share the rest of the budget. Noise only ever adds time, so the quickest
+  // counts.
   CallCost measure(double budget_ns) {
     constexpr int most_rounds = 3;
     constexpr double watch_ns = 20e3;  // at most, for each operation
@@ -49,6 +62,7 @@ class CallRounds {
     Pace pace = first;
     launcher_.draws.choose(NextDraw::same);  // what that call showed may not hold for other inputs
     const double shortest_round_ns = budget_ns - left_ns();
+    // The host sets the pace, and the watch may be over a tenth of its time.
     const bool watch_matters = pace.host_ns > 1.2 * pace.device_ns &&
                                pace.host_ns < 10 * watch_ns * static_cast<double>(operations());
     if (shortest_round_ns < budget_ns / 2 || watch_matters) {
@@ -73,7 +87,7 @@ class CallRounds {
     Pace pace;
   };
 
-  // With no trace, as many as the host could have enqueued.
+  // With no trace, as many as the host could have enqueued, at 2 µs each.
   std::int64_t operations() const {
     return sampled_.activity ? sampled_.activity->operations
                              : 1 + static_cast<std::int64_t>(sampled_.time.enqueue_ns / 2e3);
@@ -87,16 +101,19 @@ class CallRounds {
   }
 
   // The calls share their inputs, so a launch that keeps its last answer does no work in later
-  // rounds. The first round's call, and the samples, followed a launch on other inputs.
+  // rounds. The first round's call, and the samples, followed a launch on other inputs. The margins
+  // leave room for what a loop rightly gains from warm caches, which is more on the host.
   bool gains_from_repeating(Pace loop, Pace first) const {
     const Timing& time = sampled_.time;
     return loop.device_ns < 0.6 * std::min(first.device_ns, time.median_ns) - 1e3 ||
            loop.host_ns < 0.25 * std::min(first.host_ns, time.enqueue_ns) - 25e3;
   }
 
-  // Work that is outside the stream's order could run into that of the next call.
+  // One call, for its peak of memory: what an interpreter's pools handed out, and what CUPTI saw
+  // allocated, less the pools' own growth.
   Pace watch_one() {
     const auto [report, reading, pace] = run({.watches_memory = true}, 1);
+    // Work that is outside the stream's order could run into that of the next call.
     may_repeat_ = may_repeat_ && (in_stream_ || report.orders_itself != 0);
     has_pool_grown_ = report.pooled_bytes > 0;
     if (report.peak_bytes >= 0 && (reading.peak_bytes || launcher_.plugin.is_interpreted())) {
@@ -109,7 +126,7 @@ class CallRounds {
 
   // In-outs are restored between calls, since a launch may rely on what they hold.
   Pace time_round(double calls_wanted) {
-    constexpr double most_queued = 400;  // of the driver's 1,000
+    constexpr double most_queued = 400;  // operations; the driver's queue blocks at about 1,000
     const std::int64_t queued = operations() + (restores_.empty() ? 0 : 2 + std::ssize(restores_));
     const double most = may_repeat_ ? most_queued / static_cast<double>(queued + 1) : 1;
     const int calls = static_cast<int>(std::max(1.0, std::min(calls_wanted, most)));
@@ -143,7 +160,8 @@ class CallRounds {
   }
 
   Pace pace_of(double host_ns, const device::CallRoundReading& reading, int calls) const {
-    // At most a third of the host's time is the tracer's.
+    // CUPTI slows every call to the driver once it has started, so that cost is taken off. It is
+    // never more than a third of the host's time.
     const auto untraced = [&](double ns) {
       return std::max(ns - timer_.tracer_ns(operations()), ns * 2 / 3);
     };
@@ -172,6 +190,8 @@ class CallRounds {
 
 std::optional<CallCost> measure_calls(Launcher& launcher, const Measurement& sampled,
                                       bool stays_in_stream) {
+  // The rounds are kept to a small part of what the case has taken so far, and far too short to
+  // reach the power cap.
   constexpr double share_of_wait = 0.06, longest_ns = 15e6;
   PluginCase& plugin = launcher.plugin;
   const auto timer = plugin.device.meter().call_timer();

@@ -1,3 +1,14 @@
+// A launch that keeps its answer for every input that it has seen is right on each draw, and quick
+// on the usual two. So after the samples, one launch is timed on something that it cannot have
+// seen.
+//
+// With fresh inputs that is a new draw. If it is slower in each of several tries, the case is
+// sampled again, with a new draw for every launch. It is not called wrong, since a branch predictor
+// remembers inputs too. Under the graph timer or a sustained load it is, since their launches share
+// a draw, and no honest time can be taken.
+//
+// With fixed inputs, or draws that all have one answer, it is the first launch after a new setup.
+// If that takes twice as long as the samples in each of several tries, the record says so.
 #include "worker/measure/reuse_check.hpp"
 
 #include <fmt/core.h>
@@ -30,6 +41,8 @@ class ReuseCheck {
 
   // Other samples, if those on the usual draws cannot stand.
   std::optional<Measurement> try_unseen_draws(const Sampling& limits) {
+    // How much slower is too slow follows the noise of one launch: least behind a gate, more on the
+    // CPU, and most where the host's gaps are in a GPU's time.
     const double ratio = !sampled_.gated ? 2 : on_cpu() ? 1.5 : 1.2;
     const bool batched = timer_ == Timer::graph || limits.load == Load::sustained;
     double seen = batched ? repeated_launch_ns() : median_ns_;
@@ -48,7 +61,9 @@ class ReuseCheck {
     return {};
   }
 
-  // A speed may rightly depend on the values, so altered ones are set against their own repetition.
+  // For draws that all have the same values. A speed may rightly depend on the values, so a launch
+  // on altered ones is compared with its own repetition. They may be outside what the variant is
+  // for, so a failure on them is ignored.
   std::optional<Measurement> try_altered_values(const Sampling& limits) try {
     constexpr double ratio = 2;
     double seen = 0;
@@ -69,7 +84,7 @@ class ReuseCheck {
     return {};
   }
 
-  // Clean scratch also shows a race that the last launch's leavings had hidden.
+  // A new setup has clean scratch, so this also shows a race that stale values there had hidden.
   std::optional<Reuse> try_first_launches() {
     constexpr double ratio = 2;
     Reuse reuse{.unseen_ns = INFINITY};
@@ -100,9 +115,9 @@ class ReuseCheck {
  private:
   bool on_cpu() const { return timer_ == Timer::clock; }
 
-  // A processor's branch predictor remembers inputs too, so this is no proof of a fault. A
-  // neighbour on the device may have come since the samples, or may strike only some launches. So
-  // on a GPU the quickest of the new samples must be slower than a repeated launch is now.
+  // Another process may have started to use the GPU since the samples, or may slow only some
+  // launches. So there the new samples stand only if even the quickest is slower than a repeated
+  // launch is now.
   std::optional<Measurement> sample_again(const Sampling& limits, double seen_ns, double ratio) {
     PrecisionRule rule(limits);
     Measurement again = sampler_.sample(rule, true);
@@ -114,11 +129,14 @@ class ReuseCheck {
     return time.reuse || on_cpu() || worked_on_host(time) ? std::optional(again) : std::nullopt;
   }
 
+  // The slack keeps a timer's own jitter from accusing a very short launch.
   bool is_slower(double unseen_ns, double seen_ns, double ratio) const {
     const double slack_ns = on_cpu() ? 5000 : 500 + 2 * sampled_.tick_ns * sampled_.batch;
     return unseen_ns > ratio * seen_ns + slack_ns;
   }
 
+  // The gate keeps the host's work out of a GPU's time, so an answer computed there shows only in
+  // the time to enqueue.
   bool worked_on_host(const Timing& launch) const {
     return !on_cpu() && launch.enqueue_ns > 2 * sampled_.enqueue_ns + sampled_.median_ns + 100e3;
   }
@@ -141,7 +159,8 @@ class ReuseCheck {
   double repeated_launch_ns() { return quickest_ns(NextDraw::same, 2); }
   double usual_launch_ns() { return quickest_ns(NextDraw::other, 4); }
 
-  // As the machine is now. These launches also wake a card, or caches, that a reference left idle.
+  // Shows the machine's present speed. These launches also wake a card, or refill caches, after a
+  // reference has been computed.
   double quickest_ns(NextDraw draw, int launches) {
     plugin_.device.meter().warm_up();
     launcher_.draws.choose(draw);

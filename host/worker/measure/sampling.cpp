@@ -35,6 +35,8 @@ void Sampler::rehearse(bool twice) {
   if (in_graph) capture_graph();
 }
 
+// Events see one stream, so the events and graph timers skip a case that has work outside its
+// order.
 void Sampler::require_one_stream() {
   const PluginCase& plugin = launcher_.plugin;
   const auto test = stopwatch_.stream_test(plugin.buffers.results(), plugin.collects());
@@ -65,7 +67,13 @@ Measurement Sampler::sample(StoppingRule& rule, bool watches_clock) {
   }
 }
 
-// Nothing if sampling must start again.
+// Nothing if sampling must start again: after a spoiled launch, or a rest.
+//
+// A GPU's clock is read every 4 ms, since a card can reach its power cap within a burst, and a
+// burst's time must not depend on its budget. If the clock falls by over 3%, sampling stops, and
+// the samples since the last good reading are dropped. If it moves before there are enough to keep,
+// the card rests for 0.3 s and sampling starts again. The second time it goes on, and the record
+// shows the drift.
 std::optional<Measurement> Sampler::try_sampling(StoppingRule& rule, bool watches_clock,
                                                  bool& may_rest) {
   const double between_readings_ns = watches_clock ? 4e6 : INFINITY;
@@ -96,7 +104,8 @@ std::optional<Measurement> Sampler::try_sampling(StoppingRule& rule, bool watche
     if (is_due) read_clock();
     stop = rule.stop({taken, device::now_ns() - start}, summarize);
     if (stop && !is_due && watches_clock) read_clock();
-    // The references may have used up what the card can draw above its cap, which a rest restores.
+    // Computing the references may have used up the card's brief allowance above its power cap,
+    // which a rest restores.
     if (!clock.is_steady() && std::exchange(may_rest, false)) {
       std::this_thread::sleep_for(std::chrono::milliseconds(300));
       return std::nullopt;

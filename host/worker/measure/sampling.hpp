@@ -16,7 +16,8 @@ struct Measurement : device::Reading {
   double elapsed_ns = 0;         // on the samples, checks included
 };
 
-// Sets the samples, their median and its interval.
+// Sets the samples, their median and its 95% interval. That comes from order statistics, so it
+// assumes no distribution.
 void set_samples(Timing& timing, std::vector<double> samples);
 
 // Each member throws CaseFailure.
@@ -26,12 +27,13 @@ class Sampler {
       : launcher_(launcher), stopwatch_(stopwatch), meter_(launcher.plugin.device.meter()) {}
 
   // Makes the untimed launches that must come first, and skips the case if the timer would misread
-  // it. With `twice`, the second shows the host's time for an ordinary launch.
+  // it. The first loads the plugin's code. With `twice`, the clock is then brought up, and a second
+  // launch gives the host's time for an ordinary one.
   void rehearse(bool twice);
   // The one sampling loop: samples until `rule` says to stop.
   Measurement sample(StoppingRule& rule, bool watches_clock);
-  // One ordinary launch, apart from the samples. Nothing if it must not count: the next will, or
-  // the one after.
+  // Times one ordinary launch, apart from the samples. Nothing if it was spoiled, which can happen
+  // only a few times in a case: call again.
   std::optional<Timing> time_one();
 
  private:

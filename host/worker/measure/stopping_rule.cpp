@@ -23,7 +23,9 @@ Progress PrecisionRule::next_look(std::int64_t samples) const {
 std::optional<Stop> PrecisionRule::stop(Progress progress,
                                         const std::function<const Timing&()>& summarize) {
   constexpr std::int64_t fewest_to_settle = 40;
-  constexpr double quick_round_ns = 500e3;  // of a longer one, the cache takes a small part
+  // A round is a launch with its preparation and checks. In a longer one, preparing the cache is a
+  // small part, so little is gained by leaving that out.
+  constexpr double quick_round_ns = 500e3;
   const std::int64_t taken = progress.samples;
   const std::int64_t fewest = std::max(limits_.min_launches, limits_.min_samples);
   const std::int64_t earliest =
@@ -49,7 +51,9 @@ std::optional<Stop> CountRule::stop(Progress progress, const std::function<const
   return progress.elapsed_ns >= end_.elapsed_ns ? std::optional(Stop::budget) : std::nullopt;
 }
 
-// Noise only ever adds time, so a candidate is dropped by its quickest sample.
+// Looks after 2 samples, and then after every 6, up to 30. Noise only ever adds time, so a
+// candidate is dropped when even its quickest sample is 10% behind. A precision of 1% is enough to
+// choose finalists, which are then timed in full.
 std::optional<Stop> ScreeningRule::stop(Progress progress,
                                         const std::function<const Timing&()>& summarize) {
   constexpr double behind = 1.1, precision = 0.01, share_of_budget = 0.1;

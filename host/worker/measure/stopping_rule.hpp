@@ -25,11 +25,14 @@ class StoppingRule {
   virtual std::int64_t least_samples() const { return 1; }
 };
 
-// Stops once the median is known well enough, or at one of the scenario's limits.
+// Stops at the first of:
+// - precision: the median is precise, and there are min_launches samples, since races are rare;
+// - budget: that time has passed, checks included, and there are min_samples;
+// - max_samples.
 class PrecisionRule : public StoppingRule {
  public:
-  // With `settles_early` it may stop short of min_launches, if they are quick and would all fit in
-  // the budget. The caller must then make the rest.
+  // With `settles_early` it may stop at 40 samples, short of min_launches, if launches are quick
+  // and would all fit in the budget. The caller must then make the rest.
   explicit PrecisionRule(const Sampling& limits, bool settles_early = false)
       : limits_(limits), settles_early_(settles_early) {}
   std::optional<Stop> stop(Progress progress,
@@ -68,7 +71,8 @@ class ScreeningRule : public StoppingRule {
   double pace_ns_;
 };
 
-// Whether the median is known to `precision`, a share of it, or to one tick of a fine timer.
+// Whether both ends of the median's interval are within `precision` of it, as a share, or within
+// one tick of the timer. A tick of 250 ns or more must itself be within that share.
 bool is_precise(const Timing& timing, double precision);
 
 }  // namespace gpuhost::worker

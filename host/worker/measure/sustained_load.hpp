@@ -1,3 +1,7 @@
+// A card can draw more than its power cap for a tenth of a second or so, which is as long as a
+// burst of samples lasts. A sustained load gives a launch's time once that is over. Launches run
+// back to back on one draw, and each window of a second is one sample (device/load_windows.hpp).
+// Power is the whole card's, and a launch's energy is that times the median.
 #pragma once
 
 #include "worker/measure/sampling.hpp"

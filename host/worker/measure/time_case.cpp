@@ -24,9 +24,9 @@ void require_timeable(const PluginCase& plugin) {
   }
 }
 
-// Whether slow launches add much to the mean of all. The later ones may be quicker for their cache,
-// which must not make up for that. The slowest is left out, since one interruption can outweigh all
-// the others.
+// Whether slow launches add over 25% to the mean of all. Only the excess over the median counts,
+// since the `later` launches have a warmer cache, and their gain must not hide it. The slowest is
+// left out, since one interruption can outweigh all the others.
 bool has_slow_launches(const Timing& sampled, const Timing& later) {
   constexpr double share = 0.25;
   std::vector<double> excess;
@@ -58,9 +58,11 @@ Measurement sample_burst(Launcher& launcher, Sampler& sampler, const Sampling& l
   return sampler.sample(in_full, true);
 }
 
-// For a launch that tracing slows. Events see only its stream, so a few launches before and after
-// the samples are traced. Nothing if those leave the stream, or a sample is quicker than the
-// tracer's absence explains: it may have missed some work.
+// Samples by events, with tracing off, a launch that tracing would slow (device/coverage.cpp).
+// Events see only the plugin's stream, so up to three launches before and after the samples are
+// traced, each group within a twentieth of the budget. Returns nothing, and leaves the case to the
+// trace, if those leave the stream's order, or if a sample is quicker than the tracer's absence
+// explains: it may have missed some work.
 std::optional<Measurement> sample_untraced(Launcher& launcher, Sampler& sampler,
                                            device::Stopwatch& stopwatch, const Sampling& limits) {
   CountRule a_few(3, limits.budget_ns / 20);
@@ -82,7 +84,8 @@ std::optional<Measurement> sample_untraced(Launcher& launcher, Sampler& sampler,
   return burst;
 }
 
-// A launch that is slower on inputs that it has not seen would gain from a loop on the same ones.
+// A launch that is slower on inputs that it has not seen would gain from a loop on the same ones,
+// so its time per call is taken from its samples.
 void add_call_cost(Measurement& measurement, const CallCost& cost) {
   Timing& time = measurement.time;
   measurement.peak_bytes = cost.peak_bytes;

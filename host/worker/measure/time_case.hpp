@@ -1,4 +1,8 @@
 // The stages in which a case is timed. Each throws CaseFailure.
+//
+// Two untimed launches come first. Then the case is sampled, untraced if tracing would slow it, and
+// makes any launches that are still needed to catch races. A sustained load follows if one is asked
+// for; then the check for a remembered answer; and last the time per call.
 #pragma once
 
 #include "worker/measure/sampling.hpp"

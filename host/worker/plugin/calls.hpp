@@ -9,12 +9,10 @@ namespace gpuhost::worker {
 
 struct CallReport {
   double host_ns = 0;  // inside the calls
-  // An interpreter sets these for a call that is watched: the most that its libraries' allocators
-  // had handed out at once, or -1 if that is not known; and what they took from the driver to do
-  // so.
-  std::int64_t peak_bytes = 0, pooled_bytes = 0;
-  // And this, if they order their own work, on whatever streams it runs.
-  std::int64_t orders_itself = 0;
+  // An interpreter sets the rest, for a call whose memory is watched.
+  std::int64_t peak_bytes = 0;     // the most that its allocators had handed out; -1 if unknown
+  std::int64_t pooled_bytes = 0;   // what they took from the driver to do so
+  std::int64_t orders_itself = 0;  // nonzero if its library orders its work across streams
 };
 
 struct InterpreterHooks {

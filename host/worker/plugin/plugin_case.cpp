@@ -41,6 +41,8 @@ PluginCase::PluginCase(Session& session, const CasePlan& case_plan, device::Devi
   progress.report_no_buffers();
 }
 
+// Turns a callback's status into a CaseFailure. Only some callbacks may call a result wrong, or
+// skip the case; from any other, that is an error.
 void PluginCase::settle(gpuhost_status status) {
   auto [reason, extent] = services.take_reason();
   services.rethrow_failure();
@@ -94,6 +96,7 @@ void PluginCase::set_up() {
   resets_ = variant_.reset != nullptr;
   observes_ = variant_.observe != nullptr;
 
+  // A plugin that draws its own inputs is asked for two draws, to see whether they differ.
   const bool fresh = wants_fresh(plan.request.sampling, variant_);
   if (fresh) draw({.number = 1});
   const std::uint64_t other = fresh ? buffers.digest_of_plugins_draw() : 0;
@@ -130,6 +133,8 @@ void PluginCase::reset() {
   buffers.forget_views();
 }
 
+// Beside GPUHOST_DRAW_SIGNED, the flags tell an interpreter the rest of the Draw: bits 1 to 3 hold
+// its variation, 8 to 15 its altered input, and 16 to 31 its alteration.
 void PluginCase::draw(const Draw& draw) {
   if (!draws_its_own()) return;
   const bool on_trial = plan.request.trial == protocol::InputTrial::signs && plan.request.advisory;

@@ -37,12 +37,10 @@ gpuhost_device describe(const DeviceRecord& record, int host_threads) {
 
 // The members of gpuhost_host, which a plugin calls.
 struct HostFunctions {
-  static Services& of(const gpuhost_host* host) { return *static_cast<Services*>(host->host_data); }
-
   // No exception may cross into the plugin: a failure is kept for when its callback returns.
   template <class Result, class Body>
   static Result serve(const gpuhost_host* host, Result otherwise, const Body& body) noexcept {
-    Services& self = of(host);
+    Services& self = Services::of(host);
     try {
       return body(self);
     } catch (const std::exception&) {
@@ -122,7 +120,7 @@ struct HostFunctions {
   }
 
   static void declare(const gpuhost_host* host, const gpuhost_work* work) {
-    of(host).work_ = plugins::read_sized(work);
+    Services::of(host).work_ = plugins::read_sized(work);
   }
 
   static void metric(const gpuhost_host* host, const char* name, double value, const char* unit,
@@ -239,7 +237,7 @@ struct HostFunctions {
   }
 
   static void tolerance_used(const gpuhost_host* host, double share) {
-    Services& self = of(host);
+    Services& self = Services::of(host);
     if (!self.keeps_metrics() || !std::isfinite(share) || share <= 0) return;
     self.tolerance_used_ = std::max(self.tolerance_used_.value_or(0), share);
   }
@@ -292,33 +290,7 @@ struct HostFunctions {
       return self.files_read_.insert(std::filesystem::absolute(text_of(path))).second;
     });
   }
-
-  static Remarks& remarks(const gpuhost_host* host) { return of(host).remarks_; }
-  static const protocol::Steering& steering(const gpuhost_host* host) {
-    return of(host).plan_.request.steering;
-  }
-  static InterpreterHooks& hooks(const gpuhost_host* host) { return of(host).hooks_; }
-  static Judge& judge(const gpuhost_host* host) { return of(host).references_.judge(); }
-
-  static std::shared_ptr<void> pages(const gpuhost_host* host, const gpuhost_buffer* handle) {
-    return serve<std::shared_ptr<void>>(
-        host, nullptr, [&](Services& self) { return self.buffers_.find(handle).storage.owner; });
-  }
 };
-
-std::shared_ptr<void> pages_of(const gpuhost_host* host, const gpuhost_buffer* buffer) {
-  return HostFunctions::pages(host, buffer);
-}
-
-Remarks& remarks_of(const gpuhost_host* host) { return HostFunctions::remarks(host); }
-
-const protocol::Steering& steering_of(const gpuhost_host* host) {
-  return HostFunctions::steering(host);
-}
-
-InterpreterHooks& hooks_of(const gpuhost_host* host) { return HostFunctions::hooks(host); }
-
-Judge& judge_of(const gpuhost_host* host) { return HostFunctions::judge(host); }
 
 Services::Services(device::ThreadPool& pool, const CasePlan& plan, CaseProgress& progress,
                    CaseMemory& memory, Buffers& buffers, BufferReader& reader,
@@ -365,6 +337,11 @@ Services::Services(device::ThreadPool& pool, const CasePlan& plan, CaseProgress&
             .wrong = HostFunctions::wrong,
             .reads = HostFunctions::reads},
       params_(plan.request) {}
+
+std::shared_ptr<void> Services::pages_of(const gpuhost_buffer* handle) {
+  return HostFunctions::serve<std::shared_ptr<void>>(
+      &host_, nullptr, [&](Services& self) { return self.buffers_.find(handle).storage.owner; });
+}
 
 void Services::rethrow_failure() {
   try {

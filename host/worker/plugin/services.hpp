@@ -18,9 +18,6 @@
 
 namespace gpuhost::worker {
 
-// What keeps a lent buffer's memory mapped, for a view of it that may outlive the case.
-std::shared_ptr<void> pages_of(const gpuhost_host* host, const gpuhost_buffer* buffer);
-
 // What only an interpreter can see. See Outcome.
 struct Remarks {
   std::string fell_back, other_layout;
@@ -28,10 +25,6 @@ struct Remarks {
   protocol::TritonReport triton;
   std::optional<Grade> grade;
 };
-Remarks& remarks_of(const gpuhost_host* host);
-const protocol::Steering& steering_of(const gpuhost_host* host);
-InterpreterHooks& hooks_of(const gpuhost_host* host);
-Judge& judge_of(const gpuhost_host* host);
 
 // Is given the values, in host memory, that a result should have had.
 using ExpectedSink =
@@ -50,15 +43,24 @@ class Services {
   Services& operator=(const Services&) = delete;
 
   const gpuhost_host* host() const { return &host_; }
+  static Services& of(const gpuhost_host* host) { return *static_cast<Services*>(host->host_data); }
+
+  // What an interpreter is offered beyond the ABI.
+  Remarks& remarks() { return remarks_; }
+  InterpreterHooks& hooks() { return hooks_; }
+  Judge& judge() { return references_.judge(); }
+  const protocol::Steering& steering() const { return plan_.request.steering; }
+  // What keeps a lent buffer's memory mapped, for a view of it that may outlive the case.
+  std::shared_ptr<void> pages_of(const gpuhost_buffer* handle);
 
   // After a callback: throws CaseFailure if a service failed during it, and gives its own reason.
   void rethrow_failure();
   Reason take_reason() { return std::exchange(reason_, {}); }
 
-  // For the calls to verify that follow: `wants` is GPUHOST_WANTS_*, and the sink is for the
-  // second.
+  // For the calls to verify that follow: `wants` is GPUHOST_WANTS_*, and the sink is for
+  // GPUHOST_WANTS_EXPECTED.
   void want(std::uint32_t wants, ExpectedSink sink = {});
-  // Those that verify reports of anything but a launch's own results are never kept.
+  // Metrics are never kept while verify is asked about anything but a launch's own results.
   void keep_metrics(bool keeps) { keeps_metrics_ = keeps; }
 
   const gpuhost_work& work() const { return work_; }

@@ -8,7 +8,8 @@
 
 namespace gpuhost::worker {
 
-// The record's name for the peak that applies; empty if none does.
+// The record's name for the peak that applies; empty if none does. Work that names no type is taken
+// to be of its largest input's.
 std::string flop_type_of(const gpuhost_work& work, const Buffers& buffers);
 
 // `terms` is what a comparison says, which serves where no FLOPs are declared.
