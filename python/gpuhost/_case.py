@@ -189,8 +189,10 @@ class Case:
             require_shapes=(lambda: judge.require_shapes(self._draw)) if judge.reference else None,
         )
         if (derivative := judge.derivative) is not None:
+            from ._training.autograd import on_the_cases_stream
             from ._training.passes import Passes
 
+            self._endings.enter_context(on_the_cases_stream(self.host.place))
             outputs.lend_gradients(derivative.names(inputs.trainable_names), derivative.layouts)
             self._training = Passes(
                 function, self._call, inputs, outputs, derivative, self._endings

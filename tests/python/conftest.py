@@ -6,6 +6,11 @@ from triton_support import use_kernels
 # A warning is an error, here and in every process that a test starts. In the form of `python -W`.
 WARNING_FILTERS = [
     "error",
+    # torch.compile gives these by itself: as Inductor is imported, for an f32 product, and as it
+    # prepares for CUDA graphs.
+    "ignore:`torch.jit.script_method` is:DeprecationWarning",
+    "ignore:TensorFloat32 tensor cores for float32 matrix multiplication:UserWarning",
+    "ignore:The CUDA Graph is empty:UserWarning",
 ]
 
 

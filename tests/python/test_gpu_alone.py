@@ -32,6 +32,7 @@ def test_bench_takes_turns_with_torchs_profiler():
     """In a process of its own, since that profiler may keep CUPTI for good."""
     script = """if True:
         import gpuhost, torch, warnings
+        warnings.filterwarnings("ignore", ".*Profiler clears events at the end of each cycle")
         x = torch.rand(8192, 8192, device="cuda")
         def timed():
             result = gpuhost.bench(torch.sqrt, x, reference=torch.sqrt)
@@ -51,6 +52,7 @@ def test_bench_takes_turns_with_torchs_profiler():
         assert after.record["timer"] == "trace", after
         assert 0.8 < after.median_ns / before.median_ns < 1.25, (before, after)
         with warnings.catch_warnings(record=True) as said:
+            warnings.simplefilter("always")
             during = profiled(timed)
         assert during.record["timer"] == "wall" and "host's clock" in repr(during), during
         assert any("a profiler is recording" in str(one.message) for one in said)

@@ -7,6 +7,7 @@ import itertools
 import random
 import time
 import types
+import warnings
 import weakref
 
 import gpuhost
@@ -454,6 +455,14 @@ def test_the_callers_gradients_stay_as_they_were(leaf, device, passes, reentrant
     )
     for one, (held, values) in zip(tensors, before, strict=True):
         assert one.grad is held and (held is None or torch.equal(held, values))
+
+
+def test_the_caller_may_hold_a_graph_of_the_same_parameters(leaf, device):
+    module, x = mlp(device), leaf(16, 32)
+    loss, filters = module(x).sum(), list(warnings.filters)
+    gpuhost.verify(module, x, reference=module, passes="both")
+    assert not [one for one in warnings.filters if one not in filters and "Grad" in str(one)]
+    loss.backward()
 
 
 @pytest.mark.parametrize("reentrant", [False, True])

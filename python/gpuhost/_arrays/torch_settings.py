@@ -4,6 +4,7 @@ import contextlib
 import functools
 import re
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -77,6 +78,13 @@ class Float32(NamedTuple):
             for precision in ("none", wanted):
                 if native._get_fp32_precision_getter(*one) != wanted:
                     native._set_fp32_precision_setter(*one, precision)
+
+
+# PyTorch 2.9.0 warns once in a process that the older settings are deprecated, even if they are only
+# read. They must be, so that a user's choice can be put back.
+with warnings.catch_warnings():
+    warnings.simplefilter("ignore", UserWarning)
+    Float32.now()
 
 
 @functools.cache

@@ -1,6 +1,7 @@
 """Backward passes as a training step makes them, and the graphs that they run on."""
 
 import contextlib
+import warnings
 from collections.abc import Container, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -20,6 +21,26 @@ def recording() -> Iterator[None]:
     """Whatever mode the caller, or the plugin's file, has left PyTorch in."""
     with torch.inference_mode(False), torch.enable_grad():
         yield
+
+
+@contextlib.contextmanager
+def on_the_cases_stream(place: Place) -> Iterator[None]:
+    """Spares the caller two warnings that come of how gpuhost makes a backward pass.
+
+    Autograd's thread has no CUDA context until it has launched a kernel, which cuBLAS warns of. And
+    from PyTorch 2.10 it warns if a graph that the caller still holds was made on another stream.
+    """
+    with without_modes():
+        leaf = torch.ones(1, device=place.device, requires_grad=True)
+        torch.autograd.grad(2 * leaf, leaf, leaf.detach())
+    warnings.filterwarnings("ignore", "The AccumulateGrad node's stream does not match")
+    added = warnings.filters[0]
+    try:
+        yield
+    finally:
+        filters: Any = warnings.filters
+        with contextlib.suppress(ValueError):  # the variant has reset them
+            filters.remove(added)
 
 
 def nodes_behind(ends: Sequence[Tensor], stops: Container[Any] = ()) -> list[Any]:
