@@ -12,18 +12,18 @@ namespace gpuhost::analysis {
 namespace {
 
 CaseSummary fold_repeats(const Results& results, const Records& repeats) {
-  const auto gravity = [](const CaseRecord* record) {
+  const auto severity = [](const CaseRecord* record) {
     return std::tuple(failed(*record), !record->as_expected, was_ok(record));
   };
   CaseSummary summary{.repeats = repeats,
-                      .record = std::ranges::max(repeats, {}, gravity),
+                      .record = std::ranges::max(repeats, {}, severity),
                       .device = device_identity(results, *repeats.front()),
                       .as_expected = std::ranges::all_of(repeats, &CaseRecord::as_expected)};
   if (!summary.is_ok()) return summary;
 
   Records timed;
   for (const CaseRecord* record : repeats) {
-    if (record->status != Status::ok || !record->time || !(record->time->median_ns > 0)) continue;
+    if (!has_time(*record)) continue;
     timed.push_back(record);
     summary.medians_ns.push_back(record->time->median_ns);
     if (record->time->call_ns > 0) summary.calls_ns.push_back(record->time->call_ns);
@@ -37,7 +37,8 @@ CaseSummary fold_repeats(const Results& results, const Records& repeats) {
   return summary;
 }
 
-// Devices that each ran the case have the same repeat numbers. The parts of one run do not.
+// A run that was resumed on another card has each repeat number once. Several devices that each ran
+// the whole case would share them.
 bool are_one_run(const Results& results, const Records& records) {
   std::set<int> numbers;
   return std::ranges::all_of(records, [&](const CaseRecord* record) {

@@ -11,6 +11,10 @@ namespace gpuhost::analysis {
 
 inline bool was_ok(const CaseRecord* record) { return record->status == Status::ok; }
 
+inline bool has_time(const CaseRecord& record) {
+  return record.status == Status::ok && record.time && record.time->median_ns > 0;
+}
+
 using Records = std::vector<const CaseRecord*>;
 
 // One case on one device. It points into the Results that it was made from.

@@ -8,7 +8,8 @@
 namespace gpuhost::analysis {
 
 std::vector<std::string> contrast(const CaseRecord& record, const CaseRecord& baseline) {
-  constexpr double much = 1.5;
+  constexpr double much = 1.5;  // the least ratio of two counters that is worth a mention
+  constexpr double least_conflict_share = 0.2;  // of all passes through shared memory
   std::vector<std::string> phrases;
   const auto both = [&](const char* name) {
     return std::pair(counter_of(record, name).value_or(NAN),
@@ -27,7 +28,7 @@ std::vector<std::string> contrast(const CaseRecord& record, const CaseRecord& ba
         fmt::format("{} sectors for each load, against {}", show_number(own), show_number(other)));
   }
   if (const auto [own, other] = both("bank_conflicts");
-      own > much * other && own > 0.2 * both("shared_wavefronts").first) {
+      own > much * other && own > least_conflict_share * both("shared_wavefronts").first) {
     phrases.push_back(fmt::format("{:.0f} bank conflicts, against {:.0f}", own, other));
   }
   if (const auto [own, other] = both("achieved_occupancy"); much * own < other)

@@ -1,5 +1,5 @@
-// When two cases count as having the same device, the same model, or the same point. Each function
-// gives text to compare or to look up by, and not to show.
+// When two cases count as having the same device, the same model, or the same point. Each identity
+// is text to compare or to look up by, and not to show.
 #pragma once
 
 #include <string>

@@ -17,6 +17,12 @@ double share_of_highest_clock(const CaseRecord& record, const DeviceRecord& devi
 
 }  // namespace
 
+const DeviceRecord& device_or_blank(const Results& results, const CaseRecord& record) {
+  static const DeviceRecord blank;
+  const DeviceRecord* device = device_of(results, record);
+  return device != nullptr ? *device : blank;
+}
+
 std::optional<double> gbps(const CaseRecord& record) {
   return per_nanosecond(record.bytes, record);
 }
@@ -67,8 +73,9 @@ std::optional<double> flop_peak_share(const CaseRecord& record, const DeviceReco
   return share;
 }
 
-// The tensor cores of sm_80 and sm_90 multiply f64 at twice the plain rate. GeForce cards escape
-// their half rate by adding in f16, or with block-scaled fp8.
+// The tensor cores of sm_80 and sm_90 multiply f64 at twice the plain rate. A GeForce card's peaks
+// are for sums in f32, which it makes at half rate; sums in f16, and block-scaled fp8, are not
+// slowed.
 double flop_headroom(const CaseRecord& record, const DeviceRecord& device) {
   const std::string& type = record.flop_type;
   if (type == "f64")
@@ -77,7 +84,7 @@ double flop_headroom(const CaseRecord& record, const DeviceRecord& device) {
                                                                                               : 1;
 }
 
-// Any call to the driver takes a few microseconds, which is no news.
+// Any call to the driver takes a few microseconds, so 5 µs are allowed beyond a quarter more.
 bool host_sets_pace(double median_ns, double call_ns) { return call_ns > 1.25 * median_ns + 5e3; }
 
 }  // namespace gpuhost::analysis

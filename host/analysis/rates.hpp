@@ -8,6 +8,9 @@
 
 namespace gpuhost::analysis {
 
+// A device with no name and no peaks stands in for one that the case's run does not describe.
+const DeviceRecord& device_or_blank(const Results& results, const CaseRecord& record);
+
 std::optional<double> gbps(const CaseRecord& record);
 std::optional<double> gflops(const CaseRecord& record);
 
@@ -27,7 +30,7 @@ bool clocks_differ(const CaseRecord& record, const CaseRecord& other);
 // Of the peak for the case's flop_type, at the clock measured around the case.
 std::optional<double> flop_peak_share(const CaseRecord& record, const DeviceRecord& device);
 
-// How many times that peak the card can reach all the same, by a way that the record cannot show.
+// How many times that peak the card can reach by means that the record cannot show: 1 or 2.
 double flop_headroom(const CaseRecord& record, const DeviceRecord& device);
 
 // Whether calls in a loop take enough longer than the device's time for that to mislead.

@@ -14,6 +14,7 @@ namespace gpuhost::analysis {
 // The time that a speed-up goes by. Work that is moved to the host is no gain.
 inline double scored_ns(double median_ns, double call_ns) { return std::max(median_ns, call_ns); }
 
+// The values of p for which fast_p is given.
 inline constexpr std::array<double, 2> fast_thresholds{1, 2};
 
 struct Score {
@@ -33,7 +34,7 @@ struct Score {
 // It keeps a few numbers for each problem, and no record.
 class Scorer {
  public:
-  // Of a run that has so many repeats. It ignores all but the cases of solutions.
+  // `repeats` is that of the record's run. All but the cases of solutions are ignored.
   void add(const CaseRecord& record, int repeats);
   Score score() const;
 

@@ -30,7 +30,8 @@ Finalist fold_finals(const Records& records) {
   return finalist;
 }
 
-// By the test that `compare` makes.
+// A finalist ties with the winner unless the test of `gpuhost compare`, with no threshold, finds it
+// slower.
 void mark_ties(std::vector<Finalist>& finalists) {
   std::vector<Medians> pairs;
   for (std::size_t i = 1; i < finalists.size() && finalists[i].qualified(); ++i) {
@@ -68,7 +69,8 @@ CaseRecord without_winner(const SearchSummary& search, bool ended) {
 
 bool is_decided(const Finalist& one) { return one.qualified() || one.disqualified(); }
 
-// Only the shards of an exhaustive search share it. One that has no part in it still has its run.
+// Only an exhaustive search is split between shards. A shard that was dealt none of its
+// configurations still leaves a run line, so the runs show which shards are present.
 bool lacks_shards(const Results& results, const SearchSummary& search) {
   const RunRecord& own = results.runs.at(search.first().run);
   if (!own.search || !own.search->exhaustive || own.shard.count == 1) return false;
@@ -79,9 +81,10 @@ bool lacks_shards(const Results& results, const SearchSummary& search) {
   return std::ssize(present) < own.shard.count || results.merged_with_gaps || !results.complete;
 }
 
-// Whether it is the case of one of those lists, which a tuning runs last with all their winners.
-bool closes(const Results& results, const CaseRecord& record,
-            const std::vector<SearchSummary>& searches) {
+// Once a case's autotune lists are searched, a tuning runs the case with all their winners
+// together. Whether this is the record of such a run.
+bool confirms_winners(const Results& results, const CaseRecord& record,
+                      const std::vector<SearchSummary>& searches) {
   if (record.candidate || !results.runs.at(record.run).search) return false;
   const std::string of_its_lists = record.id + list_name("", 0);
   return std::ranges::any_of(searches, [&](const SearchSummary& search) {
@@ -106,12 +109,10 @@ std::vector<CaseRecord> cases_for(const SearchSummary& search, bool ended) {
 
 }  // namespace
 
-bool has_fair_time(const CaseRecord& record) {
-  return record.status == Status::ok && record.time && record.time->median_ns > 0 &&
-         !record.time->reuse;
-}
+bool has_fair_time(const CaseRecord& record) { return has_time(record) && !record.time->reuse; }
 
-// A load is skipped for much that is no fault of the configuration's.
+// A sustained load may be skipped for reasons that are no fault of the configuration's, such as a
+// card that stays below its power cap. So there only a wrong result or a crash counts.
 bool disqualifies(const CaseRecord& record) {
   if (!is_at(record, Stage::sustained)) return !has_fair_time(record);
   return record.status == Status::wrong || record.status == Status::crashed;
@@ -259,7 +260,7 @@ void fold_searches(Results& results) {
   std::map<std::string, const CaseRecord*> latest;
   std::set<const CaseRecord*> outdated;
   for (const CaseRecord& record : results.cases) {
-    if (!closes(results, record, searches)) continue;
+    if (!confirms_winners(results, record, searches)) continue;
     const std::string key = record.id + '\n' + device_identity(results, record);
     outdated.insert(std::exchange(latest[key], &record));
   }
@@ -276,7 +277,7 @@ void fold_searches(Results& results) {
 std::optional<std::string> why_winners_fail(const Results& folded) {
   const std::vector<SearchSummary> searches = summarize_searches(folded);
   for (const CaseRecord& record : folded.cases) {
-    if (failed(record) && closes(folded, record, searches))
+    if (failed(record) && confirms_winners(folded, record, searches))
       return record.id + " fails with all its winners together, so nothing is exported";
   }
   return std::nullopt;

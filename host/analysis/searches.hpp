@@ -13,7 +13,7 @@ namespace gpuhost::analysis {
 // The fresh processes in which a finalist is measured.
 inline constexpr int final_repeats = 3;
 
-// Whether the record has a time that a search may go by.
+// Whether it has a time that a search may go by: one with no gain from inputs seen before.
 bool has_fair_time(const CaseRecord& record);
 
 // Whether a record of the finals puts its configuration out of them.

@@ -115,7 +115,7 @@ TEST_CASE("repeats keep false alarms rare on a machine far noisier than the floo
   }
 }
 
-TEST_CASE("a few cases far noisier than the rest raise no more false alarms than the manual says") {
+TEST_CASE("a few cases far noisier than the rest raise no more false alarms than ratio.hpp says") {
   CHECK(Simulation().false_alarms(1000, 2, four_noisy) <= 160);
   CHECK(Simulation().false_alarms(1000, 3, four_noisy) <= 50);
   CHECK(Simulation().false_alarms(1000, 5, four_noisy) <= 20);

@@ -40,8 +40,8 @@ bool is_one_measurement(const Results& before, const Results& after, const Pair&
       });
 }
 
-// Allocators round, so a small change is none. The greatest of the old repeats must be passed by
-// most of the new.
+// The median of the new repeats must pass the greatest of the old, by the threshold and by 1 MiB.
+// Allocators round, so a smaller change means nothing.
 bool holds_more_memory(const CaseSummary& before, const CaseSummary& after, double threshold) {
   constexpr double least_bytes = 1 << 20;
   std::vector<double> peaks;
@@ -53,7 +53,8 @@ bool holds_more_memory(const CaseSummary& before, const CaseSummary& after, doub
   return is > was * (1 + threshold) && is - was >= least_bytes;
 }
 
-// What a caller pays beyond the device's time, for the cases that have a ratio of that.
+// Judges the memory and the time per call of each case that has a time in both files. The times per
+// call are a second family of intervals, with a Bonferroni correction of their own.
 void judge_callers_costs(Comparison& comparison) {
   std::vector<Medians> calls;
   std::vector<ComparedCase*> owners;
@@ -90,23 +91,25 @@ void sort_by_importance(Comparison& comparison) {
 
 }  // namespace
 
-// The standard error of a median is from its 95% interval, or from rounding to the timer's tick,
-// which is uniform and so has a deviation of tick / sqrt(12) (JCGM 100:2008, F.2.2.1). And on an
-// H100 the gap between kernels in a stream is steady in a process, but differs by a tenth from one
-// to the next, with or without gpuhost.
+// The standard error of a median is the largest of:
+// - the reach of its 95% interval on that side, over 1.96;
+// - rounding to the timer's tick, which is uniform and so has a standard deviation of
+//   tick / sqrt(12) (JCGM 100:2008, F.2.2.1);
+// - 12% of the time that the device idles between the launch's operations. On an H100 those gaps
+//   are steady within a process, but differ by a tenth between processes, with or without gpuhost.
 Repeats timed_repeats(const Records& records) {
-  constexpr double errors_in_reach = 1.96, spread_of_gaps = 0.12;
+  constexpr double z_95 = 1.96, spread_of_gaps = 0.12;
   Repeats repeats;
   std::vector<double> below, above;
   for (const CaseRecord* record : records) {
-    if (!was_ok(record) || !record->time || !(record->time->median_ns > 0)) continue;
+    if (!has_time(*record)) continue;
     const Timing& time = *record->time;
     static const Activity none;
     const Activity& activity = record->activity ? *record->activity : none;
     const double gaps_ns = std::min(activity.span_ns, time.median_ns) - activity.busy_ns;
     const auto error = [&](double reach_ns) {
       const double within = std::max(0.0, std::min(reach_ns, time.ci95_ns[1] - time.ci95_ns[0]));
-      return std::max({std::log1p(within / time.median_ns) / errors_in_reach,
+      return std::max({std::log1p(within / time.median_ns) / z_95,
                        time.tick_ns / std::sqrt(12.0) / time.median_ns,
                        spread_of_gaps * gaps_ns / time.median_ns});
     };

@@ -12,18 +12,18 @@ namespace gpuhost::analysis {
 
 // In order of importance. The first six are regressions.
 enum class Verdict {
-  broken,
-  missing,
-  slower,
-  slower_calls,
+  broken,        // it was ok in some repeat, and now fails in one or is skipped in all
+  missing,       // it is only in the old file
+  slower,        // see Shift
+  slower_calls,  // the same for the time per call
   more_memory,
-  unexpected,
+  unexpected,  // it fails, or misses a bound, against its scenario
   faster,
-  fixed,
-  added,
+  fixed,  // it has become ok in every repeat
+  added,  // it is only in the new file
   inconclusive,
   same,
-  untimed
+  untimed  // it is ok in neither file, or has no time in one
 };
 constexpr auto enum_names(Verdict) {
   return std::to_array<std::string_view>({"broken", "missing", "slower", "slower_calls",
@@ -40,7 +40,8 @@ struct ComparedCase : Pair {
   bool holds_more_memory = false;
 };
 
-// The least changes that matter: 0.02 for 2%.
+// The least changes that matter: 0.02 for 2%. That for the time per call is wide because a host's
+// speed drifts by up to a third between runs.
 struct Thresholds {
   double time = 0.02, call = 0.5, memory = 0.05;
 };
@@ -60,7 +61,7 @@ struct Comparison {
   bool may_be_slower(const ComparedCase& compared) const;
 };
 
-// Of those that are ok and timed.
+// The medians, and their standard errors, of those records that have a time.
 Repeats timed_repeats(const Records& records);
 
 Comparison compare(const Results& before, const Results& after, Thresholds thresholds);

@@ -19,9 +19,7 @@ struct Side {
 };
 
 Side side_of(const Results& results, const CaseRecord& record) {
-  static const DeviceRecord undescribed;
-  const DeviceRecord* device = device_of(results, record);
-  return {record, results.runs[record.run], device != nullptr ? *device : undescribed};
+  return {record, results.runs[record.run], device_or_blank(results, record)};
 }
 
 bool on_gpu(const Side& side) { return side.device.kind == DeviceKind::cuda; }
@@ -33,7 +31,7 @@ std::string settings_of(const Side& side, const Side& /*other*/) {
                      side.device.ecc ? "on" : "off", side.device.mps ? ", under MPS" : "");
 }
 
-// A line that does not give its settings differs from none.
+// If either line omits its sampling settings, no difference is reported.
 std::string sampling_of(const Side& side, const Side& other) {
   if (!side.record.sampling || !other.record.sampling) return "";
   return sampling_unlike(*side.record.sampling, *other.record.sampling);
@@ -45,7 +43,7 @@ std::string clock_of(const Side& side, const Side& other) {
              : "";
 }
 
-// One alone is among the tuned values.
+// The entry that a search chose is left out, since the tuned values already give it.
 std::string entries_of(const Side& side, const Side& /*other*/) {
   std::vector<std::string> entries;
   for (const ListEntry& entry : side.record.autotuned) {

@@ -31,7 +31,7 @@ struct Moments {
   double deviation() const { return count < 2 ? 0 : std::sqrt(squares / (count - 1)); }
 };
 
-// Of the values once they are cut off at `most`.
+// Of the values, each capped at `most`.
 Moments moments_of(const Logs& logs, double most = HUGE_VAL) {
   Moments moments{.count = static_cast<double>(logs.size())};
   for (const double value : logs) moments.mean += std::min(value, most);
@@ -74,15 +74,16 @@ struct TwoSamples {
   double change = 0, spread = 0, floor = 0;
 };
 
-// What other cases say of one's spread.
+// What other cases suggest about this one's standard deviation.
 struct Prior {
   double excess = 0;  // over the floor
   double degrees_of_freedom = 0;
 };
 
-// A few repeats say little about one case, so those nearest to it in duration lend theirs, as in
-// the moderated t statistic (Smyth, 2004). The degrees of freedom are our own rule. Spread falls
-// with duration, so near either end the window narrows, to stay as central as it can.
+// A few repeats say little about one case's spread. So it borrows from the 6 to 12 cases nearest in
+// duration, as in the moderated t statistic (Smyth, 2004): their median excess over the floor, and
+// up to 6 degrees of freedom. That number is our own rule. Spread falls with duration, so near
+// either end of the order the window narrows, to stay centred on the case.
 void lend_priors(const std::vector<TwoSamples>& samples, std::vector<std::size_t> repeated,
                  std::vector<Prior>& priors) {
   constexpr std::size_t most_degrees = 6, most_neighbours = 12;
@@ -102,7 +103,8 @@ void lend_priors(const std::vector<TwoSamples>& samples, std::vector<std::size_t
   }
 }
 
-// Five repeats that keep to the floor, and to 0.6%, speak for themselves.
+// The floor and the borrowed excess, in quadrature. Five repeats whose standard deviation is under
+// 0.6%, and within 1.5 times the floor, are evidence enough: noisy neighbours then add nothing.
 double expected_spread(const TwoSamples& samples, const Logs& quick, Prior prior) {
   const bool steady = quick.size() >= 5 && samples.degrees_of_freedom >= 8 &&
                       moments_of(quick).deviation() <= std::min(1.5 * samples.floor, 0.006);
@@ -128,9 +130,10 @@ class Quantiles {
 
 // A one-sided bound on how much longer `slow` takes than `quick`.
 struct LowerBound {
-  // A case that is far noisier than its prior has only its own degrees of freedom. The quick side's
-  // spread is a least value, since that of the slow side may have been cut away; and it may then be
-  // all that is left, with its few degrees of freedom.
+  // The margin is the widest of three:
+  // - the usual one, with the degrees of freedom that other cases have lent;
+  // - one with only this case's own, which takes over if it is three times as noisy as expected;
+  // - one from the quick side alone, since winsorizing may have removed the slow side's spread.
   double at(Moments quick, Moments slow) const {
     constexpr double unlike = 3;
     const double spread =
@@ -141,9 +144,9 @@ struct LowerBound {
     return slow.mean - quick.mean - margin * samples.error();
   }
 
-  // A repeat that is slower still widens the spread, and yet is no evidence against a slowdown. So
-  // the slow side is cut off (winsorized) wherever that shows a change of `matters` best. Gives the
-  // bound there, or nothing if no cut shows one.
+  // One very slow repeat widens the spread, and yet is no evidence against a slowdown. So the slow
+  // side is winsorized (capped), at whatever value best shows a change of `matters`. Gives the
+  // bound from the capped times, or nothing if no cap shows the change.
   std::optional<double> showing(const Logs& quick, const Logs& slow, double matters) const {
     constexpr int bits = 24;
     const Moments base = moments_of(quick);
@@ -152,7 +155,7 @@ struct LowerBound {
       return -std::min(at(base, cut), cut.mean - base.mean - matters);
     };
     if (shortfall(HUGE_VAL) < 0) return at(base, moments_of(slow));
-    if (quick.size() == 1) return std::nullopt;  // a cut would leave no spread at all
+    if (quick.size() == 1) return std::nullopt;  // a cap would leave no spread at all
     const auto [best, lack] =
         boost::math::tools::brent_find_minima(shortfall, 0.0, slow.back() - slow.front(), bits);
     if (lack >= 0) return std::nullopt;
@@ -163,7 +166,8 @@ struct LowerBound {
   double least_spread, moderated_t, own_t, quick_t;
 };
 
-// With four repeats a side, the slowest of the quick ones may have been interrupted.
+// Whether every slow repeat takes `ratio` times as long as every quick one. With four repeats a
+// side, the slowest of the quick ones is ignored, since it may have been interrupted.
 bool stand_apart(const Logs& quick, const Logs& slow, double ratio) {
   constexpr double rounding = 1e-12;
   const std::size_t strays = std::min(quick.size(), slow.size()) >= 4 ? 1 : 0;
@@ -172,13 +176,14 @@ bool stand_apart(const Logs& quick, const Logs& slow, double ratio) {
 
 Ratio estimate_ratio(const Medians& medians, const TwoSamples& samples, Prior prior, double tail,
                      double threshold, Quantiles& student) {
-  // A floor that stands alone is taken as known, which makes Student's t the normal.
+  // A floor that stands alone is taken as a known deviation: infinite degrees of freedom, at which
+  // Student's t is the normal distribution.
   const double degrees = samples.basis == Basis::floor
                              ? HUGE_VAL
                              : samples.degrees_of_freedom + prior.degrees_of_freedom;
   const auto bound = [&](const Logs& quick, double quick_error, double slow_error) {
-    // A cut also lowers the slow side's mean, so a share of Student's t will do. By simulation,
-    // this one keeps a lone case to its confidence.
+    // A cap also lowers the slow side's mean, so a fraction of Student's t will do. This one was
+    // found by simulation, to keep a lone case's false alarms within 1 - joint_confidence.
     const auto count = static_cast<double>(quick.size());
     const double quick_t = samples.basis == Basis::floor || count < 2
                                ? 0

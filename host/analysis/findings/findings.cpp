@@ -95,7 +95,8 @@ std::vector<std::string> finding_codes() {
   return codes;
 }
 
-// No module is loaded on the CPU, so there a slow first launch may be one that keeps its answer.
+// On the CPU no module is loaded at the first launch. If that one is slow, and the inputs are
+// fixed, it may have cached its answer, so the finding is always shown.
 Bearing bearing_of(const Finding& finding, const CaseRecord& record) {
   const bool may_keep_answer =
       record.timer == Timer::clock && record.inputs == OpenEnum(Inputs::fixed);

@@ -1,5 +1,6 @@
-// What an expert would say about a time, drawn from the record alone. docs/findings.md has the
-// rules.
+// Findings explain a time, or put it in doubt. They are drawn from the record alone, so they work
+// for any plugin, and they never change a status. Each rule's thresholds stand beside it, in
+// rules_*.cpp.
 #pragma once
 
 #include <deque>
@@ -48,9 +49,15 @@ enum class Bearing {
 
 Bearing bearing_of(const Finding& finding, const CaseRecord& record);
 
-enum class Ungated { waits, queue_full, slow_host, starved };
+enum class Ungated {
+  waits,       // it waits for the device
+  queue_full,  // it has more operations than the driver's queue holds
+  slow_host,   // it takes longer to enqueue than the gate will wait
+  starved,     // under a sustained load, launches end faster than the host can queue them
+};
 
-// Why a timed case's launch could not be queued ahead; nothing if it could.
+// Why a timed case's launch could not be queued ahead, behind the gate kernel that holds its
+// stream; nothing if it could.
 std::optional<Ungated> why_ungated(const CaseRecord& record);
 
 }  // namespace gpuhost::analysis

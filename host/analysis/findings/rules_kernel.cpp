@@ -24,7 +24,7 @@ std::string called(const KernelRecord& kernel) {
   return kernel.name.empty() ? "the kernel" : kernel.name + "()";
 }
 
-// Only tensor cores take it over 1.
+// A share over 1 shows that tensor cores are at work.
 double share_of_f32_peak(const Evidence& seen) {
   const double peak = seen.device.peak_f32_flops;
   return peak > 0 ? gflops(seen.record).value_or(0) * 1e9 / peak : 0;
@@ -36,10 +36,11 @@ double share_of_ceiling(const Evidence& seen) {
                   flop_peak_share(seen.record, seen.device).value_or(share_of_f32_peak(seen)));
 }
 
-// Then whatever its kernels do is probably meant.
+// At 60% of a peak, whatever its kernels do is probably meant, so no rule in this file applies.
 bool is_near_ceiling(const Evidence& seen) { return share_of_ceiling(seen) >= 0.6; }
 
-// The first kernel that the rule applies to, among those that take a good part of the time.
+// The first kernel that the rule applies to, among those that take a quarter of the launch's busy
+// time. Advice on a lesser one could gain little.
 template <class Rule>
 Raised for_main_kernels(const Evidence& seen, Rule rule) {
   constexpr double least_share = 0.25;
@@ -58,7 +59,8 @@ bool is_probe(const Evidence& seen, const KernelRecord& kernel) {
   return threads_of(kernel) == 1 && seen.record.bytes == 0 && seen.record.flops == 0;
 }
 
-// A kernel that is nearly as short as an empty one, or already near a peak, has little to gain.
+// A kernel has little to gain from a fuller card if it takes under 8 µs, most of which is latency;
+// if it is at half of a peak; or if the bus limits it.
 bool has_room_to_gain(const Evidence& seen, const KernelRecord& kernel) {
   constexpr double least_ns = 8000, good_share = 0.5;
   const double each = kernel.busy_ns / static_cast<double>(std::max<std::int64_t>(kernel.count, 1));
@@ -108,7 +110,7 @@ double threads_of(const KernelRecord& kernel) {
 
 Raised few_blocks(const Evidence& seen) {
   return for_main_kernels(seen, [&](const KernelRecord& kernel) -> Raised {
-    constexpr double enough = 0.75;
+    constexpr double enough = 0.75;  // of the multiprocessors, to be given a block
     const double blocks = product(kernel.grid);
     if (is_probe(seen, kernel)) return {};
     if (blocks >= enough * seen.device.multiprocessors || !has_room_to_gain(seen, kernel))
@@ -129,7 +131,9 @@ Raised partial_warp(const Evidence& seen) {
   });
 }
 
-// A kernel for tensor cores keeps its sums in registers, and needs few warps.
+// Raised if a limit holds a multiprocessor under 30% of its warps, and the grid is large enough to
+// reach that limit. A kernel for tensor cores is spared: it keeps its sums in registers, and needs
+// few warps.
 Raised low_occupancy(const Evidence& seen) {
   if (share_of_f32_peak(seen) > 1) return {};
   return for_main_kernels(seen, [&](const KernelRecord& kernel) -> Raised {
@@ -158,15 +162,16 @@ Raised local_memory(const Evidence& seen) {
   });
 }
 
-// The counters do not give the width of a load, and a warp's contiguous 16-byte loads need 16
-// sectors, or 17 if they straddle. So fewer count only if memory also moved bytes to no purpose.
+// The counters do not give the width of a load. A warp's contiguous 16-byte loads need 16 sectors,
+// or 17 if they straddle, so only more than that is proof. Over 5, the most that contiguous 4-byte
+// loads need, counts only if memory also moved 1.4 times the declared bytes.
 Raised uncoalesced(const Evidence& seen) {
   constexpr double most_for_16_bytes = 17, most_for_4_bytes = 5, wasteful = 1.4;
   const double sectors = counter_of(seen.record, "sectors_per_request").value_or(0);
   const double moved = counter_of(seen.record, "dram_bytes").value_or(0);
   const auto declared = static_cast<double>(seen.record.bytes);
-  constexpr double least_declared =
-      1 << 20;  // below it, code and page tables are much of the traffic
+  // Below this, code and page tables are much of the traffic.
+  constexpr double least_declared = 1 << 20;
   const bool wastes = declared >= least_declared && moved >= wasteful * declared;
   if (sectors <= (wastes ? most_for_4_bytes : most_for_16_bytes) || is_near_ceiling(seen))
     return {};
@@ -181,8 +186,10 @@ Raised uncoalesced(const Evidence& seen) {
                 "going through shared memory if need be."};
 }
 
-// Each conflict costs one more pass. Two passes are common even in padded tiles, and rarely matter.
-// Loads and stores are judged apart, since many clean ones of one kind would hide the other's.
+// Each conflict costs one more pass. Two passes are common even in padded tiles, and rarely matter,
+// so accesses must take 2.5 times the passes that they need, and their conflicts must be 5% of all
+// passes. Loads and stores are judged apart, since many clean ones of one kind would hide the
+// other's.
 Raised bank_conflicts(const Evidence& seen) {
   constexpr double least_degree = 2.5, least_share = 0.05;
   if (is_near_ceiling(seen)) return {};

@@ -7,20 +7,23 @@
 
 namespace gpuhost::analysis {
 
-// The driver's queue holds about 1,024 operations, and the gate waits for 100 ms.
 std::optional<Ungated> why_ungated(const CaseRecord& record) {
+  constexpr std::int64_t most_queued = 1000;  // the driver's queue holds about 1,024 operations
+  constexpr double gate_patience_ns = 100e6;
   if (!record.time || record.time->gated) return {};
   if (is_sustained(record)) return Ungated::starved;
   if (!record.activity)
     return record.timer == Timer::wall ? std::nullopt : std::optional(Ungated::waits);
-  if (record.activity->operations > 1000) return Ungated::queue_full;
-  return record.time->enqueue_ns > record.activity->span_ns + 100e6 ? Ungated::slow_host
-                                                                    : Ungated::waits;
+  if (record.activity->operations > most_queued) return Ungated::queue_full;
+  return record.time->enqueue_ns > record.activity->span_ns + gate_patience_ns ? Ungated::slow_host
+                                                                               : Ungated::waits;
 }
 
 namespace rules {
 
-// Each kernel's first use costs about 60 µs, which is no news; a module or a library costs more.
+// Each kernel's first use costs about 60 µs, which is not worth a finding. Loading a module or a
+// library costs more. On the CPU, cold caches and page faults slow any first call, so the bar is
+// higher.
 Raised first_launch_slow(const Evidence& seen) {
   const double least_ratio = seen.on_gpu() ? 2 : 10, least_excess_ns = seen.on_gpu() ? 200e3 : 1e6;
   const double first = seen.time.first_wall_ns, later = seen.time.wall_ns;
@@ -32,6 +35,7 @@ Raised first_launch_slow(const Evidence& seen) {
       "before you time it elsewhere, or before a request must be quick."};
 }
 
+// Raised where a timer with no sync would be wrong by an order of magnitude.
 Raised unsynchronized_timer(const Evidence& seen) {
   constexpr double least_ratio = 10;
   const double enqueue = seen.time.enqueue_ns;
@@ -67,6 +71,8 @@ Raised launch_queue_full(const Evidence& seen) {
       "Fuse the kernels, or record them as a graph in set-up and launch that."};
 }
 
+// Any call to the driver costs a few microseconds, so twice the median is not enough for a short
+// kernel.
 Raised host_bound(const Evidence& seen) {
   constexpr double least_ratio = 2, least_excess_ns = 10e3;
   if (seen.time.call_ns <= least_ratio * seen.time.median_ns + least_excess_ns) return {};
@@ -76,7 +82,8 @@ Raised host_bound(const Evidence& seen) {
                 "device, or replay the launch as a graph."};
 }
 
-// Kernels queued back to back lie about a microsecond apart, which no author can help.
+// Kernels queued back to back lie about a microsecond apart, which no author can help. So the gaps
+// must come to 2.5 µs, as well as to 30% of the launch.
 Raised launch_gaps(const Evidence& seen) {
   constexpr double least_share = 0.3, least_idle_ns = 2500;
   if (!seen.record.activity || seen.record.activity->operations < 2) return {};
@@ -90,7 +97,8 @@ Raised launch_gaps(const Evidence& seen) {
       "Fuse the kernels, give each more work, or replay them as a graph."};
 }
 
-// On a GPU, the allowance covers a few dependent trips to memory.
+// On a GPU, 1.5 µs over an empty kernel covers a few dependent trips to memory. On the CPU, the
+// limit is twice an empty call.
 Raised latency_bound(const Evidence& seen) {
   const double floor = seen.time.floor_ns, allowance = seen.on_gpu() ? 1500 : floor;
   if (floor <= 0 || seen.time.median_ns > floor + allowance) return {};

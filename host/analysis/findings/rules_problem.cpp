@@ -6,7 +6,7 @@
 namespace gpuhost::analysis::rules {
 namespace {
 
-// "zeros, or the input x itself,"
+// "zeros or the input x itself"
 std::string trivial_answers(const Evidence& seen, bool refused_when_signed) {
   std::vector<std::string> answers;
   for (const TrivialAnswer& one : seen.record.trivial_answers) {

@@ -12,6 +12,10 @@
 namespace gpuhost::analysis::rules {
 namespace {
 
+// Differences of fewer ticks than this may come from the timer's resolution alone.
+constexpr double least_ticks = 8;
+
+// The interquartile range.
 double middle_half(const std::vector<double>& sorted) {
   return quantile_of_sorted(sorted, 0.75) - quantile_of_sorted(sorted, 0.25);
 }
@@ -24,8 +28,9 @@ std::vector<double> sorted_samples(const Timing& time) {
 
 }  // namespace
 
-// A busy card touches its power cap all the time; that is news only if the clock fell, and under a
-// sustained load it is what was to be measured.
+// A busy card touches its power cap all the time. That counts only if the clock fell, and never
+// under a sustained load, which is meant to reach the cap. Any other reason for throttling always
+// counts.
 Raised throttled(const Evidence& seen) {
   if (!seen.record.conditions || seen.record.conditions->throttles.empty()) return {};
   const Conditions& conditions = *seen.record.conditions;
@@ -68,6 +73,7 @@ Raised clock_fell(const Evidence& seen) {
                 "load = \"sustained\"."};
 }
 
+// A sustained load that has not settled ends at its budget.
 Raised unsettled(const Evidence& seen) {
   if (!is_sustained(seen.record) || seen.time.stop != Stop::budget) return {};
   return Advice{
@@ -85,10 +91,12 @@ Raised shared_gpu(const Evidence& seen) {
                 "choose an idle card with --device."};
 }
 
-// Looks for the widest stretch of time that holds next to no samples and has many on each side.
+// Looks for the widest gap that has at most 4% of the samples in it, and 15% or more on each side.
+// It counts if it is 10% of the median (25% on the CPU, which is noisier), and twice the
+// interquartile range of either group. Under 40 samples, such a gap arises too easily by chance.
 Raised two_peaks(const Evidence& seen) {
   constexpr std::size_t least_samples = 40;
-  constexpr double least_ticks = 8, least_gap_to_width = 2;
+  constexpr double least_gap_to_width = 2;
   const double least_share = seen.on_gpu() ? 0.1 : 0.25;
   const std::vector<double> samples = sorted_samples(seen.time);
   if (samples.size() < least_samples) return {};
@@ -115,7 +123,8 @@ Raised two_peaks(const Evidence& seen) {
       "a change of clock, or another process."};
 }
 
-// The very slowest are left out, since one interruption can outweigh all the other samples.
+// Raised if the mean is 1.5 times the median (twice, on the CPU). The slowest sample is left out,
+// and one more for each 400, since one interruption can outweigh all the rest.
 Raised heavy_tail(const Evidence& seen) {
   const double least_ratio = seen.on_gpu() ? 1.5 : 2;
   std::vector<double> samples = sorted_samples(seen.time);
@@ -134,8 +143,9 @@ Raised heavy_tail(const Evidence& seen) {
                 "or for another process."};
 }
 
+// Raised if the median's interval is over 5% wide, or the interquartile range over 20%. The CPU
+// shares its cores with the system, and is allowed 20% and 50%.
 Raised noisy(const Evidence& seen) {
-  constexpr double least_ticks = 8;
   const double wide_interval = seen.on_gpu() ? 0.05 : 0.2, wide_spread = seen.on_gpu() ? 0.2 : 0.5;
   const auto exceeds = [&](double width, double share) {
     return width > std::max(share * seen.time.median_ns, least_ticks * seen.time.tick_ns);

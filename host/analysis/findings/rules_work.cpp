@@ -13,12 +13,14 @@ namespace {
 struct Measure {
   const char* name;
   double WorkDone::* amount;
-  double most_per_thread;  // in a cycle
+  double most_per_thread;  // these two are for one cycle
   double most_per_multiprocessor;
 };
 
-// Generous limits on the work that a processor can do, for telling hidden work from absent work.
+// Generous limits on the work that a processor can do in a cycle. They tell work that could overlap
+// with other work from work that cannot have been done.
 std::array<Measure, 3> measures(const CaseRecord& record) {
+  // How many times the plain rate the FLOPs may reach: by tensor cores, or by unknown means.
   const bool plain = record.flop_type == "f32" || record.flop_type == "f64";
   const double if_typed = plain ? 1 : 64;
   const double tensor_cores = record.flop_type.empty() || record.flop_type_assumed ? 16 : if_typed;
@@ -35,8 +37,9 @@ double least_time_ns(double amount, const Measure& measure, double threads,
   return amount / per_cycle / (device.sm_mhz > 0 ? device.sm_mhz : unknown_mhz) * 1e3;
 }
 
-// More work may rightly take no longer if it went to more threads, if it is too little to notice,
-// or if it is done while the kernel waits for memory.
+// Whether ten times the work for each thread takes under 25% more time, though the device could not
+// hide it. It could if the extra work needs under a fifth of the time; or if the kernel waits for
+// memory meanwhile, which it does at half of the peak bandwidth.
 bool is_ignored(const WorkDone& less, const WorkDone& more, const Measure& measure,
                 const DeviceRecord& device) {
   constexpr double least_growth = 10, same_time = 1.25, noticeable = 0.2, memory_bound = 0.5;

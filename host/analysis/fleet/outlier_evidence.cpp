@@ -12,7 +12,7 @@
 namespace gpuhost::analysis {
 namespace {
 
-// Zero if no record has the reading.
+// The median of a reading; zero if no record has it.
 template <class Reading>
 double typical(const Records& records, Reading reading) {
   std::vector<double> values;
@@ -44,6 +44,8 @@ std::map<std::string, double> disturbances(const Records& records) {
   return shares;
 }
 
+// A clock counts if it is 1% off, a temperature if it is 10 °C higher, and a disturbance if it is
+// twice as frequent as on the peers.
 std::vector<std::string> differing_conditions(const Records& own, const Records& peers) {
   constexpr double clock_tolerance = 0.01, temperature_tolerance_c = 10;
   std::vector<std::string> phrases;

@@ -19,7 +19,7 @@ constexpr double false_alarm_rate = 0.01;  // for a whole fleet
 constexpr double least_offset = 0.03;      // healthy cards of one model differ by less
 constexpr double process_jitter_ns = 300;  // short kernels differ by this between processes
 constexpr double lone_offset = 0.10;       // what one case needs to name a device by itself
-constexpr std::size_t several_cases = 3;
+constexpr std::size_t several_cases = 3;   // that name a device, however slightly they stand out
 
 using SummariesById = std::map<std::string_view, std::vector<CaseSummary>>;
 

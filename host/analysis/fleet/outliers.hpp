@@ -1,4 +1,17 @@
-// How devices of one model differ, and which of them stand out. docs/reports.md has the rules.
+// How devices of one model differ, and which of them stand out.
+//
+// A case stands out on a device if its time is further from the median of all devices than each of:
+// - 3%, and 300 ns;
+// - what chance allows: the median absolute deviation between the devices (or that of the typical
+//   case, if larger), widened for few devices, and multiplied to allow for the number of devices
+//   and cases. The aim is a false alarm in under 1% of reports.
+//
+// A device is an outlier, slow or fast, if:
+// - the median of its ratios over all cases stands out among the devices' in the same way;
+// - three of its cases stand out, or one does by more than 10%; or
+// - it unexpectedly fails a case that most of its peers pass.
+//
+// These rules have been tested only on simulated devices.
 #pragma once
 
 #include <string>

@@ -95,10 +95,6 @@ Table table_of(const analysis::Comparison& comparison, Cases cases) {
   return table;
 }
 
-std::string show_threshold(const analysis::Comparison& comparison) {
-  return fmt::format("{:g}%", 100 * comparison.thresholds.time);
-}
-
 Text headline(const analysis::Comparison& comparison) {
   std::vector<std::string> counts;
   for (const std::string_view name : names_of<analysis::Verdict>) {
@@ -120,16 +116,17 @@ Text headline(const analysis::Comparison& comparison) {
 }
 
 std::vector<std::string> method_notes(const analysis::Comparison& comparison) {
-  std::size_t timed = 0, by_floor = 0;
-  for (const analysis::ComparedCase& compared : comparison.cases) {
-    if (compared.ratio) ++timed;
-    if (compared.ratio && compared.ratio->basis == analysis::Basis::floor) ++by_floor;
-  }
+  const std::size_t timed = comparison.timed();
+  const auto by_floor =
+      static_cast<std::size_t>(std::ranges::count_if(comparison.cases, [](const auto& one) {
+        return one.ratio && one.ratio->basis == analysis::Basis::floor;
+      }));
   if (timed == 0) return {};
-  std::vector<std::string> notes{fmt::format(
-      "The ratio is new time over old, and the threshold is {}. The intervals hold together with "
-      "{:g}% confidence.",
-      show_threshold(comparison), 100 * analysis::joint_confidence)};
+  std::vector<std::string> notes{
+      fmt::format("The ratio is new time over old, and the threshold is {:g}%. The intervals hold "
+                  "together with "
+                  "{:g}% confidence.",
+                  100 * comparison.thresholds.time, 100 * analysis::joint_confidence)};
   if (std::ranges::any_of(comparison.cases, [](const auto& one) { return !!one.call_ratio; })) {
     notes.push_back(fmt::format(
         "The threshold is {:g}% for the time of each call, and {:g}% for a launch's memory.",

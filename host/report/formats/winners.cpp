@@ -74,8 +74,9 @@ std::string c_literal(const Value& value, bool was_compiled) {
   return quoted + '"';
 }
 
-// A macro would replace the name where the template declares it. Text may be a type or a value, so
-// it can only be a macro, under another name.
+// A tunable that is a template parameter cannot be a macro, which would replace the name where the
+// template declares it. So it is a constant. If its value is text, which may name a type, it has to
+// be a macro after all, and is called BEST_NAME.
 std::string definition(const Param& tunable, const BestRecord& best, bool was_compiled) {
   const std::string name = c_identifier(tunable.name),
                     value = c_literal(tunable.value, was_compiled);
@@ -146,7 +147,7 @@ bool is_winners_header(const std::string& text) {
       R"(^(// .* on .*: X\(.*\)|#define \w+_WINNERS(_\d+)?\(X_*\) \\|  X_*\(.* ns \*/( \\)?)$)");
   Regex is_definition(
       R"(^(#define \w+ ([^/]|/[^/*])+|#define \w+ ".*"|constexpr auto \w+ = \S+;)$)");
-  // A tunable's is named after a column of the list.
+  // A tunable's definition is named after a column of the list.
   const auto is_tunable = [&](const std::string& line) {
     if (!is_definition.search(line)) return false;
     const std::string name = split(line, ' ')[line.starts_with('#') ? 1 : 2];

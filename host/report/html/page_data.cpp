@@ -97,8 +97,9 @@ class PageWriter {
     for (const BenchRows& bench : benches) data["benches"].push_back(bench_json(bench));
     for (const analysis::SearchSummary& search : shown_searches(results_))
       data["searches"].push_back(search_json(benches, search));
-    data["summary"] =
-        sections_json(summary_sections(results_, benches, {most_listed, true, false}));
+    data["summary"] = sections_json(summary_sections(
+        results_, benches,
+        {.most_listed = most_listed, .with_messages = true, .with_searches = false}));
     data["machine"] = sections_json(machine_sections(results_));
     data["models"] = std::move(models_);
     if (!messages_.empty()) data["messages"] = std::move(messages_);
@@ -188,7 +189,6 @@ class PageWriter {
   void add_case(Json& json, const Row& row, const std::vector<Column>& columns) {
     const CaseRecord& record = *row.record;
     json["id"] = printable(record.id);
-    json["variant"] = index_of({record.variant});
     if (!row.as_expected) json["unexpected"] = true;
     if (failed(record)) json["failed"] = true;
     for (const ShownFinding& shown : row.findings)

@@ -96,8 +96,9 @@ std::string show_spread(const Row& row) {
                      show_percent(time.high_ns / time.median_ns - 1));
 }
 
-// Also where the host's few microseconds halve a speed-up; and with no gate, where the median has
-// the host's gaps in it, and the tracer widens them.
+// Whether the table needs the time per call. It does for a graded case, which is scored by it; for
+// an ungated one, whose median has the host's gaps in it; where the host sets the pace; and where
+// the host's few microseconds halve a speed-up.
 bool calls_matter(const Row& row) {
   if (!row.time) return false;
   const Figures& time = *row.time;
@@ -107,7 +108,7 @@ bool calls_matter(const Row& row) {
           time.speed_up.value_or(0) > 2 * *time.call_speed_up);
 }
 
-// A file may have no time for each call, and then this is all that it says of the host.
+// In a file with no time per call, the enqueue time is all that shows the host's share.
 bool enqueue_matters(const Row& row) {
   const auto host_bound = [](const ShownFinding& shown) {
     return shown.finding->code == "host_bound";

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/rates.hpp"
 #include "core/strings.hpp"
 #include "report/model/columns.hpp"
 #include "report/model/labels.hpp"
@@ -19,11 +20,9 @@ FlatCell given(bool present, Value value) { return present ? std::move(value) : 
 
 NamedCells fixed_cells(const Results& results, const Listed& listed) {
   static const Timing untimed;
-  static const DeviceRecord undescribed;
   const CaseRecord& record = *listed.record;
   const Timing& time = listed.time != nullptr ? *listed.time : untimed;
-  const DeviceRecord* described = device_of(results, record);
-  const DeviceRecord& device = described != nullptr ? *described : undescribed;
+  const DeviceRecord& device = analysis::device_or_blank(results, record);
   NamedCells cells = {
       {"id", record.id},
       {"bench", record.bench},

@@ -6,7 +6,7 @@
 
 namespace gpuhost::report {
 
-// "add", or "elementwise<gelu>" among namesakes.
+// "add", or "elementwise<gelu>" if several kernels have that name.
 std::string label_of(const KernelRecord& kernel);
 // "128", or "16×16"
 std::string show_extents(const std::array<std::int64_t, 3>& extents);

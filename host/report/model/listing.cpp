@@ -24,10 +24,8 @@ std::vector<Listed> list_records(const Results& results) {
 
 Rates rates_of(const Results& results, const Listed& listed) {
   static const CaseRecord untimed;
-  static const DeviceRecord unknown;
   const CaseRecord& record = listed.time != nullptr ? *listed.record : untimed;
-  const DeviceRecord* described = device_of(results, record);
-  const DeviceRecord& device = described != nullptr ? *described : unknown;
+  const DeviceRecord& device = analysis::device_or_blank(results, record);
   return {{{"gbps", analysis::gbps(record)},
            {"peak_share", analysis::peak_share(record, device)},
            {"gflops", analysis::gflops(record)},

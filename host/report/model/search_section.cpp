@@ -70,7 +70,8 @@ std::string gain_over_baseline(const std::vector<BenchRows>& benches, const Sear
   return "";
 }
 
-// A gain counts if it is 2% or more, and is lost if under a third of it is left.
+// Whether the winner's lead in a burst holds at the card's power cap. A lead counts if it is 2% or
+// more, and is lost if under a third of it is left.
 std::vector<Text> under_sustained_load(const SearchSummary& search) {
   constexpr double least_gain = 0.02, kept_share = 1.0 / 3;
   const Finalist& winner = *search.winner();

@@ -13,7 +13,8 @@ namespace {
 
 using RowList = std::vector<const Row*>;
 
-// Those that either bench sets and both have, but for one that the baseline neither sets nor reads.
+// The parameters on which a row and its baseline must agree: those that either bench sets and both
+// plugins have. One that the baseline neither sets nor reads is left out.
 std::set<std::string> matched_parameters(const std::vector<Row>& rows, const RowList& baselines) {
   std::set<std::string> names;
   const CaseRecord &ours = *rows.front().record, &theirs = *baselines.front()->record;

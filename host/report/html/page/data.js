@@ -11,7 +11,7 @@
 //             alwaysFailed: [[tunable, value, count]]}; `winner` counts trials from 1, and a value
 //             is null where its tunable is unset
 //   link:    for each item, null, {case} or {finding}
-//   row:     {cells, remarks?, starts?}; in a bench also {id, variant, unexpected?, failed?,
+//   row:     {cells, remarks?, starts?}; in a bench also {id, unexpected?, failed?,
 //             findings?, items?}; if timed also {time: [median, low, high], numbers, metrics?, bytes?,
 //             flops?, flopType?, model?, bins?: [start, step, heights, caption]}
 //
