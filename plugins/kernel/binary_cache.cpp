@@ -55,6 +55,7 @@ Binary read_or_compile(const Program& program, std::uint64_t program_key) {
     binary = read_cached(path);
     if (!binary) {
       binary = compile_program(program);
+      // Unless a header was edited meanwhile.
       if (with_contents(program_key, *headers) == key) write_cached(path, *binary);
     }
   } catch (const InputError&) {
@@ -66,7 +67,7 @@ Binary read_or_compile(const Program& program, std::uint64_t program_key) {
 
 }  // namespace
 
-// A case asks for its own and its reference's several times.
+// A case asks for its own binary and its reference's several times, so the latest stay in memory.
 std::shared_ptr<const Binary> binary_of(const Program& program) {
   constexpr std::size_t most_held = 64;
   static std::map<std::uint64_t, std::shared_ptr<const Binary>> held;

@@ -1,5 +1,7 @@
-// Compiled programs on disk, by all that they depend on. It is also how a search's compilers hand
-// their work to the worker that measures.
+// Compiled programs on disk, in $XDG_CACHE_HOME/gpuhost/kernels, which nothing prunes. The key
+// covers NVRTC itself, the source, the options, and the contents of each of the user's headers that
+// NVRTC says it reads. The cache is also how a search's compilers hand their work to the worker
+// that measures.
 #pragma once
 
 #include <memory>

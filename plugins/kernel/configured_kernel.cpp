@@ -110,8 +110,9 @@ ConfiguredStage configure_stage(const Stage& stage, const std::vector<Argument>&
   return configured;
 }
 
-// The constants that are not among its stages' arguments. Of several units, one need not have each;
-// but if none does, the compiler says so.
+// The constants to copy into this unit's __constant__ variables: those that no stage takes as an
+// argument. A unit that never mentions one goes without it, unless no unit does: then it is asked
+// for all the same, so that the compiler reports it missing.
 std::vector<std::string> symbols_of(std::size_t unit, const Kernel& kernel,
                                     const KernelFile& file) {
   std::vector<std::string> symbols;

@@ -3,7 +3,6 @@
 #include <list>
 #include <map>
 
-#include "core/strings.hpp"
 #include "gpuhost/sdk/buffers.hpp"
 #include "gpuhost/sdk/references.hpp"
 #include "kernel/configured_kernel.hpp"
@@ -166,7 +165,7 @@ class KernelExperiment {
     host.declare(&host, &work);
   }
 
-  // It has results and scratch of its own.
+  // The reference reads the case's inputs, but has results and scratch of its own.
   void launch_reference(const gpuhost_host& host, const Buffers& truths) const {
     const ConfiguredKernel configured(host, file_, file_.reference);
     std::map<std::string, void*> scratch;

@@ -11,9 +11,10 @@ namespace gpuhost::kernel {
 namespace {
 namespace fs = std::filesystem;
 
+// For one source or header, so that a data file that is named by mistake is not read whole.
 constexpr std::uint64_t most_source_bytes = 64 << 20;
 
-// Returns its place.
+// Returns its index in sources.files.
 std::size_t add_file(Sources& sources, const fs::path& path) {
   const fs::path file = fs::weakly_canonical(path);
   const std::size_t place = std::ranges::find(sources.files, file) - sources.files.begin();
@@ -26,7 +27,7 @@ std::size_t add_file(Sources& sources, const fs::path& path) {
   return place;
 }
 
-// An include that a macro names may be of any of them.
+// For an #include whose file a macro names: it may be any header in the folder.
 void add_headers_in(Sources& sources, const fs::path& folder) {
   std::set<fs::path> headers;
   Regex is_header(R"(\.(cuh|h|hh|hpp|inc|inl)$)");

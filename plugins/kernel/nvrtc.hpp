@@ -17,14 +17,15 @@ struct Program {
   std::string path, text;
   std::vector<std::string> options;
   std::map<std::string, std::string> headers;  // by name, to be found before any on disk
-  std::vector<std::string> names;              // to be lowered
-  // What to compile in its place if the compiler finds an error. It follows from the rest.
+  std::vector<std::string> names;  // of functions and variables, whose mangled names are wanted
+  // What to compile in its place if the compiler finds an error. It is made from the members above,
+  // so a cache's key need not cover it.
   std::function<std::optional<Program>()> fallback;
 };
 
 struct Binary {
   std::string image;                 // a cubin; or PTX, for a virtual architecture
-  std::vector<std::string> lowered;  // for each of Program::names
+  std::vector<std::string> lowered;  // the mangled name for each of Program::names
   std::vector<std::string> headers;  // the user's, that it was made from
 };
 

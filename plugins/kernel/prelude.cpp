@@ -13,7 +13,7 @@ struct Definition {
   std::string name, text;
 };
 
-// The integers are libcu++'s, which declares them again.
+// The types must be those of libcu++, which declares them again: so int64_t is long long.
 std::vector<Definition> standard_aliases() {
   std::vector<Definition> aliases;
   const auto add = [&](const std::string& name, const std::string& type) {
@@ -152,7 +152,8 @@ struct gpuhost_mixed<__A, __B, typename gpuhost_integer<__A>::type,
                      typename gpuhost_integer<__B>::type> { typedef double type; };
 )";
 
-// An empty pack makes each lose to libcu++'s or the source's own, where both are seen.
+// Each has an empty parameter pack, so that overload resolution prefers libcu++'s or the source's
+// own.
 constexpr const char* algorithms = R"(
 #if !defined(min) && !defined(max) && !defined(clamp) && !defined(swap)
 namespace std {
@@ -186,7 +187,7 @@ template <class __T, class... __None> void swap(__T& __a, __T& __b, __None*...) 
 #endif
 )";
 
-// An option's -D comes first.
+// So that a -D among the options prevails.
 std::string unless_macro(const std::string& name, const std::string& text) {
   return fmt::format("#ifndef {}\n{}\n#endif\n", name, text);
 }

@@ -1,5 +1,5 @@
-// What nvcc gives a source from the C and C++ libraries, and NVRTC does not. It is all C++14, and
-// quick to compile.
+// What nvcc gives a source from the C and C++ libraries, and NVRTC does not: uint, int64_t,
+// INT_MAX, FLT_MAX, M_PI, std::exp, std::max and their like. It is all C++14, and quick to compile.
 #pragma once
 
 #include <string>

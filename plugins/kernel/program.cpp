@@ -46,8 +46,9 @@ std::string with_values(const std::string& function, const Scope& scope) {
   return text;
 }
 
-// From Hopper on, with the instructions that only this architecture has. For a card that NVRTC does
-// not know, the driver finishes the PTX of an earlier one.
+// From Hopper on this is the "a" target, such as sm_90a, with the instructions that only that
+// architecture has. For a card that is newer than NVRTC, it is the PTX of the latest earlier
+// architecture that NVRTC knows. The driver finishes that, and such instructions are then missing.
 std::string architecture_for(std::uint32_t compute_capability) {
   const std::set<std::uint32_t>& known = nvrtc_architectures();
   const auto later = known.lower_bound(compute_capability);
@@ -61,7 +62,8 @@ std::vector<std::string> options_for(const Unit& unit, const SystemHeaders& head
   // NVRTC refuses these options of nvcc's, and always does what they ask.
   Regex is_implied("^(-O[123]|--?expt-relaxed-constexpr|--?(expt-)?extended-lambda)$");
   Regex is_old_dialect(R"(^--?std=c\+\+1[14]$)"), names_architecture("^(-arch|--gpu-architecture)");
-  // The signature needs C++14, and CUDA 13's libcu++ refuses the dialects before C++17.
+  // The default is C++17. A request for C++11 gets C++14, which signature_source needs; and either
+  // gets C++17 if the source uses CUDA 13's libcu++, which refuses anything older.
   const bool needs_17 = headers.use_libcudacxx && std::stoi(nvrtc_version()) >= 13;
   const std::string oldest_dialect = needs_17 ? "-std=c++17" : "-std=c++14";
   std::vector<std::string> options;
@@ -81,7 +83,8 @@ std::vector<std::string> options_for(const Unit& unit, const SystemHeaders& head
   return options;
 }
 
-// `wanted` has the names that are used from outside the sources.
+// The program without its host code; nothing if it has none. `wanted` has the names that are used
+// from outside the sources.
 std::optional<Program> device_part_of(Program program, const Sources& sources,
                                       const std::string& wanted) {
   const std::vector<std::string> texts = without_host_code(sources.texts, wanted);

@@ -1,5 +1,6 @@
-// Holds a kernel's parameters against the arguments that it will be given. The compiler spells them
-// out in the name of a variable.
+// Checks a kernel's parameters against the arguments that it will be given. NVRTC has no
+// reflection, so a variable template is instantiated on the parameters' types and sizes, and its
+// mangled name is read.
 #pragma once
 
 #include "kernel/kernel_file.hpp"

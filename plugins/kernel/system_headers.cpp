@@ -84,7 +84,8 @@ std::string complex_functions() {
   return text + "}\n#endif\n";
 }
 
-// cuda.h is read only then, since its parameters' names, such as N, clash with many macros.
+// cuda.h is read only for a source that uses it, since the names of its parameters, such as N,
+// clash with many sources' macros.
 bool uses_driver_names(const Vocabulary& vocabulary) {
   Regex is_driver_name("^(CU[a-z_]|CUDA_VERSION$|cuuint|cudaTypedefs$)");
   return !vocabulary.declared.contains("CUtensorMap") &&
@@ -93,8 +94,8 @@ bool uses_driver_names(const Vocabulary& vocabulary) {
          });
 }
 
-// NVRTC has no standard library. What it has built in and the prelude stand in for that, or else
-// libcu++ does; and what none has is empty, since a kernel cannot be using it.
+// The text that stands in for a header; nothing if the compiler is to look for it. A standard
+// header that neither the prelude nor libcu++ covers is empty, since a kernel cannot be using it.
 std::optional<std::string> system_header(const std::string& name, const Vocabulary& vocabulary) {
   if (is_one_of(R"(cmath|math\.h)", name)) return math_functions();
   if (is_one_of(R"(c(stdint|inttypes)|(stdint|inttypes)\.h)", name)) return integer_types();

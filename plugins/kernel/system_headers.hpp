@@ -1,4 +1,8 @@
-// What stands in for the headers that a source includes from the system and from the toolkit.
+// What stands in for the headers that a source includes from the system and from the toolkit:
+// - The toolkit's own are read. <cub/cub.cuh> gives all but the device-wide algorithms.
+// - For a standard header that libcu++ has, such as <type_traits>, its names are put in std.
+// - A host header, such as <iostream> or <torch/extension.h>, is empty. Those of cuBLAS and its
+//   like still bring half and cuComplex.
 #pragma once
 
 #include <map>

@@ -8,7 +8,8 @@
 namespace gpuhost::kernel {
 namespace {
 
-// It matters only to a copy that reduces, so the size decides for the types that the driver lacks.
+// The type matters only to a copy that reduces. So one that the driver lacks is given as an
+// unsigned integer of its size.
 CUtensorMapDataType map_type(const ElementType& type) {
   switch (type.code) {
     case GPUHOST_I32:

@@ -16,7 +16,7 @@ struct Tiling {
   CUtensorMapSwizzle swizzle{};
 };
 
-// It gives a reason for what the driver would refuse with none. Throws Failure.
+// Throws Failure, with the reason, for a map that the driver would refuse without giving one.
 Tiling tiling_of(const Argument& map, const Scope& scope, const gpuhost_device& device);
 
 }  // namespace gpuhost::kernel
