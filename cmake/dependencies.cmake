@@ -1,5 +1,5 @@
 # Every library is used through its headers or linked statically, so that the executable needs
-# only libc and libstdc++ and can be copied to a GPU node.
+# none of them and can be copied to a GPU node.
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 set(Boost_USE_STATIC_LIBS ON)

@@ -21,7 +21,7 @@ install(TARGETS libgpuhost DESTINATION ${python_package})
 install(DIRECTORY python/gpuhost/ DESTINATION ${python_package} PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY scenarios DESTINATION share/gpuhost)
 install(DIRECTORY plugin_api/include/ DESTINATION include)
-install(DIRECTORY docs examples DESTINATION share/doc/gpuhost)
+install(DIRECTORY docs examples DESTINATION share/doc/gpuhost PATTERN __pycache__ EXCLUDE)
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/gpuhost)
 
 include(CMakePackageConfigHelpers)

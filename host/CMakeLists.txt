@@ -84,13 +84,12 @@ target_compile_options(gpuhost PRIVATE -fPIC)
 target_precompile_headers(gpuhost REUSE_FROM gpuhost_headers)
 include(cli/embed.cmake)
 
-# The Python package's library. It brings its own C++ runtime, as an interpreter may have loaded an
-# older one.
+# The Python package's library.
 file(GLOB library_sources CONFIGURE_DEPENDS library/*.cpp)
 add_library(libgpuhost MODULE ${library_sources})
 target_link_libraries(libgpuhost PRIVATE gpuhost_worker gpuhost_report)
 target_precompile_headers(libgpuhost REUSE_FROM gpuhost_headers)
-target_link_options(libgpuhost PRIVATE -static-libstdc++
+target_link_options(libgpuhost PRIVATE
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/library/exports.map)
 set_target_properties(libgpuhost PROPERTIES
   PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python/gpuhost)

@@ -85,6 +85,21 @@ TEST_CASE("the archive holds the manual, and links to nothing outside it") {
   }
 }
 
+TEST_CASE("no binary in the archive needs libstdc++, or searches a folder of the build machine") {
+  const UserFolder folder;
+  int binaries = 0;
+  for (const auto& entry : fs::recursive_directory_iterator(prefix())) {
+    if (entry.path().extension() != ".so" && entry.path() != gpuhost()) continue;
+    CAPTURE(entry.path());
+    const std::string dynamic = folder.run({"readelf", "--dynamic", entry.path()});
+    CHECK(contains(dynamic, "libc.so.6"));
+    CHECK_FALSE(contains(dynamic, "libstdc++"));
+    CHECK_FALSE(contains(dynamic, "PATH)"));
+    ++binaries;
+  }
+  CHECK(binaries > 3);
+}
+
 TEST_CASE("new --cpu, build, run and check make a verified plugin from an empty folder") {
   const UserFolder folder;
   folder.run({gpuhost(), "new", "saxpy", "--cpu"});
@@ -166,7 +181,7 @@ TEST_CASE("pkg-config gives the flags for a plugin" * NEEDS_PROGRAM("pkg-config"
 TEST_CASE("the .deb puts the same tree under /usr" * NEEDS_PROGRAM("dpkg-deb")) {
   const UserFolder folder;
   const fs::path package = pack(folder, "DEB", ".deb");
-  CHECK(contains(folder.run({"dpkg-deb", "--field", package, "Depends"}), "libstdc++6"));
+  CHECK(contains(folder.run({"dpkg-deb", "--field", package, "Depends"}), "libc6"));
   folder.run({"dpkg-deb", "--extract", package, "root"});
   CHECK(folder.run({"root/usr/bin/gpuhost", "run", "fermi", "--dry-run"}) ==
         folder.run({gpuhost(), "run", "fermi", "--dry-run"}));
