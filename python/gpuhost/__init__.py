@@ -1,11 +1,11 @@
 """Times GPU kernels, and checks every launch that it times. docs/python.md is the manual."""
 
-from ._bench import bench, verify
-from ._bench_result import Kernel, Result, Table
+from ._bench.functions import bench, verify
+from ._bench.result import Kernel, Result, Table
 from ._plugin import Plugin
 from ._problem import Parameter, Skip, Tolerance, Work, constant
 from ._read import read
-from ._winners import use_winners
+from ._triton.winners import use_winners
 
 __all__ = [
     "Kernel",

@@ -24,13 +24,31 @@ F = TypeVar("F", bound=Function)
 
 
 def plain_number(value: Any) -> Any:
-    """Python's own, for one of NumPy's."""
+    """A NumPy scalar becomes Python's own number."""
     is_numpys = type(value).__module__ == "numpy" and getattr(value, "shape", None) == ()
     return value.item() if is_numpys else value
 
 
 class VariantDecorator:
-    """`plugin.gpu` or `plugin.cpu`: it adds a variant, and returns the function as it was."""
+    """`plugin.gpu` or `plugin.cpu`: it adds a variant to time, and returns the function as it was.
+
+    A variant takes the arguments that `inputs` returns, and then any parameters by name. It returns
+    its results, or writes them to an argument named `out`.
+
+    Options:
+        name: In place of the function's own.
+        faulty: It is wrong on purpose, and runs only when a scenario names it.
+        tune: Values to search, such as {"warps": [4, 8]}, which are passed by those names. The
+            first of each is the default.
+        where: One or more rules for those values, such as "cols % block == 0".
+        in_place: Names of arguments that are also results. The reference returns their new values
+            after any others.
+        clobbers: Names of arguments that it may destroy, and of results that its backward pass
+            writes over.
+        library: "numpy", "torch", "cupy" or "jax": the kind of its arrays, if not that of the
+            inputs. JAX takes 64-bit inputs only with jax_enable_x64.
+        tolerance: A Tolerance, or a tuple or dict with one for each result.
+    """
 
     def __init__(self, problem: Problem, on_gpu: bool) -> None:
         self._problem, self._on_gpu = problem, on_gpu
@@ -93,7 +111,12 @@ class VariantDecorator:
 
 
 class Plugin:
-    """A problem: its parameters, with their defaults, and the functions that are decorated."""
+    """A problem for the gpuhost command to run. A file makes one, and decorates functions with it:
+    `inputs`, a `reference` or a `check`, and variants with `gpu` or `cpu`.
+
+    Each keyword is a parameter with its default: a bool, an int, a float, a str, a tuple of strs to
+    choose from, or a Parameter. A decorated function gets the parameters that it names.
+    """
 
     def __init__(self, name: str, /, **parameters: Value | tuple[str, ...] | Parameter) -> None:
         self._problem = Problem(name)
@@ -111,7 +134,12 @@ class Plugin:
         self.cpu = VariantDecorator(self._problem, on_gpu=False)
 
     def inputs(self, function: F) -> F:
-        """It returns the arguments of one launch, and is called again for each draw."""
+        """Marks the function that returns the arguments of a launch: one, or a tuple.
+
+        It is called again for each set of input values, with the global generators seeded and the
+        case's device as the default. Besides parameters, it may take `seed`, `device` (such as
+        "cuda:0") and `draw` (the set's number, from 0).
+        """
         self._problem.inputs = checked_function(function, "plugin.inputs")
         return function
 
@@ -133,9 +161,12 @@ class Plugin:
         tolerance: Tolerances = None,
         backward: bool = False,
     ) -> Any:
-        """It returns the right results, and is also run in double precision.
+        """Marks the function that returns the right results. It is also run in double precision.
 
-        With `backward`, autograd gives the right gradients, and the plugin gains `passes`.
+        Args:
+            tolerance: For all variants, in place of the one that is measured.
+            backward: Autograd gives the right gradients, and the plugin gains the parameter
+                `passes`: "both" (the default), "forward" or "backward".
         """
         if function is None:
             return functools.partial(self.reference, tolerance=tolerance, backward=backward)
@@ -151,11 +182,16 @@ class Plugin:
         return function
 
     def check(self, function: F) -> F:
-        """It takes the results and then the arguments, and asserts what a right answer is like."""
+        """Marks a function that asserts what a right answer is like, in place of a comparison.
+
+        It takes the results, then the arguments, and then any parameters by name. For a backward
+        pass it must also take `gradients`, and may take `result_gradients`. A failed assertion, or
+        returning False, makes the case wrong. It must refuse results that are all NaN.
+        """
         self._problem.check = checked_function(function, "plugin.check")
         return function
 
     def work(self, function: F) -> F:
-        """It returns the Work of one launch, from which rates follow."""
+        """Marks the function that returns the Work of one launch, from which rates follow."""
         self._problem.work = checked_function(function, "plugin.work")
         return function

@@ -23,9 +23,14 @@ class Skip(Exception):
 
 @dataclass(frozen=True)
 class Parameter:
-    """A parameter with more than a default. A tuple of strings is a choice, the first by default.
+    """A parameter of a Plugin that has more than a default.
 
-    `gpuhost check` tries small and odd values of a `size`.
+    Attributes:
+        default: A tuple of strings is a choice, the first by default.
+        help: Shown by `gpuhost list`.
+        minimum: The least value of a number.
+        maximum: The greatest.
+        size: It is a count, at least 1 by default, and `gpuhost check` tries small and odd values.
     """
 
     default: Value | tuple[str, ...]
@@ -41,7 +46,16 @@ PASSES_PARAMETER = Parameter(PASSES, "which passes are timed")
 
 @dataclass(frozen=True, kw_only=True)
 class Tolerance:
-    """A multiple of the reference's own error; or else the other three, which add up."""
+    """How far a result may be from the truth, in place of the tolerance that is measured.
+
+    Give `multiple`, or any of the other three, which add up. With none, the result must be exact.
+
+    Attributes:
+        multiple: Of the reference's own rounding error.
+        ulps: Units in the last place of the result's type.
+        relative: A fraction of the right value.
+        absolute: In the result's own units.
+    """
 
     multiple: float = 0
     ulps: float = 0
@@ -64,7 +78,15 @@ Tolerances: TypeAlias = "Tolerance | Sequence[Tolerances] | Mapping[Any, Toleran
 
 @dataclass(frozen=True, kw_only=True)
 class Work:
-    """The useful work of one launch. `flop_type`, such as "tf32", decides the peak."""
+    """The useful work of one launch, from which its rates follow.
+
+    Attributes:
+        bytes: That it must read and write.
+        flops: Arithmetic operations, with a multiply-add as two.
+        items: Of any other kind.
+        flop_type: Which peak the flops are held to: "f64", "f32", "tf32", "f16", "bf16", "fp8" or
+            "int8".
+    """
 
     bytes: int = 0
     flops: int = 0
@@ -78,7 +100,10 @@ class Constant:
 
 
 def constant(array: T) -> T:
-    """Marks an array, or a container of them, that `inputs` returns as never drawn again."""
+    """Marks an array, or a container of them, whose values never change, such as weights.
+
+    A variant may then prepare it once. Return it from `inputs`, or pass it to `bench` or `verify`.
+    """
     return cast(T, Constant(array))
 
 
@@ -114,7 +139,7 @@ class Problem:
     trains: bool = False  # inputs may require gradients, and a parameter `passes` is gpuhost's
     graded: bool = False  # others wrote it: it is taken as it is, however ill-conditioned
     in_callers_process: bool = False  # whose generators and arrays are left alone
-    is_timed: bool = True  # as that of verify is not
+    is_timed: bool = True  # False for verify
     serial: int = field(default_factory=itertools.count().__next__)  # in this process
 
 

@@ -14,8 +14,8 @@ def load_package() -> None:
     package = sys.modules["gpuhost"] = importlib.util.module_from_spec(spec)
     spared, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     spec.loader.exec_module(package)
-    importlib.import_module("gpuhost._worker")
-    sys.meta_path.append(sys.modules["gpuhost._source"].ByPath)
+    importlib.import_module("gpuhost._process.worker")
+    sys.meta_path.append(sys.modules["gpuhost._process.source"].ByPath)
     sys.dont_write_bytecode = spared
 
 
@@ -27,9 +27,10 @@ def main() -> None:
         del sys.path[0]  # this folder
     at_start = set(sys.modules)
     load_package()
-    sys.modules["gpuhost._source"].unshadowed.update(at_start)
+    sys.modules["gpuhost._process.source"].unshadowed.update(at_start)
     socket, status_page, mode, *arguments = sys.argv[1:]
-    sys.modules["gpuhost._worker"].serve(int(socket), int(status_page), mode == "fork", arguments)
+    worker = sys.modules["gpuhost._process.worker"]
+    worker.serve(int(socket), int(status_page), mode == "fork", arguments)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,8 @@ WARNING_FILTERS = [
     "ignore:`torch.jit.script_method` is:DeprecationWarning",
     "ignore:TensorFloat32 tensor cores for float32 matrix multiplication:UserWarning",
     "ignore:The CUDA Graph is empty:UserWarning",
+    # bench passes this on, in a container that hides some of the driver.
+    "ignore:NVML does not say whether:UserWarning",
 ]
 
 

@@ -248,7 +248,7 @@ def test_bench_inside_bench_raises(x, inner):
 
 
 def test_bench_on_a_thread_that_the_function_waits_for_raises(x, monkeypatch):
-    monkeypatch.setattr("gpuhost._turns.PATIENCE_S", 0.1)
+    monkeypatch.setattr("gpuhost._bench.turns.PATIENCE_S", 0.1)
     with ThreadPoolExecutor(1) as pool:
         result = gpuhost.bench(lambda x: pool.submit(gpuhost.bench, norms, x).result(10), x)
     assert result.status == "error" and "RuntimeError: bench was called" in result.message

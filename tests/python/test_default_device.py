@@ -19,7 +19,7 @@ def test_it_stays_only_where_it_is_needed(call, is_kept, monkeypatch):
     import torch
     from gpuhost._arrays import torch_device
 
-    monkeypatch.setattr(torch_device, "has_compiled", lambda: False)
+    monkeypatch.setattr(torch_device, "compiled_frames", lambda: 0)
     with torch_device.DefaultDevice("meta") as default:
         with default.watching():
             call(torch)
@@ -38,6 +38,6 @@ def test_a_launch_goes_without_it_once_each_draw_has(needed_on, modes, monkeypat
         torch.zeros(2, device=None if draw == needed_on else "cpu")
         return torch._C._len_torch_function_stack()
 
-    monkeypatch.setattr(torch_device, "has_compiled", lambda: False)
+    monkeypatch.setattr(torch_device, "compiled_frames", lambda: 0)
     with torch_device.DefaultDevice("meta") as default:
         assert [default.launch(lambda i=i: call(i), i) for i in (0, 1, 0, 1, 0)] == modes

@@ -95,7 +95,7 @@ def test_a_snapshot_shows_each_kind_of_change_and_none_for_plain_work():
     """It decides on a GPU whether a process may go on."""
     write("lazy.py", "")
     script = f"""
-    from gpuhost._snapshot import Snapshot
+    from gpuhost._process.snapshot import Snapshot
     def changed(statement):
         snapshot = Snapshot()
         exec(statement, dict(globals()))

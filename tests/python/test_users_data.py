@@ -16,9 +16,9 @@ import pytest
 from gpuhost._arrays import Libraries
 from gpuhost._arrays.layout import ELEMENT_TYPES, Layout
 from gpuhost._arrays.library import Place
-from gpuhost._compilers import is_compiling
-from gpuhost._draws import Draw, Draws
+from gpuhost._case.draws import Draw, Draws
 from gpuhost._problem import Problem
+from gpuhost._process.compilers import is_compiling
 from support import QUICK, assert_case, cases, findings, has_gpu, needs, write
 
 

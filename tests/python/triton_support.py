@@ -63,5 +63,6 @@ class Tuning:
 
 def run_program(*parts):
     device = "device = 'cuda' if ON_GPU else 'cpu'\n"
-    command = [sys.executable, write("program.py", KERNELS, device, *parts)]
+    shown = "always::UserWarning"  # as use_winners says by these what it leaves to Triton
+    command = [sys.executable, "-W", shown, write("program.py", KERNELS, device, *parts)]
     return subprocess.run(command, capture_output=True, text=True, check=False)

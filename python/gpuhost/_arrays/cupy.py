@@ -87,5 +87,5 @@ class CuPy(Library):
 
     def release_cache(self, place: Place) -> None:
         pool = self.module.get_default_memory_pool()
-        if place.gpu is not None and pool.total_bytes() > place.memory_bytes / 4:
+        if place.gpu is not None and pool.total_bytes() > place.most_cached:
             pool.free_all_blocks()

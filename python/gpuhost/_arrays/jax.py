@@ -13,7 +13,7 @@ from .library import Library, Place
 
 
 class Jax(Library):
-    """It takes no stream, so each launch waits for its results."""
+    """JAX cannot be given a stream, so each launch waits for its results."""
 
     def array_types(self) -> tuple[type, ...]:
         # No array's class derives from jax.Array.
@@ -63,7 +63,7 @@ class Jax(Library):
         )
 
     def storage(self, array: Any) -> Any:
-        """On the CPU it may be NumPy's, and anywhere two arrays may share it."""
+        """None on the CPU, where the memory may be NumPy's, or if another array shares it."""
         layout = self.layout(array)
         others = (one for one in self.module.live_arrays() if one is not array)
         same = (one for one in others if one.nbytes == array.nbytes and len(one.devices()) == 1)

@@ -105,6 +105,11 @@ class Layout:
     def count(self) -> int:
         return math.prod(self.shape)
 
+    @property
+    def bytes(self) -> int:
+        """Of its elements, without any gaps between them."""
+        return self.count * self.type.bytes
+
     def has_strides(self, strides: tuple[int, ...]) -> bool:
         if strides == self.strides:
             return True
@@ -117,7 +122,7 @@ class Layout:
 
     @property
     def overlaps(self) -> bool:
-        """Whether two of its elements surely have one address."""
+        """Whether two of its elements surely have one address. Only pairs of axes are tried."""
         axes = [(n, abs(step)) for n, step in zip(self.shape, self.strides, strict=True) if n > 1]
         if self.count == 0:
             return False

@@ -10,9 +10,9 @@ from typing import Any
 from .._abi import TF32
 from .layout import Layout
 
-# Of a reference's runs for one result, counted from 0. Where many floats are equal, no jitter
-# would find the result's order of them, so this run tries that order itself. It comes after those
-# that measure noise, and before the host gives up.
+# The number, from 0, of the one extra run of a reference whose inputs are not jittered. Where many
+# floats are equal, no jitter would find the result's order of them, so this run tries that order
+# itself. It comes after the runs that measure noise, and before the host gives up.
 UNJITTERED_RUN = 31
 
 
@@ -30,6 +30,18 @@ class Place:
     def device(self) -> str:
         return "cpu" if self.gpu is None else f"cuda:{self.gpu}"
 
+    @property
+    def room_for_copies(self) -> float:
+        """In bytes, for each kind of copy that is kept through a case: of inputs, weights or state.
+        The host's buffers, the references and the variant itself need the rest."""
+        return self.memory_bytes / 16
+
+    @property
+    def most_cached(self) -> float:
+        """The bytes that a library's allocator may hold before it is asked to give back those that
+        are free. Emptying it is slow, but the host cannot allocate from it."""
+        return self.memory_bytes / 4
+
 
 @dataclass
 class Roundings:
@@ -38,11 +50,11 @@ class Roundings:
     types: set[int] = field(default_factory=set)  # the ABI's codes, of 16-bit floats
     tf32: bool = False
     terms: int = 0  # of the longest sum in a matrix product on a GPU
-    has_watched: bool = False  # an operation, which may then have taken another path than its own
+    has_watched: bool = False  # under a function mode, which makes some modules take a slower path
 
     @property
     def narrowest(self) -> int:
-        """bf16 has the higher code, and the fewer digits."""
+        """The ABI's code, or 0 for none. bf16 has a higher code than f16, and fewer digits."""
         return max(self.types, default=TF32 if self.tf32 else 0)
 
 
@@ -82,11 +94,11 @@ class Library(abc.ABC):
         return self.layout(storage).span().address
 
     def holders(self, storage: Any) -> tuple[int, ...]:
-        """Counts that grow with whatever else refers to it."""
+        """The storage's reference counts, which grow with whatever else refers to it."""
         return (sys.getrefcount(storage),)
 
     def lone_storage(self) -> Any:
-        """One that nothing else refers to, whose counts show what that looks like."""
+        """A storage that nothing else refers to, whose counts the others' are compared with."""
         return object()
 
     def requires_gradient(self, array: Any) -> bool:
@@ -101,7 +113,7 @@ class Library(abc.ABC):
         return array
 
     def note_write(self, array: Any) -> None:
-        """The host has changed it."""
+        """Tells the library that the host has changed the array's memory."""
         return None
 
     def version(self, array: Any) -> object:
@@ -109,14 +121,14 @@ class Library(abc.ABC):
         return None
 
     def settings(self) -> Iterator[tuple[str, object]]:
-        """Those that outlast a case, by name."""
+        """The library's process-wide settings, which would outlast a case, by name."""
         yield from ()
 
     def is_profiling(self) -> bool:
         return False
 
     def import_own_needs(self) -> None:
-        """What each case would otherwise import for itself."""
+        """Imports, before a fork, what each case would otherwise import for itself."""
         return None
 
     @contextlib.contextmanager
@@ -142,6 +154,7 @@ class Library(abc.ABC):
 
     @contextlib.contextmanager
     def working_at(self, place: Place) -> Iterator[None]:
+        """With the case's device and stream as the current ones."""
         yield
 
     @contextlib.contextmanager
@@ -155,7 +168,7 @@ class Library(abc.ABC):
         yield
 
     def unburdening(self, call: Callable[[], Any], draw: int) -> Callable[[], Any]:
-        """The same for single launches on one draw, which it watches for itself."""
+        """`call` as unburdened() would run it, for single launches on this draw."""
         return call
 
     @contextlib.contextmanager
@@ -170,8 +183,8 @@ class Library(abc.ABC):
 
     @contextlib.contextmanager
     def untied(self, seed: int, results: Callable[["Library"], list[Any]]) -> Iterator[None]:
-        """With equal keys in another order, where any is right: that of the launch's integer
-        `results` if it can be, and else a random one."""
+        """With ties in a sort or a top-k broken another way, where any order is right: as in the
+        launch's integer `results` if those are valid, and else at random."""
         yield
 
     @contextlib.contextmanager
@@ -187,5 +200,5 @@ class Library(abc.ABC):
         return None
 
     def release_cache(self, place: Place) -> None:
-        """Gives back freed memory, if it is so much that the host may come to need it."""
+        """Gives back freed memory, if its allocator holds more than `place.most_cached`."""
         return None

@@ -13,6 +13,8 @@ from .._errors import Refused
 from .layout import ElementType, Layout, NotPlain, element_type
 from .library import Library, Place
 
+MOST_HASHED = 1 << 24  # bytes; hashing a larger array would cost more than a fork
+
 
 @functools.cache
 def type_of(dtype: Any) -> ElementType:
@@ -47,7 +49,7 @@ class NumPy(Library):
     def view(self, layout: Layout, pin: int) -> Any:
         # NumPy makes what comes by DLPack read-only.
         span = layout.span()
-        memory = (ctypes.c_char * (span.count * span.type.bytes)).from_address(span.address)
+        memory = (ctypes.c_char * span.bytes).from_address(span.address)
         release: Any = weakref.finalize(memory, abi.library().gpuhost_unpin, pin)
         release.atexit = False  # a later handler may still read it
         if layout.gpu is not None:
@@ -61,7 +63,7 @@ class NumPy(Library):
         return owner if type(owner) is self.module.ndarray and owner.flags.owndata else None
 
     def version(self, array: Any) -> object:
-        return hash(array.tobytes()) if array.nbytes <= 1 << 24 else None
+        return hash(array.tobytes()) if array.nbytes <= MOST_HASHED else None
 
     def settings(self) -> Iterator[tuple[str, object]]:
         yield "NumPy's errors", self.module.geterr()

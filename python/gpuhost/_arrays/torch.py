@@ -17,7 +17,8 @@ from .library import Library, Place, Roundings, Usage
 
 
 def intrusive_count(address: int) -> int:
-    """PyTorch 2.6 gives it only if it is built for CUDA. It follows the object's vtable pointer."""
+    """A C++ object's reference count, which follows its vtable pointer. PyTorch 2.6 has a function
+    for that only if it is built for CUDA."""
     return ctypes.c_uint32.from_address(address + 8).value
 
 
@@ -78,7 +79,7 @@ class Torch(Library):
     def storage(self, array: Any) -> Any:
         with self.module._C.DisableTorchFunction():
             storage = self.module.Tensor.untyped_storage(array)
-        return storage if storage.resizable() else None  # as another library's memory is not
+        return storage if storage.resizable() else None  # borrowed memory is not resizable
 
     def storage_address(self, storage: Any) -> int:
         return int(storage.data_ptr())
@@ -222,5 +223,5 @@ class Torch(Library):
     def release_cache(self, place: Place) -> None:
         cuda = self.module.cuda
         counts = cuda.memory_stats_as_nested_dict() if self._uses_gpu(place) else {}
-        if counts and counts["reserved_bytes"]["all"]["current"] > place.memory_bytes / 4:
+        if counts and counts["reserved_bytes"]["all"]["current"] > place.most_cached:
             cuda.empty_cache()

@@ -31,7 +31,7 @@ CUDNN_PREFIXES = ("conv", "lstm", "gru", "rnn_")
 
 
 class TensorCores(NamedTuple):
-    """Where they are, and what PyTorch's settings let them do in TF32."""
+    """The kind of device that has them, and what PyTorch's settings let them do in TF32."""
 
     device_type: str
     products: bool
@@ -42,19 +42,20 @@ class TensorCores(NamedTuple):
         return (self.products and name in PRODUCTS) or (self.convolutions and is_cudnns)
 
     def is_operand(self, value: Any) -> bool:
-        """As a bias is not."""
+        """Whether it is a matrix of floats on that device. A bias is added without rounding."""
         is_float = isinstance(value, torch.Tensor) and value.is_floating_point()
         return bool(is_float and value.device.type == self.device_type and value.ndim > 1)
 
     def rounded_to_tf32(self, value: Any) -> Any:
         if not self.is_operand(value):
             return value
+        # To nearest, by dropping 13 of an f32's 23 fraction bits.
         bits = value.detach().float().view(torch.int32) + (1 << 12)
         rounded = bits.bitwise_and_(-1 << 13).view(torch.float32).to(value.dtype)
         return value + (rounded - value).detach() if value.requires_grad else rounded
 
     def terms_of(self, arguments: Any, product: Any) -> int:
-        """A product sums over the extents that its last two operands have, and it has not."""
+        """The length of its sums: the extents that its last two operands share, and it lacks."""
         operands = list(filter(self.is_operand, flatten(arguments, is_plain_container)[1]))
         extents = Counter(extent for one in operands[-2:] for extent in one.shape)
         left = extents - Counter(product.shape)
@@ -73,7 +74,7 @@ class Watching(TorchFunctionMode):
         self._roundings.has_watched = True
         result = function(*args, **(kwargs or {}))
         if name in PRODUCTS and self._cores.is_operand(result):
-            # Those of its backward pass add along its own rows, and along its columns.
+            # The products of its backward pass add along its own rows, and along its columns.
             sums = (math.prod(result.shape[:-1]), result.shape[-1]) if result.requires_grad else ()
             self._roundings.terms = max(
                 self._roundings.terms, self._cores.terms_of(args, result), *sums

@@ -1,4 +1,8 @@
-"""PyTorch's default device in a plugin. It is a mode, which adds microseconds to each operation."""
+"""PyTorch's default device in a plugin.
+
+It is a function mode, which slows each operation on the host by about a fifth. So a few calls are
+watched, and if none makes a tensor without naming its device, the mode is lifted for the rest.
+"""
 
 import contextlib
 import sys
@@ -26,8 +30,9 @@ def replaced(owner: object, name: str, value: object) -> Iterator[None]:
         setattr(owner, name, original)
 
 
-def has_compiled() -> bool:
-    return bool(getattr(sys.modules.get("torch._dynamo.convert_frame"), "FRAME_COUNTER", 0))
+def compiled_frames() -> int:
+    """How many torch.compile has taken on in this process."""
+    return int(getattr(sys.modules.get("torch._dynamo.convert_frame"), "FRAME_COUNTER", 0))
 
 
 class Reliance(TorchFunctionMode):  # type: ignore[misc]
@@ -45,7 +50,7 @@ class Reliance(TorchFunctionMode):  # type: ignore[misc]
 
 @contextlib.contextmanager
 def compiled_code_unburdened() -> Iterator[None]:
-    """It names every device, so it has no use for the mode."""
+    """Compiled code names every device, so it runs without the mode."""
     found = (getattr(sys.modules.get(module), name, None) for module, name in COMPILED_CALLABLES)
     graph = next(filter(None, found), None)
     if graph is None:
@@ -79,7 +84,7 @@ class DefaultDevice:
     @contextlib.contextmanager
     def watching(self) -> Iterator[None]:
         """Finds out whether a call needs it. Dynamo would compile again if a mode came or went."""
-        if has_compiled():
+        if compiled_frames():
             yield
             return
         reliance, ask = Reliance(), torch.get_default_device

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 import torch
 
+from .torch_device import compiled_frames
+
 # PyTorch 2.9 added a precision for each of these, beside the two older settings. The older ones set
 # them too, and cannot be read while they disagree.
 OPERATIONS = [
@@ -24,6 +26,7 @@ native: Any = torch._C
 
 
 def unless_mixed(getter: Callable[[], Any]) -> Any:
+    """None if the older and the newer settings disagree."""
     with contextlib.suppress(RuntimeError):
         return getter()
     return None
@@ -50,11 +53,12 @@ class Float32(NamedTuple):
         """For matrix products and convolutions."""
         if not self.operations:
             return self.matmul != "highest", bool(self.cudnn)
-        return self.operations["cuda", "matmul"] == "tf32", self.operations[
-            "cuda", "conv"
-        ] == "tf32"
+        products, convolutions = (self.operations["cuda", one] for one in ("matmul", "conv"))
+        return products == "tf32", convolutions == "tf32"
 
     def unrounded(self, on_gpu: bool) -> "Float32":
+        """The same settings, with full f32 arithmetic wherever the case's device has a choice."""
+
         def strict(backend: str, precision: str) -> str:
             return (
                 precision if precision == "none" or (backend == "cuda" and not on_gpu) else "ieee"
@@ -80,8 +84,8 @@ class Float32(NamedTuple):
                     native._set_fp32_precision_setter(*one, precision)
 
 
-# PyTorch 2.9.0 warns once in a process that the older settings are deprecated, even if they are only
-# read. They must be, so that a user's choice can be put back.
+# PyTorch 2.9.0 warns once in a process that the older settings are deprecated, even if they are
+# only read. They must be, so that a user's choice can be put back.
 with warnings.catch_warnings():
     warnings.simplefilter("ignore", UserWarning)
     Float32.now()
@@ -89,6 +93,7 @@ with warnings.catch_warnings():
 
 @functools.cache
 def getter_names() -> list[str]:
+    """Found by their names, so that a setting of a later PyTorch is watched too."""
     names = set(dir(native))
     paired = {one.replace("set_", "get_", 1) for one in names if re.match("_?(cuda_)?set_", one)}
     return sorted((paired & names) - SELF_SET | set(filter(GETTERS.fullmatch, names)))
@@ -109,7 +114,7 @@ def settings() -> Iterator[tuple[str, object]]:
     hooks = vars(torch.nn.modules.module).items()
     yield "hooks", [len(one) for name, one in hooks if re.fullmatch(r"_global_\w+_hooks", name)]
     # Dynamo specializes on the sizes that it has seen.
-    yield "compiled", getattr(sys.modules.get("torch._dynamo.convert_frame"), "FRAME_COUNTER", 0)
+    yield "compiled", compiled_frames()
     for name in ("torch._dynamo.config", "torch._inductor.config"):
         if name in sys.modules:
             yield name, repr(sys.modules[name].get_config_copy())

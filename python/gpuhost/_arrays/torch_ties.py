@@ -21,8 +21,8 @@ def is_as_good(given: Any, found: Any, keys: Any, dim: int) -> bool:
 
 
 class Untied(TorchFunctionMode):
-    """It takes a random order, or in every other run any indices among `results` that are right.
-    A tie shows only if the runs go more than one way."""
+    """Equal keys come in a random order. In every other run, indices among the launch's `results`
+    are taken instead, if they are valid: the host sees a tie only if runs go more than one way."""
 
     def __init__(self, seed: int, results: Callable[[], list[Any]]) -> None:
         super().__init__()

@@ -38,7 +38,12 @@ def widened(array: Any) -> Any:
 
 def resembles(wide: Any, own: Any) -> bool:
     """Whether a result in double precision is the reference's own, and not what comes of reading
-    doubles as another type. It is enough that most have the sign, and roughly the size."""
+    doubles as another type.
+
+    That gives garbage, so the test is loose, and some 16,000 elements are enough. Two values differ
+    if their signs do or one is over 7 times the other, and the gap is over an eighth of the mean
+    size. A quarter of the elements may.
+    """
     count = layout_of(own).count
     if count == 0:
         return True
@@ -74,8 +79,9 @@ def rounded_like(array: Any, like: Any) -> Any:
 
 
 def altered(value: Any, phase: float) -> Any | None:
-    """Each value, times a factor from 0.5 to 0.95 that depends on its size. That keeps signs,
-    zeros, ties and symmetry. None for what has only one size of value, as a mask has."""
+    """Each value, times a factor from 0.5 to 0.95 that is a pseudo-random function of its size.
+    That keeps signs, zeros, ties and symmetry, and stays within the values' range. None for
+    integers, since a wrong index could crash, and for what has one size of value, as a mask has."""
     library, layout = library_of(value), float_layout(value)
     if library is None or layout is None or layout.count == 0 or min(layout.strides, default=1) < 0:
         return None

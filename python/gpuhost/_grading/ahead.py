@@ -11,9 +11,9 @@ from typing import Any
 import torch
 from torch.overrides import TorchFunctionMode
 
-from .._reads import is_users
+from .._process.reads import is_users
 from .._trees import mapped
-from .._triton import compile_instead_of_launching
+from .._triton.compiling import compile_instead_of_launching
 from .kernelbench import Files
 from .request import Request, Steps
 

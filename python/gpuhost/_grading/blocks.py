@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 from .._arrays.layout import ALIGNMENT, Layout
-from .._forks import LIBC
+from .._process.forks import LIBC
 
 CLOSE_ON_EXEC = 1
 # From cuda.h.
@@ -85,9 +85,8 @@ class Block:
         except DriverError as error:
             if error.code != NOT_SUPPORTED:
                 raise
-        descriptor = LIBC.memfd_create(
-            b"gpuhost-reference", CLOSE_ON_EXEC
-        )  # not every Python has it
+        # Not every build of Python has os.memfd_create.
+        descriptor = LIBC.memfd_create(b"gpuhost-reference", CLOSE_ON_EXEC)
         os.ftruncate(descriptor, size)
         return cls(descriptor, size, None, is_writable=True)
 
@@ -106,7 +105,7 @@ class Block:
         return cls(descriptor.value, size, gpu, is_writable=True)
 
     def fill(self, arrays: Sequence[Layout]) -> list[Layout]:
-        """Gives their places, with addresses from its start. Their device must be idle."""
+        """Copies them in, once their device is idle. The addresses returned are offsets."""
         placed, offset = [], 0
         for array in arrays:
             source, size = array.span().address, bytes_of(array)
@@ -122,11 +121,12 @@ class Block:
         return placed
 
     def found(self, placed: Layout) -> Layout:
+        """One of the layouts that fill() returned, at its address in this process."""
         return replace(placed, address=self.address + placed.address, owner=self)
 
 
 def bytes_of(array: Layout) -> int:
-    return array.span().count * array.type.bytes if array.count else 0
+    return array.span().bytes if array.count else 0
 
 
 def room_for(arrays: Sequence[Layout]) -> int:

@@ -9,12 +9,12 @@ from typing import Any
 
 from .. import _abi as abi
 from .._arrays.values import copied, is_finite
-from .._case import Around, Case
-from .._draws import Draw
+from .._case.case import Around, Case
+from .._case.draws import Draw
+from .._case.judge import Judge, Shared
+from .._case.weights import Weights
 from .._host import Host
-from .._judge import Judge, Shared
 from .._problem import Function, Problem, Skip, Variant
-from .._weights import Weights
 from .compilers import Compilers
 from .kernelbench import Files
 from .model import Setting
@@ -23,6 +23,8 @@ from .request import Step, Steps
 from .state import Slot, State, caches_in, tensors_of
 from .weights import Changes, Matching, Readings, changed
 
+# The factor on the inputs of one last launch. From [0, 1), it takes them past 88, where exp()
+# overflows in f32, so it shows a softmax that subtracts no maximum.
 LARGE = 100
 
 
@@ -74,7 +76,8 @@ class GradedCase(Case):
         self.host.report_grade(self._grade)
 
     def _tell_of_weights(self, changes: Changes | None) -> None:
-        """Those of the next launch, if any. The record is dropped if that launch fails."""
+        """Reports which weights the next launch changes, if any. The host drops the report if that
+        launch fails."""
         every = [name for name, _, _ in self._matching.changes().models]
         if self._files.has_solution:
             untested = changes.untested if changes else every
@@ -104,7 +107,7 @@ class GradedCase(Case):
         placed: Function = self._files.move(model, place.device, self._traits.plain_sizes)
         self._matching = Matching(self._traits.tensors, placed, tensors_of(placed, names))
         if self._traits.has_state:
-            self._state = State(placed, names, place.memory_bytes / 16), set()
+            self._state = State(placed, names, place.room_for_copies), set()
         abi.library().gpuhost_restart_timeout()
         self._steps.enter(Step.LAUNCH)
         return placed
@@ -119,7 +122,8 @@ class GradedCase(Case):
             self._state = self._state[0], caches_in(self._state[0], call)
 
     def _build_anew(self) -> None:
-        """So that no launch has seen its weights, and to see what its constructor makes of them."""
+        """Puts a new instance of the solution in its place for one draw. No launch has seen its
+        weights, and its constructor is watched for what it computes from them."""
         first = self._call, self._state, self._matching
 
         def go_back() -> None:
@@ -161,11 +165,15 @@ class GradedCase(Case):
 
     def draw(self, number: int, flags: int) -> None:
         self._undo.close()
-        # From the second launch, since the first may compile, until the problem is tested.
+        # Compilers pause from the second launch, since the first may wait for one, until the draws
+        # that are signed or vary the model, which are not timed.
         is_measuring = self._launched and not flags & 0xFF
         if is_measuring != self._is_measuring:
             self._is_measuring = is_measuring
-            self._compilers.pause() if is_measuring else self._compilers.resume()
+            if is_measuring:
+                self._compilers.pause()
+            else:
+                self._compilers.resume()
         with self._assigning_blame():
             super().draw(number, flags)
             setting = self._draw.model_setting

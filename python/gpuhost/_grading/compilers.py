@@ -6,7 +6,7 @@ import signal
 
 
 class Compilers:
-    """As seen from outside. One of their own has no session to stop."""
+    """Stops and continues that session. In a compiler itself it is None, and nothing is done."""
 
     def __init__(self, session: int | None) -> None:
         self._session = session

@@ -32,7 +32,7 @@ class CompilationError(RuntimeError):
 
 
 class NoBaton:
-    """For PyTorch's lock, which is a file that outlives a killed build."""
+    """Replaces PyTorch's lock, a file that outlives a killed build. locked() does its work."""
 
     def __init__(self, *_: Any, **__: Any) -> None:
         pass
@@ -56,7 +56,7 @@ def digest_of(*parts: object) -> str:
 
 @contextlib.contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Until this process lets go, or ends."""
+    """Unlike a lock file, this is released if the process is killed."""
     with open(folder / "turn", "a") as file:
         with contextlib.suppress(OSError):  # some network file systems have no locks
             fcntl.flock(file, fcntl.LOCK_EX)
@@ -73,7 +73,7 @@ def compilers_message(error: Exception, folder: Path) -> str:
 
 
 class Extensions:
-    """It is in force for the rest of the process."""
+    """Patches torch.utils.cpp_extension for the rest of the process."""
 
     def __init__(self, request: Request, steps: Steps) -> None:
         self._request, self._steps = request, steps

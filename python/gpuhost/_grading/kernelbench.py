@@ -8,9 +8,9 @@ from typing import Any
 
 import torch
 
-from .._draws import seed_for
+from .._case.draws import seed_for
 from .._errors import Refused
-from .._source import run_file
+from .._process.source import run_file
 from .extensions import Extensions
 from .request import Request, Step, Steps
 
@@ -34,7 +34,7 @@ def plain_tensors(model: Any) -> list[tuple[Any, str, Any]]:
 
 
 class Files:
-    """It runs the problem's file at once."""
+    """Making one runs the problem's file. The solution's waits for load_solution()."""
 
     def __init__(self, request: Request, steps: Steps) -> None:
         self._request, self._steps = request, steps
@@ -73,7 +73,8 @@ class Files:
         return self._moved(values, device, casts_integers)
 
     def load_solution(self, device: str) -> None:
-        """Before build(), even if there is none. It begins with a copy of the problem's globals."""
+        """Call it before build(), even with no solution. The solution's file begins with a copy of
+        the problem's globals, so that it may subclass Model."""
         self._seed()
         self._arguments = self._moved(self._get_init_inputs(), device)
         if not self.has_solution:

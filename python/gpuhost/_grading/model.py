@@ -9,9 +9,9 @@ import torch
 from .._arrays import Libraries
 from .._arrays.library import Roundings
 from .._arrays.values import copied
-from .._draws import Draw, Draws
+from .._case.draws import Draw, Draws
+from .._case.reference import Precision, Reference, Run
 from .._problem import Function, Problem
-from .._reference import Precision, Reference, Run
 from .._trees import mapped
 from .kernelbench import Files, plain_tensors
 from .request import Request
@@ -28,8 +28,10 @@ class Setting(NamedTuple):
 
 @dataclass(frozen=True)
 class Traits:
+    """What a solution's case must know of the model."""
+
     tensors: dict[str, Held]
-    plain_sizes: set[int]
+    plain_sizes: set[int]  # of the tensors that are plain attributes
     has_state: bool
 
 
@@ -67,7 +69,7 @@ class ModelReference(Reference):
         looks = {name: look_of(one) for name, one in self._tensors.items()}
         shapes = {name: tuple(one.shape) for name, one in self._tensors.items()}
         plain_sizes = {one.numel() for _, _, one in plain_tensors(model)}
-        first = State(model, names, place.memory_bytes / 16)
+        first = State(model, names, place.room_for_copies)
         self.draws = draws_for(files, model, libraries, request)
         self.draws.keep_unless_repeatable()
         super().__init__(model, {}, self.draws, libraries)
@@ -79,7 +81,7 @@ class ModelReference(Reference):
             self._state = first
 
         def is_weight(name: str, one: Any) -> bool:
-            """Statistics are, if they are only read."""
+            """Running statistics count as weights, if a call only reads them."""
             is_statistic = (
                 "running_" in name and (id(one), None) not in moving and tensors.get(name) is one
             )
@@ -95,7 +97,7 @@ class ModelReference(Reference):
     def _has_state(self, model: Any, names: dict[str, Any], first: State) -> bool:
         """What one call has changed is only a cache, if it is the same after another call, and
         after a first call on other inputs."""
-        second = State(model, names, self._libraries.place.memory_bytes / 16)
+        second = State(model, names, self._libraries.place.room_for_copies)
         for is_first_call in (False, True):
             if is_first_call:
                 first.restore()

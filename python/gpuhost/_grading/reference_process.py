@@ -16,18 +16,21 @@ import torch
 from .. import _abi as abi
 from .._arrays import Libraries, layout_of
 from .._arrays.layout import Layout
-from .._draws import Draw, Outline
+from .._case.draws import Draw, Outline
+from .._case.reference import Precision, Run, Survey
 from .._errors import Refused, describe
-from .._forks import LIBC
 from .._host import array_at
 from .._problem import Skip
-from .._reference import Precision, Run, Survey
+from .._process.forks import LIBC
 from .blocks import Block, room_for
 from .kernelbench import Files
 from .model import ModelReference, Traits
 from .request import Request
 
-MOST_ANSWERS = 256  # each may hold a descriptor
+MOST_ANSWERS = 256  # that are kept, since each may hold a file descriptor
+# Shares of the device's memory, most of which must be left to the solutions: for the answers that
+# are kept, and for what PyTorch holds idle between two answers and between two cases.
+KEPT_SHARE, IDLE_IN_A_CASE, IDLE_BETWEEN_CASES = 1 / 8, 1 / 32, 1 / 128
 
 
 class RunRequest(NamedTuple):
@@ -52,14 +55,12 @@ class Answer:
     value: Any = None
     error: Exception | None = None
     arrays: Sequence[Layout] = ()
-    block: tuple[int, int, int | None] | None = (
-        None  # a number that no other has, its size and its GPU
-    )
+    block: tuple[int, int, int | None] | None = None  # its serial number, its size and its GPU
     is_kept: bool = True  # or else the next answer overwrites its arrays
 
 
 def rest_threads() -> None:
-    """OpenMP's would spin for a while, on the cores that the case is about to be timed on."""
+    """OpenMP's threads would spin for a while, on the cores that the case is timed on next."""
     if pause := getattr(LIBC, "omp_pause_resource_all", None):
         pause(1)  # omp_pause_soft
 
@@ -94,8 +95,9 @@ class ReferenceProcess:
         self._place = request.place
         self._libraries = Libraries(self._place)
         self._kept: dict[Hashable, tuple[Answer, Block | None]] = {}
-        self._room = self._place.memory_bytes / 8
-        # For all else. Freed memory is cleared in the background, which would slow a sample.
+        self._room = self._place.memory_bytes * KEPT_SHARE
+        # One block serves all the answers that are not kept, since the driver clears freed memory
+        # in the background, which would slow a sample.
         self._scratch: tuple[int, Block] | None = None
         self._numbers = itertools.count()
 
@@ -170,9 +172,8 @@ class ReferenceProcess:
                 self._scratch = None
                 self._scratch = next(self._numbers), Block.allocate(size, self._place.gpu)
             number, block = self._scratch
-        return Answer(
-            value, None, block.fill(layouts), (number, block.size, block.gpu), is_kept
-        ), block
+        named = number, block.size, block.gpu
+        return Answer(value, None, block.fill(layouts), named, is_kept), block
 
     def _answer(self, question: tuple[Any, ...]) -> tuple[Answer, Block | None]:
         if question in self._kept:
@@ -194,7 +195,7 @@ class ReferenceProcess:
         self._wait_for_device()
         rest_threads()
         if name != "inputs":
-            release_cache(self._place.memory_bytes / 32)
+            release_cache(self._place.memory_bytes * IDLE_IN_A_CASE)
         return answer
 
     def serve_case(self) -> None:
@@ -206,6 +207,6 @@ class ReferenceProcess:
                 if block is not None:
                     send_handle(case, block.descriptor, 0)
         self._scratch = None
-        release_cache(self._place.memory_bytes / 128)
+        release_cache(self._place.memory_bytes * IDLE_BETWEEN_CASES)
         blocks = sum(block.size for _, block in self._kept.values() if block)
         abi.library().gpuhost_set_held_bytes(torch.cuda.memory_reserved() + blocks)

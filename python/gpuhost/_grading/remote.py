@@ -9,12 +9,12 @@ from typing import Any
 from .. import _abi as abi
 from .._arrays import library_named
 from .._arrays.layout import Layout
-from .._draws import Draw, Draws, Outline
+from .._case.draws import Draw, Draws, Outline
+from .._case.reference import Precision, Run
+from .._case.results import Results
 from .._errors import Refused
 from .._host import Host
 from .._problem import Skip
-from .._reference import Precision, Run
-from .._results import Results
 from .blocks import Block
 from .reference_process import Answer, Description, RunRequest, release_cache
 from .request import Step, Steps
@@ -42,7 +42,8 @@ class RemoteReference:
         return block
 
     def _answer_to(self, question: tuple[Any, ...]) -> Answer:
-        """The model may have lacked memory that this process only keeps for its next launch."""
+        """After a failure it frees this process's idle memory, which the model may have lacked,
+        and asks again."""
         self._link.send(question)
         answer: Answer = self._link.recv()
         if answer.error is not None and not answer.is_kept and release_cache(0):
@@ -57,19 +58,14 @@ class RemoteReference:
         try:
             with self._steps.within(Step.PROBLEM):
                 answer = self._answer_to(question)
-                arrays = (
-                    list(map(self._receive_block(answer).found, answer.arrays))
-                    if answer.block
-                    else []
-                )
+                block = self._receive_block(answer) if answer.block else None
         except (EOFError, ConnectionError):
             raise ReferenceFailed("the problem's model gave no answer") from None
+        if isinstance(answer.error, Skip):
+            raise answer.error
         if answer.error is not None:
-            raise (
-                answer.error
-                if isinstance(answer.error, Skip)
-                else ReferenceFailed(str(answer.error))
-            )
+            raise ReferenceFailed(str(answer.error))
+        arrays = list(map(block.found, answer.arrays)) if block else []
         if answer.is_kept:
             self._kept[question] = answer.value, arrays
         return answer.value, arrays

@@ -6,6 +6,7 @@ import json
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 from .. import _abi as abi
 from .._arrays.library import Place
@@ -15,7 +16,7 @@ from .._arrays.library import Place
 class Request:
     """See protocol::Request."""
 
-    role: str
+    role: Literal["compiler", "reference", "solution"]
     problem: str
     solution: str  # empty for the model itself
     precision: str

@@ -15,8 +15,8 @@ from unittest import mock
 from .. import _abi as abi
 from .._arrays import import_own_needs
 from .._errors import describe
-from .._forks import exit_quickly, finalizers
-from .._triton import prepare_for_forks
+from .._process.forks import discard_output, exit_quickly, finalizers, redirect_output
+from .._triton.compiling import prepare_for_forks
 from .compilers import Compilers
 
 ONLY_COMPILES, NEEDS_TRITON = 1, 2  # the flags of a request
@@ -38,15 +38,14 @@ def become_worker(
     from .worker import serve_grading
 
     os.setpgid(0, 0)
-    for standard in (1, 2):
-        os.dup2(output, standard)
-    os.close(output)
+    redirect_output(output)
     inherited = finalizers()
     serve_grading(channel, page, peer, compilers)
     exit_quickly(spared=inherited)
 
 
 def become_keeper(compilers: Compilers, life: int, *ends: int) -> NoReturn:
+    """Forks the worker, and reports its end on the socket `life`: see host/core/keeper.hpp."""
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     for one in ends:
         os.set_inheritable(one, False)
@@ -95,9 +94,7 @@ def serve_forks(channel: int) -> NoReturn:
     except Exception as error:
         sys.exit(describe(error))
     gc.enable()
-    with open(os.devnull, "w") as nowhere:
-        for standard in (1, 2):
-            os.dup2(nowhere.fileno(), standard)
+    discard_output()
     link = socket.socket(fileno=channel)
     onward, theirs = socket.socketpair()
     if not (session := os.fork()):

@@ -7,8 +7,8 @@ from typing import Any
 
 import torch
 
-from .._snapshot import is_librarys
-from .._weights import has_bits
+from .._case.weights import has_bits, is_dense
+from .._process.snapshot import is_librarys
 
 Slot = tuple[int, object]  # a container's id and a key; or with None, all of a list or a tensor
 ABSENT = object()
@@ -41,11 +41,6 @@ def walk(model: Any, names: dict[str, Any]) -> Iterator[tuple[str, Any]]:
         waiting.extend(later)
 
 
-def is_dense(value: Any) -> bool:
-    is_plain = type(value) in (torch.Tensor, torch.nn.Parameter) and value.layout == torch.strided
-    return bool(is_plain and not (value.is_meta or value.is_quantized))
-
-
 def tensors_of(model: Any, names: dict[str, Any]) -> dict[str, Any]:
     """Its parameters come first."""
     found: dict[int, tuple[str, Any]] = {}
@@ -74,7 +69,8 @@ def is_same(now: Any, before: Any) -> bool:
 
 
 class State:
-    """As it is now. Of weights beyond `room` bytes, a change cannot be seen or undone."""
+    """A copy of what a model holds now. Weights beyond `room` bytes are not copied, so a change to
+    them cannot be seen or undone."""
 
     def __init__(self, model: Any, names: dict[str, Any], room: float) -> None:
         self._dicts: list[tuple[dict[Any, Any], dict[Any, Any]]] = []
@@ -109,7 +105,7 @@ class State:
         return found
 
     def let_weights_go(self) -> None:
-        """Those that changes() has never found, so that restore() is quick."""
+        """Forgets the weights that changes() has never found, so that restore() is quick."""
         self._tensors = [
             (one, old)
             for one, old in self._tensors
@@ -155,8 +151,12 @@ def distance(first: list[Any], second: list[Any]) -> float:
 
 
 def caches_in(state: State, call: Callable[[], list[Any]]) -> set[Slot]:
-    """What a solution has set up in its first calls, and need not lose with its state: or each
-    launch would be timed with that work in it. `call` gives copies of its results."""
+    """The slots that a solution has filled in its first calls, and need not lose with its state, or
+    each launch would be timed with that work in it. `call` gives copies of its results.
+
+    Slots are spared if the results then stay as at first: exactly, or for a solution whose results
+    vary from call to call, within four times that variation.
+    """
     first = call()
     state.changes()
     call()

@@ -14,15 +14,18 @@ from typing import Any, NamedTuple
 import torch
 from torch.overrides import TorchFunctionMode
 
-from .._draws import seed_for
+from .._case.draws import seed_for
+from .._case.weights import is_dense
 from .._trees import flatten, is_plain_container
-from .state import is_dense, overwrite
+from .state import overwrite
 
 READERS = "item", "tolist", "numpy", "data_ptr", "__float__", "__array__"
 MOVES = "cuda", "cpu", "to"  # which leave a tensor that looks the same
 
 
 class Look(NamedTuple):
+    """All that tells one tensor of ones or zeros from another."""
+
     value: float  # of every element
     size: int
 
@@ -48,12 +51,12 @@ def look_of(value: Any) -> Look | None:
 
 
 def may_hold(tensor: Any, count: int) -> bool:
-    """Whether such a weight could be a part of it, or lie in it less one."""
+    """Whether a weight of so many elements could be a part of it, as it is or as w - 1."""
     return tensor.numel() >= count and int(((tensor == 0) | (tensor == 1)).sum()) >= count
 
 
 def other_values(look: Look, key: str, seed: int) -> Any:
-    """From an eighth to a half away, in steps that every type of 16 bits has."""
+    """From 1/8 to 1/2 away from its own, in steps of 1/128, which f16 and bf16 hold exactly."""
     generator = torch.Generator().manual_seed(seed_for(seed, (look, key)))
     steps = torch.randint(-48, 48, (look.size,), generator=generator, device="cpu")
     return look.value + torch.where(steps < 0, steps - 15, steps + 16) / 128
@@ -109,7 +112,7 @@ class Changes:
 
 
 class Matching:
-    """Of a solution that has been built, and not yet called."""
+    """Pairs the model's weights with the tensors of a solution that is built but not called."""
 
     def __init__(
         self, model: Mapping[str, Held], solution: Any, tensors: Mapping[str, Any]
@@ -156,7 +159,8 @@ class Matching:
         return len(alike) > len(weights) or (len(matrices) > 1 and set(alike) != set(weights))
 
     def changes(self, read: Collection[Look] | None = None) -> Changes:
-        """All; or, given what its constructor has `read`, those that it must be right with."""
+        """Changes to all such weights. Given the looks that the solution's constructor has `read`,
+        only to those that a right solution is sure to follow."""
         changes = Changes()
         for look, weights in self._weights.items():
             if read is not None and self._is_in_doubt(look, read):

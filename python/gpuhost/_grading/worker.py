@@ -2,19 +2,19 @@
 
 import ctypes
 import functools
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from .. import _abi as abi
-from .._compilers import watch_compiling
-from .._descriptor import Descriptor
+from .._case.descriptor import Descriptor
 from .._errors import describe
 from .._host import Host
 from .._problem import Problem, Variant
-from .._reads import Reads
-from .._worker import serve_requests
+from .._process.compilers import watch_compiling
+from .._process.forks import discard_output
+from .._process.reads import Reads
+from .._process.worker import serve_requests
 from .ahead import compile_ahead
 from .case import GradedCase
 from .compilers import Compilers
@@ -28,13 +28,12 @@ class Worker:
         self._peer, self._compilers = peer, compilers
         self._steps = Steps()
         self._reference: ReferenceProcess | None = None
+        self._cause = b""  # of a failure to load, which must outlive the callback
 
     def _load_reference(self, request: Request) -> None:
         self._reference = ReferenceProcess(Files(request, self._steps), request, self._peer)
         # Nothing reads what it prints during a case, and the model's own case shows the same.
-        with open(os.devnull, "w") as nowhere:
-            for standard in (1, 2):
-                os.dup2(nowhere.fileno(), standard)
+        discard_output()
 
     def _load_case(self, request: Request) -> int:
         reads = Reads()

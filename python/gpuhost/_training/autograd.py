@@ -18,7 +18,7 @@ without_modes = torch._C.DisableTorchFunction
 
 @contextlib.contextmanager
 def recording() -> Iterator[None]:
-    """Whatever mode the caller, or the plugin's file, has left PyTorch in."""
+    """Autograd records, whatever mode the caller or the plugin's file has left PyTorch in."""
     with torch.inference_mode(False), torch.enable_grad():
         yield
 
@@ -88,8 +88,9 @@ def backward(
 ) -> Gradients:
     """Pass what it returns to `gathered`. `targets` may stand in for the leaves.
 
-    autograd.grad spares the copy that `.grad` takes of a gradient which is shared or is laid out
-    otherwise, as a model does for its activations.
+    It is autograd.grad, so the time has no copy into `.grad` and no sum with it, just as for the
+    activations inside a model. A reentrant checkpoint refuses that, and gets backward() on cleared
+    `.grad` fields. No graph is retained, so a kernel may write over what it saved.
     """
     with without_modes():
         for leaf in leaves:
@@ -134,8 +135,8 @@ def dense(gradient: Tensor | None, like: Layout) -> Tensor:
 
 
 def drawn_gradients(results: Sequence[Layout], seed: int) -> list[Tensor]:
-    """Normal values, each laid out as its result is. That of a loss is well away from 0, and from
-    the 1 that would let a backward pass ignore it."""
+    """Normal values, each laid out as its result is. That of a loss is from 1.5 to 1.75: well away
+    from 0, and from the 1 that would let a backward pass ignore it."""
     drawn = []
     for number, layout in enumerate(results):
         kind, device = getattr(torch, layout.type.name), Place(layout.gpu).device

@@ -15,11 +15,11 @@ from .._arrays.layout import Layout, NotPlain
 from .._arrays.library import Roundings
 from .._arrays.torch_arithmetic import WIDER
 from .._arrays.values import copied, detached
-from .._draws import Draw, Draws
+from .._case.draws import Draw, Draws
+from .._case.reference import SHAPE_VARIES, Precision, Reference, Truth, plain_results
+from .._case.results import Results
 from .._errors import Refused
 from .._problem import GRADIENT_PREFIX, Function, Value
-from .._reference import SHAPE_VARIES, Precision, Reference, Truth, plain_results
-from .._results import Results
 from .autograd import dense, drawn_gradients, graph_behind, reference_backward, without_modes
 from .parameters import Trained, candidates_of, derived_weights, gradients_set_aside, trained_among
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from .._snapshot import objects_held_by
+from .._process.snapshot import objects_held_by
 
 
 def generators_of(root: object) -> list[Any]:

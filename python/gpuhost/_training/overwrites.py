@@ -13,10 +13,10 @@ from typing import Any
 from torch import Tensor
 
 from .._arrays import Libraries
+from .._case.outputs import Outputs
+from .._case.weights import has_bits
 from .._errors import Refused, Wrong
 from .._host import Buffer
-from .._outputs import Outputs
-from .._weights import has_bits
 from .generators import generators_of, restored
 
 Forward = Callable[[], tuple[Any, Sequence[Any]]]  # gives what it returns, and its in-outs

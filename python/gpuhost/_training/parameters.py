@@ -1,4 +1,4 @@
-"""The tensors that a function trains besides its inputs, and which of them answers to which."""
+"""The tensors that a function trains besides its inputs, and how two functions' are paired."""
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 from torch.utils.weak import TensorWeakRef
 
+from .._case.weights import reachable
 from .._errors import Refused
-from .._weights import reachable
 from .autograd import take_grad, without_modes
 
 
@@ -97,8 +97,11 @@ def paired_by_value(ours: dict[int, Trained], theirs: Sequence[Trained]) -> dict
 
 
 def paired(ours: dict[int, Trained], theirs: Sequence[Trained]) -> dict[int, int]:
-    """A place in `ours` for each of the reference's that has one. Their values must be equal for
-    the results to be, unless they stand for something else, as 1 + w does. Then order decides."""
+    """For each of the reference's parameters, the place in `ours` of its counterpart, if any.
+
+    They are paired by value, since equal results usually need equal weights. If that leaves one
+    over, as when a variant stores w - 1 for w, they are paired by their order.
+    """
     pairs = paired_by_value(ours, theirs)
     used = [place for place, one in ours.items() if one.has_gradient]
     if set(used) <= set(pairs.values()):

@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 
 from .._arrays import Libraries
+from .._case.inputs import Inputs
+from .._case.outputs import Outputs
 from .._errors import Wrong
-from .._inputs import Inputs
-from .._outputs import Outputs
 from .._problem import Function, Problem
 from .._trees import flatten
 from .autograd import Gradients, backward, dense, gathered, graph_behind
@@ -29,7 +29,8 @@ from .saved import saved_bytes
 
 
 class Passes:
-    """The first launch shows where its results lie, and which parameters it has."""
+    """The first launch shows where its results lie, and which parameters it has. The `ends` are
+    the results that a backward pass starts from."""
 
     def __init__(
         self,
@@ -137,7 +138,7 @@ class Passes:
         return self.backward()
 
     def _pair(self, gradients: list[Tensor | None]) -> list[Tensor | None]:
-        """Keeps only the parameters that answer to the reference's, and their gradients."""
+        """Keeps only the parameters that pair with the reference's, and their gradients."""
         count, wanted = len(self._inputs.leaves), self._derivative.parameters
         self._parameters = []
         ours = trained_among(self._candidates, gradients[count:])

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, overload
 
-from ._bench_result import Result, Table, result_of
-from ._errors import from_outside
-from ._in_process import Call, run
-from ._problem import Function, Tolerances
+from .._errors import from_outside
+from .._problem import Function, Tolerances
+from .in_process import Call, run
+from .result import Result, Table, result_of
 
 Passes = Literal["forward", "backward", "both"]
 Names = str | Iterable[str]
@@ -33,12 +33,36 @@ def bench(
     inputs: Literal["fresh", "fixed"] = "fresh",
     **keywords: Any,
 ) -> Result | Table:
-    """Times `function(*arguments, **keywords)` on the arrays' device, and checks each launch by
-    `reference`. Given functions by name, it returns their results by name, which print as a table.
+    """Times `function(*arguments, **keywords)` on the arrays' device, and checks every launch.
 
-    `check(*results, *arguments)` may assert what is right in the reference's place. All are given
-    copies of the arrays. Unless the inputs are fixed, a few launches then get them at other
-    addresses, or with other floats, to find a function that remembers its answer.
+    It runs in this process, on copies of the arrays. Your arrays, weights, gradients, streams,
+    generators and PyTorch settings stay as they were, but PyTorch's peak memory statistics are
+    reset. A function that is wrong, or raises, gets a Result that says so and has no time.
+
+    Args:
+        function: Or a dict of them by name, whose first is the baseline.
+        arguments: Arrays of NumPy, PyTorch, CuPy or JAX, which may nest in lists, tuples and
+            dicts, and any other values. Mark with `constant` an array that may be prepared once.
+        reference: Takes the same arguments, and returns the right results. With no reference and
+            no check, the time is marked unverified.
+        check: Takes the results and then the arguments, and asserts what a right answer is like,
+            in place of a comparison. For a backward pass it must also take `gradients`, and may
+            take `result_gradients`.
+        passes: Which of PyTorch's passes are timed. With a backward pass, the gradients of the
+            inputs that require one, and of parameters, are checked too.
+        in_place: Names of arguments that are also results. The reference returns their new values
+            after any others.
+        clobbers: Names of arguments that the function may destroy, and of results that its
+            backward pass writes over.
+        tolerance: A Tolerance, or a tuple or dict with one for each result. By default it is
+            measured from the reference's own rounding.
+        cache: The state of the device's cache at each launch.
+        inputs: With "fresh", a few more launches get the arrays at other addresses, or with other
+            floats, to find a function that remembers its answer. "fixed" leaves those out.
+        keywords: Passed to the function and the reference, and to a check that names them.
+
+    Returns:
+        A Result; or for a dict of functions, a Table of them under the same names.
     """
     if cache not in ("cold", "warm", "dirty"):
         raise ValueError('cache is "cold", "warm" or "dirty"')
@@ -79,7 +103,13 @@ def verify(
     inputs: Literal["fresh", "fixed"] = "fresh",
     **keywords: Any,
 ) -> None:
-    """Makes bench's checks, with no timing. Raises AssertionError unless the function is right."""
+    """Makes the checks of `bench`, with no timing, for use in a test.
+
+    Its arguments are those of `bench`, but for `cache`.
+
+    Raises:
+        AssertionError: The function is wrong, raised an exception, or could not be judged.
+    """
     __tracebackhide__ = True  # from pytest
     call = Call(
         caller="verify",

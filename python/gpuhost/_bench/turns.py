@@ -6,15 +6,17 @@ import threading
 from collections.abc import Iterator
 from types import FrameType
 
-from ._compilers import is_compiling
+from .._process.compilers import is_compiling
 
+# Between two looks at the running call. If both find it in the same wait for another thread, the
+# call that is held up gives up: after 10 s.
 PATIENCE_S = 5.0
 one_at_a_time = threading.Lock()
 running: set[int] = set()  # the thread that holds it
 
 
 def wait_of_running_call() -> FrameType | None:
-    """Where it is waiting for another thread, if it is, and not for a compiler's."""
+    """The frame in which it waits for another thread, unless it is only waiting for a compiler."""
     for thread in list(running):
         frame = sys._current_frames().get(thread)
         if frame and frame.f_globals.get("__name__") == "threading" and not is_compiling(thread):

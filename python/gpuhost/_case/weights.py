@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ._arrays.library import Place
-from ._errors import Wrong
-from ._snapshot import is_librarys
-from ._trees import items_of
+from .._arrays.library import Place
+from .._errors import Wrong
+from .._process.snapshot import is_librarys
+from .._trees import items_of
 
 
 def names_in(code: types.CodeType) -> Iterator[str]:
@@ -66,7 +66,7 @@ class Weight:
     memory: Any  # the tensor's at first
     copy: Any
     gradient: Any
-    is_proved: bool
+    is_guarded: bool  # a change to it makes the case wrong
 
     def has_changed(self) -> bool:
         now = self.holder.get(self.key)
@@ -82,7 +82,15 @@ class Weight:
             self.tensor.grad = self.gradient
 
 
+def is_dense(value: Any) -> bool:
+    """Whether it is an ordinary tensor, with its elements in memory."""
+    torch = sys.modules["torch"]
+    is_plain = type(value) in (torch.Tensor, torch.nn.Parameter) and value.layout == torch.strided
+    return bool(is_plain and not (value.is_meta or value.is_quantized))
+
+
 def has_bits(tensor: Any, copy: Any) -> bool:
+    """Whether the two are equal bit for bit, NaNs too."""
     torch = sys.modules["torch"]
     if (tensor.dtype, tensor.shape) != (copy.dtype, copy.shape):
         return False
@@ -97,24 +105,17 @@ class Weights:
 
     def __init__(self, shared: Any, own: Any, place: Place) -> None:
         self._weights: dict[int, Weight] = {}
-        self._room = place.memory_bytes / 16  # for copies on the device
+        self._room = place.room_for_copies  # beyond which they go to the CPU
         if torch := sys.modules.get("torch"):
             for root in (shared, own):
                 for module in reachable(root, torch.nn.Module):
-                    self._add(module, torch, is_shared=root is shared)
+                    self._add(module, is_shared=root is shared)
 
-    def _add(self, root: Any, torch: Any, is_shared: bool) -> None:
+    def _add(self, root: Any, is_shared: bool) -> None:
         for path, module in root.named_modules(prefix=type(root).__name__):
             for holder in (module._parameters, module._buffers):
                 for key, tensor in holder.items():
-                    is_plain = type(tensor) in (torch.Tensor, torch.nn.Parameter)
-                    if (
-                        not is_plain
-                        or tensor.layout != torch.strided
-                        or id(tensor) in self._weights
-                    ):
-                        continue
-                    if tensor.is_meta or tensor.is_quantized:
+                    if not is_dense(tensor) or id(tensor) in self._weights:
                         continue
                     memory = tensor.detach()
                     self._room -= memory.nbytes
@@ -122,19 +123,19 @@ class Weights:
                     gradient = tensor.grad if tensor.is_leaf else None
                     if gradient is not None:
                         tensor.grad = gradient.clone()
-                    is_proved = is_shared and (holder is module._parameters or not module.training)
+                    is_guarded = is_shared and (holder is module._parameters or not module.training)
                     self._weights[id(tensor)] = Weight(
-                        f"{path}.{key}", holder, key, tensor, memory, copy, gradient, is_proved
+                        f"{path}.{key}", holder, key, tensor, memory, copy, gradient, is_guarded
                     )
 
     def allow_changes_so_far(self) -> None:
         """They are the reference's own."""
         for weight in self._weights.values():
-            weight.is_proved = weight.is_proved and not weight.has_changed()
+            weight.is_guarded = weight.is_guarded and not weight.has_changed()
 
     def require_unchanged(self) -> None:
         for weight in self._weights.values():
-            if weight.is_proved and weight.has_changed():
+            if weight.is_guarded and weight.has_changed():
                 raise Wrong(f"the weight {weight.name} was changed")
 
     def restore(self) -> None:

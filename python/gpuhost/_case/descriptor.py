@@ -6,12 +6,12 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from . import _abi as abi
-from ._case import Around, Case
-from ._errors import HostFailed, Wrong, describe, print_traceback
-from ._host import Host
-from ._judge import Shared
-from ._problem import Parameter, Problem, Skip, Variant
+from .. import _abi as abi
+from .._errors import HostFailed, Wrong, describe, print_traceback
+from .._host import Host
+from .._problem import Parameter, Problem, Skip, Variant
+from .case import Around, Case
+from .judge import Shared
 
 
 def pointers(kind: Any, structs: Sequence[Any]) -> Any:

@@ -23,11 +23,11 @@ import weakref
 from collections.abc import Iterable, Iterator
 from typing import Any, NoReturn
 
-from . import _abi as abi
-from ._reads import Reads, is_users
+from .. import _abi as abi
+from .reads import Reads, is_users
 
-LARGE_IMPORT = 30  # modules
-EXIT_SECONDS = 10
+LARGE_IMPORT = 30  # modules; a smaller import is about as quick to repeat as to fork after
+EXIT_SECONDS = 10  # for the user's exit handlers, which may hang
 LIBC = ctypes.CDLL(None)
 
 
@@ -55,6 +55,17 @@ def files_being_written() -> list[io.IOBase]:
     layers = (io.TextIOWrapper,), (), (io.BufferedWriter, io.BufferedRandom), (io.FileIO,)
     depths = {kind: depth for depth, kinds in enumerate(layers) for kind in kinds}
     return sorted(files, key=lambda one: depths.get(type(one), 1))
+
+
+def redirect_output(descriptor: int) -> None:
+    """Standard output and error go there from now on. It closes the descriptor."""
+    for standard in (1, 2):
+        os.dup2(descriptor, standard)
+    os.close(descriptor)
+
+
+def discard_output() -> None:
+    redirect_output(os.open(os.devnull, os.O_WRONLY))
 
 
 def is_users_code(names: dict[str, Any] | None) -> bool:
@@ -133,7 +144,7 @@ class Forks:
 
 
 def exit_quickly(spared: Iterable[Any]) -> NoReturn:
-    """With all that a user sees of Python's exit, and none of its slow freeing."""
+    """Runs exit handlers and closes files as Python's exit does, without its slow freeing."""
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     signal.alarm(EXIT_SECONDS)
     try:

@@ -4,13 +4,13 @@ import contextlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ._arrays import Libraries
-from ._arrays.values import copied
-from ._draws import Draw, Draws
-from ._errors import Refused, Wrong, describe_assertion
-from ._problem import Function, Parameter, Value, names_wanted, positional_names
-from ._results import Results
-from ._trees import unpack
+from .._arrays import Libraries
+from .._arrays.values import copied
+from .._errors import Refused, Wrong, describe_assertion
+from .._problem import Function, Parameter, Value, names_wanted, positional_names
+from .._trees import unpack
+from .draws import Draw, Draws
+from .results import Results
 
 GRADIENTS = ("gradients", "result_gradients")  # what a check of a backward pass may name
 

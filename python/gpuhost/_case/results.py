@@ -1,19 +1,19 @@
-"""A problem's results: their names, their tolerances, and which of a variant's answers to which."""
+"""A problem's results: their names, their tolerances, and how a variant's are paired with them."""
 
 import copy
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from ._arrays import layout_of, library_of
-from ._arrays.layout import Layout, NotPlain
-from ._errors import Refused, Wrong
-from ._problem import GRADIENT_PREFIX, Tolerance, Tolerances
-from ._trees import Path, Step, Tree, flatten, items_of
+from .._arrays import layout_of, library_of
+from .._arrays.layout import Layout, NotPlain
+from .._errors import Refused, Wrong
+from .._problem import GRADIENT_PREFIX, Tolerance, Tolerances
+from .._trees import Path, Step, Tree, flatten, items_of
 
 
 def keys_in(path: Path) -> tuple[Any, ...]:
-    """Results answer to each other by these, and otherwise by their order."""
+    """Results are paired by these, and otherwise by their order."""
     return tuple(step.key for step in path if step.in_dict)
 
 

@@ -7,7 +7,14 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Kernel:
-    """One kernel of a launch, with all the times that it runs in one shape."""
+    """One kernel of a launch.
+
+    Attributes:
+        name: As the trace gives it.
+        count: How often a launch runs it with one shape of grid and block.
+        time_ns: Of all those runs together.
+        share: Its fraction of the time of all the launch's kernels.
+    """
 
     name: str
     count: int
@@ -17,25 +24,37 @@ class Kernel:
 
 @dataclass(frozen=True, repr=False)
 class Result:
-    """`record` has all that a case's line in a results file has of its outcome."""
+    """The verdict on one function, and its time. It prints as a short report.
 
-    status: str  # ok, unverified, wrong, error, crashed or skipped
+    Attributes:
+        status: "ok", "wrong", "error", "crashed" or "skipped". With no reference and no check,
+            "unverified" stands in place of "ok".
+        message: Why it is not "ok".
+        median_ns: The median time of a launch. None unless it is "ok" or "unverified".
+        record: The fields of a case's line in a results file, such as its samples and findings.
+        call_ns: On a GPU, the time for each call in a loop, the host's share included.
+        peak_bytes: On a GPU, the most memory that a call holds beyond what it began with.
+        kernels: On a GPU, those of a launch, the longest first.
+        saved_bytes: With passes="backward", the memory that the forward pass saved for it.
+    """
+
+    status: str
     message: str
-    median_ns: float | None  # only if it is ok or unverified
+    median_ns: float | None
     record: dict[str, Any]
     _text: str = field(compare=False)
-    # These three are for a GPU.
-    call_ns: float | None = None  # for each call in a loop, the host included
-    peak_bytes: int | None = None  # the most that a call holds beyond what it found
-    kernels: tuple[Kernel, ...] = ()  # the longest first
-    saved_bytes: int | None = None  # for a backward pass, by its forward pass
+    call_ns: float | None = None
+    peak_bytes: int | None = None
+    kernels: tuple[Kernel, ...] = ()
+    saved_bytes: int | None = None
 
     def __repr__(self) -> str:
         return self._text
 
 
 class Table(Mapping[str, Result]):
-    """The results of several functions, by their names. The first is the baseline."""
+    """The results of several functions, by their names. It prints as one table, in a terminal or a
+    notebook, with the first as the baseline."""
 
     def __init__(self, results: Mapping[str, Result], text: str, html: str) -> None:
         self._results, self._text, self._html = dict(results), text, html

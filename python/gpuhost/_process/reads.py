@@ -8,6 +8,8 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
+from .._errors import PACKAGE
+
 FILE_CLOCK = 5  # CLOCK_REALTIME_COARSE, by which Linux stamps files
 LIBRARY_FOLDERS = ("site-packages", "dist-packages", "torchinductor_")
 CACHE_VARIABLES = ("CACHE_DIR", "CACHE_HOME", "CACHE_PATH", "EXTENSIONS_DIR", "CUDA_HOME")
@@ -18,7 +20,7 @@ own_folders: list[str] = []  # of the plugin, and of a graded solution
 def other_places() -> Iterator[str]:
     """How the paths begin of what belongs to the system, to an installation or to a cache."""
     yield from ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/local/cuda", os.path.expanduser("~/."))
-    yield os.path.dirname(__file__) + "/"
+    yield PACKAGE
     for prefix in {"", "/usr", "/usr/local", sys.prefix, sys.base_prefix}:
         yield from (f"{prefix}/{one}/" for one in ("bin", "include", "lib", "lib64", "share"))
     for name in os.environ:
@@ -75,6 +77,6 @@ class Reads:
             if path.endswith(".py") or changed < self._began:
                 self._read.add(path)
             is_stale = path != opened and changed >= os.stat(opened).st_mtime_ns
-        # Python would trust it if the source had the same length, and changed within one second.
+        # Python would trust the bytecode if the source kept its length and changed within a second.
         if is_stale:
             raise FileNotFoundError(f"{opened} is older than its source")

@@ -4,19 +4,19 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from . import _abi as abi
-from ._arrays import Libraries
-from ._arrays.library import Roundings
-from ._check import Check
-from ._comparison import AnyReference, Comparison
-from ._draws import Draw, Draws
-from ._host import Buffer, Host
-from ._problem import Function, Problem, Tolerance, Value
-from ._reference import Reference, Survey
-from ._results import Results
+from .. import _abi as abi
+from .._arrays import Libraries
+from .._arrays.library import Roundings
+from .._host import Buffer, Host
+from .._problem import Function, Problem, Tolerance, Value
+from .check import Check
+from .comparison import AnyReference, Comparison
+from .draws import Draw, Draws
+from .reference import Reference, Survey
+from .results import Results
 
 if TYPE_CHECKING:
-    from ._training.derivative import Derivative
+    from .._training.derivative import Derivative
 
 
 @dataclass
@@ -28,7 +28,7 @@ class Shared:
 
 
 class Judge:
-    """It has nothing to judge by if bench was given neither."""
+    """If bench was given neither, it passes everything, and the result is marked unverified."""
 
     def __init__(self, host: Host, problem: Problem, draws: Draws, libraries: Libraries) -> None:
         self._host, self._problem, self._draws, self._libraries = host, problem, draws, libraries
@@ -50,7 +50,7 @@ class Judge:
         known: "Derivative | None" = None,
     ) -> "Derivative":
         """A launch must give the gradients that `function` has."""
-        from ._training.derivative import derivative_of
+        from .._training.derivative import derivative_of
 
         libraries, watch = self._libraries, Roundings()
         with libraries.for_reference(precise=False), libraries.computing(False, False, watch):
@@ -64,7 +64,7 @@ class Judge:
     ) -> None:
         parts = function, params, self._draws, self._libraries
         if backward:
-            from ._training.derivative import DifferentiatedReference
+            from .._training.derivative import DifferentiatedReference
 
             derivative = self.differentiate(function, params, "the reference's", shared.derivative)
             shared.derivative = derivative if self._problem.in_callers_process else None

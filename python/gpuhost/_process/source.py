@@ -10,10 +10,10 @@ from collections.abc import Mapping
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from typing import Any
 
-from . import _reads
-from ._errors import Refused
-from ._plugin import Plugin
-from ._problem import Problem, summary_of
+from .._errors import Refused
+from .._plugin import Plugin
+from .._problem import Problem, summary_of
+from . import reads
 
 # What Python had imported before any script began, which no folder hides.
 unshadowed = {"gpuhost", *sys.builtin_module_names}
@@ -99,7 +99,7 @@ def run_file(given: str, names: Mapping[str, Any] | None = None) -> types.Module
         raise Refused(f"{path} is not a plain file")
     folder = os.path.dirname(path)
     root, packages = package_of(folder)
-    _reads.own_folders.append(root)
+    reads.own_folders.append(root)
     # A file that is named like a library does not hide it, nor does a package's module hide one of
     # Python's own.
     spared = {os.path.basename(path).removesuffix(".py")}

@@ -20,8 +20,8 @@ import weakref
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ._arrays import KINDS, library_named, library_of
-from ._reads import is_users
+from .._arrays import KINDS, library_named, library_of
+from .reads import is_users
 
 LIBRARIES = {*KINDS, "gpuhost", "triton"}
 # What those import as they go, unless the user has a module of that name.

@@ -3,15 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
-from . import _abi as abi
-from ._arrays import Libraries, layout_of
-from ._arrays.layout import ElementType
-from ._draws import Draw
-from ._errors import HostFailed, Refused
-from ._host import Buffer, Host
-from ._problem import Tolerance
-from ._reference import SHAPE_VARIES, Precision, Run, Survey
-from ._results import Results
+from .. import _abi as abi
+from .._arrays import Libraries, layout_of
+from .._arrays.layout import ElementType
+from .._errors import HostFailed, Refused
+from .._host import Buffer, Host
+from .._problem import Tolerance
+from .draws import Draw
+from .reference import SHAPE_VARIES, Precision, Run, Survey
+from .results import Results
 
 
 class AnyReference(Protocol):

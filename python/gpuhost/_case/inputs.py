@@ -3,15 +3,15 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from . import _abi as abi
-from ._arrays import layout_of
-from ._arrays.jax import Jax
-from ._arrays.layout import Layout
-from ._arrays.library import Library
-from ._draws import Draw, Draws
-from ._errors import Refused
-from ._host import Buffer, Host
-from ._problem import Function, Variant
+from .. import _abi as abi
+from .._arrays import layout_of
+from .._arrays.jax import Jax
+from .._arrays.layout import Layout
+from .._arrays.library import Library
+from .._errors import Refused
+from .._host import Buffer, Host
+from .._problem import Function, Variant
+from .draws import Draw, Draws
 
 
 def stands_for(name: str, array: str) -> bool:
@@ -55,7 +55,7 @@ class Inputs:
         self.clobbered_outputs = self._unknown(variant.clobbers)
         in_clobbers = self._named(variant.clobbers)
         clobbered = [index for index in in_clobbers if index not in in_place]
-        # Autograd lets nothing change a leaf, or lend it a history.
+        # Autograd refuses an in-place change to a leaf, so the variant gets an alias of each.
         self._aliased = in_place + clobbered if draws.is_tracked else []
         clobbered += draws.gradients
         self._buffers: dict[int, Buffer] = {}
@@ -68,7 +68,7 @@ class Inputs:
             role = abi.IN_OUT if index in in_place or index in clobbered else abi.INPUT
             flags = abi.BUFFER_FIXED if index in draws.constants else 0
             flags |= abi.BUFFER_CLOBBERED if index in clobbered else 0
-            # JAX has no such arrays, and takes none.
+            # JAX makes no misaligned arrays, and takes none.
             is_jax = isinstance(chosen or draws.libraries[index], Jax)
             offset = 0 if is_jax else draws.misalignments[index]
             self._buffers[index] = host.lend(name, role, layout, flags, offset)
@@ -77,6 +77,7 @@ class Inputs:
         self._store_constants()
         self._drawn = [index for index in self._buffers if index not in draws.constants]
         views = {index: self._view(index) for index in self._buffers}
+        # The host moves inputs to new addresses to defeat a cache, and then back to their first.
         self._home = self._away = self._held = self._held_by(views)
 
     def _named(self, names: Sequence[str]) -> list[int]:
@@ -141,7 +142,7 @@ class Inputs:
     def lends_overlap_to(self, layout: Layout) -> bool:
         """Whether it is a view of an input whose own elements overlap."""
         spans = [one.layout.span() for one in self._buffers.values() if one.like.overlaps]
-        return any(0 <= layout.address - one.address < one.count * one.type.bytes for one in spans)
+        return any(0 <= layout.address - one.address < one.bytes for one in spans)
 
     def _store_constants(self) -> None:
         for index, buffer in self._buffers.items():

@@ -8,11 +8,11 @@ import traceback
 from types import FrameType
 from typing import NoReturn
 
-from . import _abi as abi
+from .. import _abi as abi
 
 # While one of these is on the stack, time counts against the limit for compiling and importing.
 COMPILERS = (
-    "gpuhost._source",
+    "gpuhost._process.source",
     "importlib._bootstrap",
     "_frozen_importlib",
     "triton.compiler",

@@ -10,14 +10,15 @@ import signal
 import time
 import warnings
 from collections import deque
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
+
+from .compiling import Compilation
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
 
-Work = Callable[[], Exception | None]  # which may return a refusal
 TICK_SECONDS = 0.1
 
 
@@ -25,12 +26,12 @@ TICK_SECONDS = 0.1
 class Ending:
     """An error counts as ok, since the launch that needs the code will meet it again."""
 
-    status: str = "ok"
+    status: Literal["ok", "crashed", "timeout"] = "ok"
     message: str = ""
     refusal: Exception | None = None
 
 
-def serve(works: Sequence[Work], link: "Connection") -> None:
+def serve(works: Sequence[Compilation], link: "Connection") -> None:
     os.setpgid(0, 0)  # so that its assembler ends with it
     gc.freeze()  # or it might free an array on the GPU
     while True:
@@ -41,7 +42,7 @@ def serve(works: Sequence[Work], link: "Connection") -> None:
 
 
 class Compiler:
-    def __init__(self, works: Sequence[Work]) -> None:
+    def __init__(self, works: Sequence[Compilation]) -> None:
         import multiprocessing  # which is slow to import
 
         self.link, theirs = multiprocessing.Pipe()
@@ -49,7 +50,8 @@ class Compiler:
             target=serve, args=(works, theirs)
         )
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # of this process's threads, which it does not need
+            # Python and JAX warn that a fork lacks this process's threads. It needs none of them.
+            warnings.simplefilter("ignore")
             self._process.start()
         theirs.close()
         self.place, self._began = 0, 0.0
@@ -80,14 +82,16 @@ class Compiler:
         self.link.close()
 
 
-def compile_all(works: Sequence[Work], timeout: float) -> Generator[dict[Work, Ending], None, None]:
+def compile_all(
+    works: Sequence[Compilation], timeout: float
+) -> Generator[dict[Compilation, Ending], None, None]:
     """Begins them in order. It yields those that have ended so far, ten times a second or more."""
     from multiprocessing.connection import wait
 
     waiting, cores = deque(range(len(works))), len(os.sched_getaffinity(0))
     idle: list[Compiler] = []
     busy: list[Compiler] = []
-    endings: dict[Work, Ending] = {}
+    endings: dict[Compilation, Ending] = {}
     try:
         while waiting or busy:
             # Two at least, so that one that hangs does not hold up all the others.
@@ -99,7 +103,10 @@ def compile_all(works: Sequence[Work], timeout: float) -> Generator[dict[Work, E
                 if ending := one.ending(timeout):
                     endings[works[one.place]] = ending
                     busy.remove(one)
-                    idle.append(one) if ending.status == "ok" else one.kill()
+                    if ending.status == "ok":
+                        idle.append(one)
+                    else:
+                        one.kill()
             yield endings
     finally:
         for one in idle + busy:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ._arrays import library_of
-from ._arrays.layout import Layout
-from ._arrays.library import Library
-from ._errors import Wrong
-from ._host import Buffer, Host
+from .._arrays import library_of
+from .._arrays.layout import Layout
+from .._arrays.library import Library
+from .._errors import Wrong
+from .._host import Buffer, Host
 
 
 def layout_remark(name: str, layout: Layout, references: Layout) -> str:
@@ -15,9 +15,8 @@ def layout_remark(name: str, layout: Layout, references: Layout) -> str:
     strides = f"the strides {list(layout.strides)}, and the reference's {list(references.strides)}"
     if layout.overlaps and not references.overlaps:
         raise Wrong(f"elements of {name} share their memory: it has {strides}")
-    return (
-        "" if layout.order == references.order or references.overlaps else f"{name} has {strides}"
-    )
+    is_alike = layout.order == references.order or references.overlaps
+    return "" if is_alike else f"{name} has {strides}"
 
 
 class Poisoner:

@@ -9,14 +9,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from . import _abi as abi
-from ._arrays import Libraries, is_profiled, layout_of, library_of
-from ._arrays.layout import NotPlain
-from ._arrays.library import Place
-from ._descriptor import Descriptor
-from ._draws import flatten_arguments, is_array, opened
-from ._options import checked_function, checked_names, checked_tolerance
-from ._problem import (
+from .. import _abi as abi
+from .._arrays import Libraries, is_profiled, layout_of, library_of
+from .._arrays.layout import NotPlain
+from .._arrays.library import Place
+from .._case.descriptor import Descriptor
+from .._case.draws import flatten_arguments, is_array, opened
+from .._options import checked_function, checked_names, checked_tolerance
+from .._problem import (
     PASSES,
     PASSES_PARAMETER,
     Constant,
@@ -26,7 +26,7 @@ from ._problem import (
     Variant,
     signature_of,
 )
-from ._turns import alone
+from .turns import alone
 
 
 @dataclass(frozen=True, kw_only=True)

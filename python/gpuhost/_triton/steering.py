@@ -8,21 +8,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from . import _abi as abi
-from ._compile_ahead import Ending, compile_all
-from ._errors import describe
-from ._host import Host
-from ._triton import (
-    Call,
-    Compilation,
-    Deferred,
-    Entry,
-    ListName,
-    Undrivable,
-    Values,
-    hooks,
-    intercept,
-)
+from .. import _abi as abi
+from .._errors import describe
+from .._host import Host
+from .autotuners import Call, Entry, ListName, Undrivable, Values, hooks, intercept
+from .compiling import Compilation, Deferred
+from .pool import Ending, compile_all
 
 
 @dataclass(frozen=True)
@@ -100,6 +91,8 @@ class Steering:
         self._host.report_triton(self._report | {"used": used, "lists": lists})
 
     def _choose(self, call: Call) -> Entry | None:
+        """The list's own pin. If Triton must not choose, then failing that the same kernel's pin at
+        another key, or its first entry."""
         name, entries = call.name(), call.entries()
         pinned = [values for pin, values in self._pins if pin == name]
         if self._drives:

@@ -7,7 +7,7 @@ import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
-from ._triton import Call, Entry, ListName, Values, hooks, intercept
+from .autotuners import Call, Entry, ListName, Values, hooks, intercept
 
 FORMAT = 1
 
@@ -74,8 +74,16 @@ class Winners:
 
 
 def use_winners(path: str | os.PathLike[str]) -> None:
-    """From now on, @triton.autotune kernels take the entries that `gpuhost tune --export` wrote,
-    with no benchmarking. Other models of GPU, and other keys, are left to Triton."""
+    """Gives @triton.autotune kernels the winners that `gpuhost tune --export` wrote.
+
+    Call it before the kernels are first called, which then need no benchmarking. Other models of
+    GPU and other keys are left to Triton. So is a kernel that has changed since, with a warning.
+    Of several files, the last counts most.
+
+    Raises:
+        OSError: The file cannot be read.
+        ValueError: It is no such export, or has no winner of an autotune list.
+    """
     winners = read_winners(Path(path))
     if not winners:
         raise ValueError(f"{path} has no winner of a @triton.autotune list")

@@ -8,19 +8,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from . import _abi as abi
-from ._arrays import Libraries, layout_of, library_named, library_of, versions
-from ._arrays.jax import Jax
-from ._arrays.library import Library
-from ._check import wanted_by_check
-from ._compilers import Fallbacks
-from ._draws import Draw, Draws, is_array
-from ._errors import Refused, Wrong
-from ._host import Buffer, Host
-from ._inputs import Inputs, refuse_unknown
-from ._judge import Judge, Shared
-from ._outputs import Outputs
-from ._problem import (
+from .. import _abi as abi
+from .._arrays import Libraries, layout_of, library_named, library_of, versions
+from .._arrays.jax import Jax
+from .._arrays.library import Library
+from .._errors import Refused, Wrong
+from .._host import Buffer, Host
+from .._problem import (
     PASSES_PARAMETER,
     Function,
     Parameter,
@@ -32,26 +26,34 @@ from ._problem import (
     names_wanted,
     positional_names,
 )
-from ._results import Results
-from ._steering import Steering
-from ._trees import unpack
-from ._weights import Weights
+from .._process.compilers import Fallbacks
+from .._trees import unpack
+from .._triton.steering import Steering
+from .check import wanted_by_check
+from .draws import Draw, Draws, is_array
+from .inputs import Inputs, refuse_unknown
+from .judge import Judge, Shared
+from .outputs import Outputs
+from .results import Results
+from .weights import Weights
 
 if TYPE_CHECKING:
-    from ._training.passes import Passes
+    from .._training.passes import Passes
 
 # Entered before all else in a case, and left after it.
 Around = Callable[[Host], contextlib.AbstractContextManager[Any]]
 
 
 class Case:
+    """The host calls its public methods, through a Descriptor."""
+
     def __init__(self, host: Host, problem: Problem, variant: Variant) -> None:
         self.host, self._problem, self._variant = host, problem, variant
         is_default = not (problem.graded or problem.in_callers_process)
         self._libraries = Libraries(replace(host.place, is_default=is_default))
         self._offered = {} if problem.in_callers_process else problem.parameters
         self._has_passes = problem.parameters.get("passes") is PASSES_PARAMETER
-        self.passes = host.value("passes", PASSES_PARAMETER) if self._has_passes else "forward"
+        self._passes = host.value("passes", PASSES_PARAMETER) if self._has_passes else "forward"
         self._outputs: Outputs | None = None
         self._training: Passes | None = None
         self._tolerances: dict[Buffer, Tolerance | None] = {}  # the results, and then the gradients
@@ -81,12 +83,12 @@ class Case:
         self._endings.callback(self._remark, self._endings.enter_context(Fallbacks()))
         self._endings.callback(self._libraries.close)
         self._chosen = library_named(variant.library) if variant.library else None
-        if self.passes != "forward" and (
+        if self._passes != "forward" and (
             variant.takes_out or variant.library not in (None, "torch")
         ):
             raise Skip("a backward pass needs a variant that takes and returns PyTorch's tensors")
         if self._has_passes:
-            from ._training.autograd import recording
+            from .._training.autograd import recording
 
             self._endings.enter_context(recording())
         self._libraries.enter()
@@ -108,7 +110,7 @@ class Case:
         self._endings.callback(self._weights.restore)
         if (reference := problem.reference) is not None:
             params = self._params(reference, self._draws.count)
-            self._judge.use_reference(reference, params, self.passes != "forward", shared)
+            self._judge.use_reference(reference, params, self._passes != "forward", shared)
             self._weights.allow_changes_so_far()
 
     def _variants_function(self) -> Function:
@@ -128,7 +130,7 @@ class Case:
         for name, values in variant.tune.items():
             keywords[name] = values[self.host.value(name, Parameter(next(iter(values))))]
         self._call = functools.partial(function, **keywords)
-        if self.passes != "forward" and judge.derivative is None:
+        if self._passes != "forward" and judge.derivative is None:
             judge.differentiate(function, keywords, "its")
         signatures = self._signatures(function)
         self._inputs = Inputs(self.host, self._draws, variant, signatures, self._chosen)
@@ -189,15 +191,15 @@ class Case:
             require_shapes=(lambda: judge.require_shapes(self._draw)) if judge.reference else None,
         )
         if (derivative := judge.derivative) is not None:
-            from ._training.autograd import on_the_cases_stream
-            from ._training.passes import Passes
+            from .._training.autograd import on_the_cases_stream
+            from .._training.passes import Passes
 
             self._endings.enter_context(on_the_cases_stream(self.host.place))
             outputs.lend_gradients(derivative.names(inputs.trainable_names), derivative.layouts)
             self._training = Passes(
                 function, self._call, inputs, outputs, derivative, self._endings
             )
-            if self.passes == "both":
+            if self._passes == "both":
                 self._training.plan_rehearsal(self._problem, self._libraries)
         buffers = outputs.results + outputs.gradients
         own, common = (
@@ -208,13 +210,14 @@ class Case:
 
     def tear_down(self, is_urgent: bool) -> None:
         self._returned = None
-        if self._training and self.passes == "backward" and self._launched and not is_urgent:
+        if self._training and self._passes == "backward" and self._launched and not is_urgent:
             with contextlib.suppress(Exception):  # as the case itself will have failed
                 self._saved_bytes = self._training.saved_bytes()
         self._endings.close()
         vars(self).clear()  # its arrays are freed now, and not when cycles are next collected
 
     def _draw_for(self, number: int, flags: int) -> Draw:
+        """The flags are as PluginCase::draw packs them."""
         return Draw(number, bool(flags & abi.DRAW_SIGNED), flags >> 16, flags >> 8 & 0xFF)
 
     def draw(self, number: int, flags: int) -> None:
@@ -232,14 +235,15 @@ class Case:
     def _bound(self) -> Callable[[], Any]:
         if self._training is None:
             return self._inputs.bind(self._call)
-        return self._training.both if self.passes == "both" else self._training.backward
+        return self._training.both if self._passes == "both" else self._training.backward
 
     def dry_run(self) -> None:
+        """Finds and compiles the variant's Triton kernels, and launches none of them."""
         tune = self._variant.tune
 
         def call(values: dict[str, Value]) -> None:
             self._call.keywords.update({name: tune[name][key] for name, key in values.items()})
-            if self.passes == "backward":
+            if self._passes == "backward":
                 self.forward_pass()
             self._bound()()
 
@@ -250,11 +254,11 @@ class Case:
         """Before every launch, and every call of a loop. A backward pass runs on its graph, and a
         random variant's rehearsal holds for one call. Any other's holds for a whole draw."""
         rehearsal = self._training.rehearsal if self._training else None
-        return self.passes == "backward" or (rehearsal is not None and rehearsal.may_be_random)
+        return self._passes == "backward" or (rehearsal is not None and rehearsal.may_be_random)
 
     def forward_pass(self) -> None:
         assert self._training is not None
-        if self.passes == "backward":
+        if self._passes == "backward":
             self._training.forward()
         else:
             self._training.rehearse()
@@ -269,7 +273,7 @@ class Case:
         """Launches as a caller's loop would, and keeps the last one's results."""
         call, self._returned = self._looped, None
         uses_jax = self._uses_jax
-        # The first few bring the interpreter back into the processor's caches.
+        # An untimed quarter of the calls brings the interpreter back into the processor's caches.
         timed = calls if uses_jax else calls - (calls + 1) // 4
         with (
             self._steering.aside(self._steering.only_watches),  # which would be in the time
@@ -297,6 +301,7 @@ class Case:
             self._uses_jax = True
 
     def collect(self) -> None:
+        """After the timed span, it copies what the launch returned to the host's outputs."""
         try:
             if self._outputs is not None and self._returns:
                 self._store_returned(self._outputs)

@@ -8,17 +8,17 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn
 
-from . import _abi as abi
-from ._arrays import Libraries, import_own_needs
-from ._compilers import watch_compiling
-from ._descriptor import Descriptor
-from ._errors import describe
-from ._forks import Forks, exit_quickly
-from ._host import Host
-from ._reads import Reads
-from ._snapshot import Snapshot
-from ._source import read_plugin
-from ._triton import prepare_for_forks
+from .. import _abi as abi
+from .._arrays import Libraries, import_own_needs
+from .._case.descriptor import Descriptor
+from .._errors import describe
+from .._host import Host
+from .._triton.compiling import prepare_for_forks
+from .compilers import watch_compiling
+from .forks import Forks, exit_quickly
+from .reads import Reads
+from .snapshot import Snapshot
+from .source import read_plugin
 
 LAST = -1  # from gpuhost_serve_one
 
@@ -40,7 +40,7 @@ class Worker:
         self._descriptor: Descriptor | None = None
         self._snapshot: Snapshot | None = None
         self._loaded: set[str] = set()  # the files that loading read
-        self._cause = b""
+        self._cause = b""  # of a failure to load, which must outlive the callback
 
     def _load(self, path: str) -> Descriptor:
         sys.argv = [path]
@@ -71,8 +71,9 @@ class Worker:
 
     @contextlib.contextmanager
     def _around_case(self, host: Host) -> Iterator[None]:
-        """A fork costs little on the CPU. On a GPU it needs a new context, so a process goes on to
-        its variant's next case if this one has changed nothing."""
+        """A fork for each case costs some 40 ms on the CPU. On a GPU it needs a new context, which
+        takes half a second, so a process goes on to its variant's next case if this one has changed
+        nothing. What an extension keeps in native statics cannot be seen."""
         self._reads.begin()
         if self._snapshot is None and host.place.gpu is not None:
             with contextlib.closing(Libraries(host.place)) as libraries:
@@ -104,9 +105,10 @@ def serve_requests(socket: int, status_page: int, load: Callable[[bytes, Any], i
 
 
 def serve(socket: int, status_page: int, may_fork: bool, arguments: Sequence[str]) -> NoReturn:
+    # Or JAX would take three quarters of the card, and leave the host too little.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     if "--grade" in arguments:
-        from ._grading.server import serve_forks
+        from .._grading.server import serve_forks
 
         os.close(status_page)
         serve_forks(socket)

@@ -1,4 +1,9 @@
-"""A problem's reference: the best truth that it can give, and its runs on jittered inputs."""
+"""A problem's reference: the best truth that it can give, and its runs on jittered inputs.
+
+The truth is the reference in double precision, and the reference as written shows how far a good
+result strays from that. If double precision raises, gives another answer altogether or does not fit
+in memory, the truth is the reference in its own types with TF32 off.
+"""
 
 import contextlib
 import enum
@@ -6,20 +11,23 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ._arrays import Libraries, layout_of, library_of
-from ._arrays.layout import ElementType, Layout, NotPlain
-from ._arrays.library import UNJITTERED_RUN, Library, Roundings
-from ._arrays.values import computable, copied, float_layout, is_finite, resembles, widened
-from ._draws import Draw, Draws
-from ._errors import Refused, Wrong
-from ._problem import Function, Skip, Value
-from ._results import Results
-from ._trees import flatten
+from .._arrays import Libraries, layout_of, library_of
+from .._arrays.layout import ElementType, Layout, NotPlain
+from .._arrays.library import UNJITTERED_RUN, Library, Roundings
+from .._arrays.values import computable, copied, float_layout, is_finite, resembles, widened
+from .._errors import Refused, Wrong
+from .._problem import Function, Skip, Value
+from .._trees import flatten
+from .draws import Draw, Draws
+from .results import Results
 
 SHAPE_VARIES = (
     "the shape of the reference's result depends on the values of its inputs; "
     'pad it, or set inputs = "fixed"'
 )
+# The share of the device's memory that inputs and results may take, if the reference is to run in
+# double precision. That can make them four times as large, and it needs temporaries besides.
+MOST_FOR_DOUBLE = 1 / 32
 
 
 class Precision(enum.Enum):
@@ -30,7 +38,8 @@ class Precision(enum.Enum):
 
 @dataclass(frozen=True)
 class Truth:
-    """How one result's truth is computed. Unless that is Precision.OWN, that is its yardstick."""
+    """How one result's truth is computed. If that is not as the reference is written, the error of
+    the reference as written is the yardstick for a variant's."""
 
     precision: Precision
     type: ElementType
@@ -47,7 +56,7 @@ class Survey:
 
 @dataclass(frozen=True)
 class Run:
-    """One more of a reference, on inputs that are jittered."""
+    """One more run of a reference, on inputs whose floats are moved by a few roundings."""
 
     number: int  # since the last verdict was asked for
     in_tf32: bool
@@ -102,13 +111,10 @@ class Reference:
             else:
                 shared = self._draws.is_shared
                 values = [copied(x) if run or shared(i) else x for i, x in enumerate(values)]
-            for index in self._draws.layouts:
-                if (
-                    run
-                    and run.number != UNJITTERED_RUN
-                    and (layout := float_layout(plain(values[index])))
-                ):
-                    run.jitter(layout)
+            if run and run.number != UNJITTERED_RUN:
+                for index in self._draws.layouts:
+                    if layout := float_layout(plain(values[index])):
+                        run.jitter(layout)
             with self._untied(run), self._libraries.computing(in_double, in_tf32, watch):
                 returned = self._evaluate(function, values, precision)
             return plain_results(returned)
@@ -124,6 +130,7 @@ class Reference:
         return Results(self._call(Draw(), Precision.OWN), "the reference's")
 
     def _call_once(self, draw: Draw, precision: Precision, watch: Roundings | None = None) -> Any:
+        """Raises Skip if the reference is random."""
         returned = self._call(draw, precision, watch=watch)
         if self._random_state() != self._generators:
             raise Skip(
@@ -139,8 +146,8 @@ class Reference:
         roundings = known or watch
         results = Results(returned, "the reference's")
         own = results.arrays_in(returned, len(results.layouts))
-        size = self._draws.bytes + sum(one.count * one.type.bytes for one in results.layouts)
-        has_room = size <= self._libraries.place.memory_bytes / 32
+        size = self._draws.bytes + sum(one.bytes for one in results.layouts)
+        has_room = size <= self._libraries.place.memory_bytes * MOST_FOR_DOUBLE
         if has_room and not watch.has_watched:
             self._surveyed[Precision.OWN] = own = list(map(copied, own))
         truths = self._in_double(results, own, roundings) if has_room else {}

@@ -1,4 +1,4 @@
-"""The draws of a problem's inputs, as its own function makes them."""
+"""A problem's inputs, as its own function makes them. A draw is one set of their values."""
 
 import contextlib
 import functools
@@ -7,18 +7,18 @@ import random
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ._arrays import Libraries, layout_of, library_named, library_of
-from ._arrays.layout import Layout, NotPlain
-from ._arrays.values import altered, corners, misalignment, scaled, with_signs
-from ._errors import Refused
-from ._problem import Constant, Function, Problem, Skip, Value, names_wanted
-from ._trees import Tree, flatten, is_plain_container, unpack
+from .._arrays import Libraries, layout_of, library_named, library_of
+from .._arrays.layout import Layout, NotPlain
+from .._arrays.values import altered, corners, misalignment, scaled, with_signs
+from .._errors import Refused
+from .._problem import Constant, Function, Problem, Skip, Value, names_wanted
+from .._trees import Tree, flatten, is_plain_container, unpack
 
 
 class Draw(NamedTuple):
     number: int = 0
-    signed: bool = False
-    alteration: int = 0
+    signed: bool = False  # inputs that have no negative values are given some
+    alteration: int = 0  # numbers a change to its floats, where all draws are alike; 0 for none
     altered_input: int = 0  # counted from 1 among the drawn ones, or 0 for all
     scale: int = 1  # of its floats
     model_setting: Hashable = None  # what is different about a graded problem's model
@@ -39,7 +39,7 @@ def seed_for(run_seed: int, purpose: object) -> int:
 
 
 def is_array(value: object) -> bool:
-    """One that gpuhost can hold."""
+    """Whether it is an array that gpuhost can hold."""
     with contextlib.suppress(NotPlain):
         return bool(layout_of(value))
     return False
@@ -119,9 +119,9 @@ class Draws:
             for i, one in enumerate(self.libraries)
             if problem.trains and one and one.requires_gradient(first[i])
         ]
-        self.bytes = sum(one.count * one.type.bytes for one in self.layouts.values())
+        self.bytes = sum(one.bytes for one in self.layouts.values())
         # Large ones are made again whenever they are needed.
-        self._keeps = self.bytes <= libraries.place.memory_bytes / 16
+        self._keeps = self.bytes <= libraries.place.room_for_copies
         self._keeps_all = False
         self._kept = {Draw(): first} if self._keeps else {}
         self._first_glance = None if self._keeps else self._glance(first)
@@ -228,10 +228,12 @@ class Draws:
         return values
 
     def _glance(self, values: list[Any]) -> list[str]:
+        """A cheap fingerprint, to tell whether two draws are the same."""
         return [corners(values[i]) for i in self.layouts if i not in self.constants]
 
     def keep_unless_repeatable(self) -> None:
-        """For draws that several cases ask for: gpuhost may not have seeded their generator."""
+        """Keeps every draw, however large, if making one again gives other values. Several cases
+        can then share them, though gpuhost has not seeded their generator."""
         if self._glance(self.get(Draw())) != self._glance(self._make(Draw())):
             self._keeps = self._keeps_all = True
 

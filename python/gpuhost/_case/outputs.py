@@ -3,15 +3,15 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from . import _abi as abi
-from ._arrays import layout_of
-from ._arrays.layout import Layout, NotPlain
-from ._arrays.library import Library
-from ._errors import Refused, Wrong
-from ._host import Buffer, Host
-from ._inputs import Inputs, refuse_unknown, stands_for
-from ._results import Results
-from ._returned import Poisoner, layout_remark
+from .. import _abi as abi
+from .._arrays import layout_of
+from .._arrays.layout import Layout, NotPlain
+from .._arrays.library import Library
+from .._errors import Refused, Wrong
+from .._host import Buffer, Host
+from .inputs import Inputs, refuse_unknown, stands_for
+from .results import Results
+from .returned import Poisoner, layout_remark
 
 
 class Outputs:

@@ -1,0 +1,1 @@
+"""bench and verify, which run cases in the caller's own process."""

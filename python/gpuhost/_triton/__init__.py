@@ -1,0 +1,1 @@
+"""Triton's autotune lists. Only `autotuners` and `compiling` know Triton's insides."""
