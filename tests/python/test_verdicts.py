@@ -341,3 +341,27 @@ def test_many_equal_keys_may_come_in_any_order_unless_the_sort_is_stable(distinc
         (lambda x: last_first(x // 2), torch.argsort, "wrong"),
     ]:
         assert gpuhost.bench(function, keys, reference=reference).status == status
+
+
+@in_torch
+@pytest.mark.parametrize("error", [1.3, 0.7])
+def test_a_noisy_reference_hides_no_large_error_in_a_few_elements(normal, error):
+    """Rounding the logarithm to bf16 costs the reference 2%, as it does a cross-entropy."""
+
+    def reference(x):
+        return x.log_softmax(1).exp()
+
+    def another_logarithm(x):
+        return (x.float().log_softmax(1) * 1.442695).bfloat16().exp2()
+
+    def few_columns_off(x):
+        right = x.softmax(1)
+        right[:, ::512] *= error
+        return right
+
+    assert_verdicts(
+        reference,
+        normal(16, 32768, dtype=torch.bfloat16),
+        right=[lambda x: x.softmax(1), another_logarithm],
+        wrong=[few_columns_off],
+    )

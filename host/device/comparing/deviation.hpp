@@ -15,6 +15,8 @@ struct Tolerance {
   double roundings = 0, own_errors = 0, loss = 0;
   // No element may be off by over this many times its own allowance, or its row's.
   double outlier = 0;
+  // Nor by over this many roundings, where a noisy reference would otherwise allow more.
+  double most_roundings = HUGE_VAL;
 };
 
 // A share of the bulk's allowance counts up to this, so that a few elements cannot outweigh the
@@ -177,11 +179,13 @@ struct Comparison {
     const Level own = higher(group.own, noise.typical_own);
     const double rounding = references.rounding(expected, size);
     const double least = tolerance.own_errors * noise.least;
-    const double wide = roundings_for(higher(own, noise.high_own)) *
-                        references.rounding(expected, higher(size, group.row));
+    const double tail = fmin(tolerance.outlier * roundings_for(higher(own, noise.high_own)),
+                             fmax(tolerance.most_roundings, tolerance.outlier * roundings_for(0)));
+    const double limit = fmax(tail * references.rounding(expected, higher(size, group.row)),
+                              tolerance.outlier * least);
     // An 8-bit reference may itself have been rounded the other way.
     const double tie = references.truth_type.bytes == 1 ? last_rounding(expected) : 0;
-    return {fmax(roundings_for(own) * rounding, least), tolerance.outlier * fmax(wide, least) + tie,
+    return {fmax(roundings_for(own) * rounding, least), limit + tie,
             fmax(fmax(value_of(own), 1.0) * rounding, noise.least), size};
   }
 

@@ -80,6 +80,7 @@ struct NoiseTotals {
   GeometricMean own;  // of the groups, and below, its squares and the elements behind it
   double own_squares = 0;
   std::uint64_t own_elements = 0;
+  Level worst_own = 0;      // the reference's largest error, in roundings
   GeometricMean condition;  // the size of the terms, over that of the result
 
   GPUHOST_ANYWHERE void add(const NoiseTotals& other) {
@@ -94,6 +95,7 @@ struct NoiseTotals {
     own.add(other.own);
     own_squares += other.own_squares;
     own_elements += other.own_elements;
+    worst_own = higher(worst_own, other.worst_own);
     condition.add(other.condition);
   }
 };
@@ -244,6 +246,7 @@ struct NoisePass {
       const double error = errors != nullptr ? fabs(factor * references.value_in(errors, i))
                                              : references.own_error(i, expected);
       const double roundings = error / references.rounding(expected, size);
+      total.worst_own = higher(total.worst_own, level_of(roundings));
       const bool is_mask =
           element.own > higher(element.terms, group.pooled) + 8 * octave && roundings < 4;
       if (level_of(error) > size - 4 * octave) {

@@ -48,6 +48,10 @@ device::Tolerance allowance(const device::References& references, const NoiseEst
   } else if (references.type.bytes < 4) {
     // A narrow result is dominated by its last rounding, and a few may meet in one element.
     tolerance.roundings = tolerance.own_errors = 3;
+    // A 16-bit reference may itself be 2% off, and `outlier` times thrice that would hide a fault
+    // in a few elements. So the worst element is held to the reference's worst, as the RMS is.
+    if (is_measured && noise.worst_error())
+      tolerance.most_roundings = tolerance.own_errors * *noise.worst_error();
   } else {
     tolerance.roundings = std::max(for_any_order(noise, arithmetic, is_measured),
                                    for_biased_truth(references, noise, arithmetic));

@@ -22,6 +22,9 @@ double line_amplitude(int digits) {
 // several.
 constexpr std::uint64_t first_signs = 4, most_signs = 24;
 
+// The largest of fewer errors says too little about the tail of their distribution.
+constexpr std::uint64_t elements_for_tail = 4096;
+
 std::vector<Probe> probes_for(const NoiseBasis& basis) {
   using enum Probe::Kind;
   const device::References& references = basis.references;
@@ -113,6 +116,7 @@ void NoiseEstimate::take_jittered(const Run& run, CaseMemory& case_memory) {
   pass({Step::spread});
   if (basis_.references.yardstick == nullptr) return;
   map_.typical_own = map_.high_own = 0;
+  worst_error_.reset();
   find_own({Step::own});
   yardstick_error_ = map_.typical_own;
 }
@@ -148,6 +152,8 @@ void NoiseEstimate::find_own(const device::NoisePass& job) {
   const device::Level typical = found.own.level() + static_cast<int>(chance) * device::octave;
   map_.typical_own = std::max(map_.typical_own, typical);
   map_.high_own = std::max(map_.high_own, typical + static_cast<int>(2 * deviation));
+  if (found.own_elements >= elements_for_tail)
+    worst_error_ = std::max(worst_error_.value_or(0), device::value_of(found.worst_own));
 }
 
 }  // namespace gpuhost::worker

@@ -34,6 +34,8 @@ class NoiseEstimate {
   // The reference's own error in roundings: by its yardstick, and by all that is known.
   double yardstick_error() const { return device::value_of(yardstick_error_); }
   double own_error() const { return device::value_of(map_.typical_own); }
+  // The largest such error, if enough elements have shown it.
+  std::optional<double> worst_error() const { return worst_error_; }
 
   // Whether the yardstick misses most elements by over 6%; and whether that is since the result is
   // zero but for noise.
@@ -58,6 +60,7 @@ class NoiseEstimate {
   device::NoiseTotals survey_;
   device::NoiseMap map_;
   device::Level condition_ = device::level_of_one, yardstick_error_ = 0;
+  std::optional<double> worst_error_;
   device::Allocation terms_, groups_, errors_;
 };
 
