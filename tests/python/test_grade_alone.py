@@ -33,12 +33,14 @@ def test_the_model_and_a_solution_take_turns_with_the_memory():
 @needs("cupy")
 def test_own_kernels_are_told_from_pytorchs():
     own = """
-        import cupy
+        import cupy, types
         twice = cupy.RawKernel(
             'extern "C" __global__ void vectorized_elementwise_kernel(float* y) '
             '{ y[blockIdx.x * 64 + threadIdx.x] *= 2; }', "vectorized_elementwise_kernel")
         def doubled(y):
-            with cupy.cuda.ExternalStream(torch.cuda.current_stream().cuda_stream):
+            stream = torch.cuda.current_stream().cuda_stream
+            protocol = types.SimpleNamespace(__cuda_stream__=lambda: (0, stream))
+            with cupy.cuda.Stream.from_external(protocol):
                 twice((len(y),), (64,), (y.data_ptr(),))
             return y
         """
