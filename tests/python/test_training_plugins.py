@@ -73,6 +73,30 @@ def test_fixed_inputs_still_get_a_forward_pass_each():
     assert_case(cases(*run, *QUICK)["fused"], "ok")
 
 
+def test_a_random_result_that_is_written_over_with_a_generator_among_the_globals():
+    plugin = plugin_with("""
+generator = torch.Generator()
+class Scaled(torch.autograd.Function):
+    @staticmethod
+    def forward(context, x):
+        y = x.exp() * (1 + float(torch.rand((), generator=generator, device="cpu")))
+        context.save_for_backward(y)
+        return y
+    @staticmethod
+    def backward(context, dy):
+        return context.saved_tensors[0].data.mul_(dy)
+plugin.inputs(lambda n: torch.randn(n, requires_grad=True))
+plugin.reference(torch.exp, backward=True)
+@plugin.check
+def check(y, x, gradients, result_gradients):
+    torch.testing.assert_close(gradients[0], y * result_gradients[0])
+plugin.DEVICE(lambda x: Scaled.apply(x), name="scaled", clobbers="out")
+""")
+    lines = lines_of(gpuhost("run", plugin, "--set", "inputs=fixed", *QUICK, "-o", "-").stdout)
+    lines += lines_of(gpuhost("run", plugin, *QUICK, "-o", "-").stdout)
+    assert [(one["inputs"], one["status"]) for one in lines] == [("fixed", "ok"), ("fresh", "ok")]
+
+
 def test_draws_that_are_all_alike_still_show_a_remembered_gradient():
     plugin = plugin_with("""
 @plugin.inputs

@@ -83,18 +83,15 @@ class Passes:
     def _forward(self) -> None:
         torch.clear_autocast_cache()  # or a weight's cast would outlast the step
         returned, in_outs = self._inputs.call(self._call)
-        leaves = (
-            [*flatten(returned)[1], *in_outs]
-            if in_outs or type(returned) is not Tensor
-            else [returned]
-        )
+        is_lone = type(returned) is Tensor and not in_outs  # which keeps flatten() out of the time
+        leaves = [returned] if is_lone else [*flatten(returned)[1], *in_outs]
         if not self._places:
             self._explore(self._require_graph(returned, in_outs), leaves)
         self._returned, self._in_outs = returned, in_outs
         self._ends = [leaves[place] for place in self._places]
 
     def forward(self) -> None:
-        """It may copy its results, so it must not be timed."""
+        """It copies the results that may be written over, which a timed launch must not."""
         self._forward()
         if self._overwrites.is_watching or self._outputs.clobbered:
             self._overwrites.keep(self._returned, self._in_outs)
