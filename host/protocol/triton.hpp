@@ -1,5 +1,5 @@
 // What the parent asks of Triton in a Python worker, and what the worker found there.
-// python/gpuhost/_steering.py is the other side.
+// python/gpuhost/_triton/steering.py is the other side.
 #pragma once
 
 #include <optional>

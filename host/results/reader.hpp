@@ -1,4 +1,5 @@
-// Reads a results file: a run line, case lines, and an end line. docs/results.md gives every field.
+// Reads a results file: a run line, case lines, and an end line.
+// docs/reference/results.md gives every field.
 #pragma once
 
 #include <cstdint>

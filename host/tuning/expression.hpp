@@ -1,4 +1,5 @@
-// The 64-bit integer expressions of `where` rules and kernel files. docs/tuning.md has the grammar.
+// The 64-bit integer expressions of `where` rules and kernel files.
+// docs/reference/kernel-files.md has the grammar.
 //
 // The parser is our own, and is fuzzed, because sizes need exact 64-bit integers that report
 // overflow, where the usual libraries work in doubles.

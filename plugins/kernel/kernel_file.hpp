@@ -1,4 +1,4 @@
-// What a .kernel.toml says. docs/kernel-files.md gives the format.
+// What a .kernel.toml says. docs/reference/kernel-files.md gives the format.
 #pragma once
 
 #include <filesystem>

@@ -1,4 +1,4 @@
-// Whole reports. docs/reports.md describes each format.
+// Whole reports. docs/reference/reports.md describes each format.
 #pragma once
 
 #include <string>

@@ -14,7 +14,7 @@ namespace gpuhost::report {
 using FlatCell = std::variant<std::monostate, double, std::uint64_t, Value>;
 using FlatRow = std::vector<FlatCell>;
 
-// Gives the columns' titles, which docs/reports.md lists, and then each row in the file's order.
+// Gives the columns' titles, and then each row in the file's order.
 void visit_flat_table(const Results& results,
                       const std::function<void(const std::vector<std::string>&)>& take_titles,
                       const std::function<void(const FlatRow&)>& take_row);

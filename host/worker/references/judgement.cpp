@@ -60,7 +60,7 @@ bool has_many_rows(const device::References& references) {
   return references.groups.gathered(device::stretch_groups).count() >= 4;
 }
 
-// The RMS of a few errors may be that of the largest.
+// The RMS of a few errors may be that of the largest, so it is taken as if there were 16 more.
 double bulk_share(const device::Deviation& found) {
   const auto count = static_cast<double>(std::max<std::uint64_t>(found.compared, 1));
   return std::sqrt(found.squares / (count + 16));

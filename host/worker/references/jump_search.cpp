@@ -5,7 +5,10 @@
 namespace gpuhost::worker {
 namespace {
 
-constexpr std::uint64_t first_fine_runs = 4, first_runs = 10, patience = 48, most_runs = 1024;
+// The first runs show how often the reference jumps, and so whether more could explain the result.
+constexpr std::uint64_t first_fine_runs = 4, first_runs = 10;
+// The search goes on for this many runs, and for longer while they explain further elements.
+constexpr std::uint64_t patience = 48, most_runs = 1024;
 
 }  // namespace
 

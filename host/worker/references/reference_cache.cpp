@@ -7,7 +7,7 @@
 namespace gpuhost::worker {
 
 std::uint64_t Reference::present_digest() const {
-  if (is_array()) return buffer.memory->digest({buffer.region()})[0];
+  if (is_array()) return buffer.digest();
   return hash_bytes({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
 }
 

@@ -7,9 +7,8 @@
 //   launch(Stream), launch()  timed; enqueues on the stream, and does not wait
 //   verify(Check&)            with the device idle: once before any launch, when it must fail; then
 //                             for each new output, and on jittered inputs
-//   reset(Stream), reset()    optional and untimed, before each launch: restores the plugin's
-//   memory observe(Host&)            optional and untimed, after each checked launch: reports
-//   metrics
+//   reset(Stream), reset()    optional and untimed, before each launch: restores its own memory
+//   observe(Host&)            optional and untimed, after each checked launch: reports metrics
 #pragma once
 
 #include <functional>
