@@ -85,7 +85,7 @@ class Work:
         flops: Arithmetic operations, with a multiply-add as two.
         items: Of any other kind.
         flop_type: Which peak the flops are held to: "f64", "f32", "tf32", "f16", "bf16", "fp8" or
-            "int8".
+            "int8". With "tf32", the check allows for that type's rounding.
     """
 
     bytes: int = 0

@@ -257,6 +257,8 @@ def test_a_refusal_says_how_the_error_compares_with_the_references():
 
 
 @needs("torch", gpu=True)
+# PyTorch warns if a process's first backward pass begins with a matrix product.
+@pytest.mark.filterwarnings("ignore:Attempting to run cuBLAS, but there was no current")
 @pytest.mark.parametrize("kind", ["float16", "bfloat16"])
 @pytest.mark.parametrize("backend", ["FLASH_ATTENTION", "CUDNN_ATTENTION"])
 def test_fused_attention_and_its_gradients(backend, kind):

@@ -92,6 +92,10 @@ class Case:
 
             self._endings.enter_context(recording())
         self._libraries.enter()
+        if self._passes != "forward":
+            from .._training.autograd import on_the_cases_stream
+
+            self._endings.enter_context(on_the_cases_stream(self.host.place))
         self._note_versions()
         self._steering = self._endings.enter_context(Steering(self.host))
         with self._steering.aside():
@@ -191,10 +195,8 @@ class Case:
             require_shapes=(lambda: judge.require_shapes(self._draw)) if judge.reference else None,
         )
         if (derivative := judge.derivative) is not None:
-            from .._training.autograd import on_the_cases_stream
             from .._training.passes import Passes
 
-            self._endings.enter_context(on_the_cases_stream(self.host.place))
             outputs.lend_gradients(derivative.names(inputs.trainable_names), derivative.layouts)
             self._training = Passes(
                 function, self._call, inputs, outputs, derivative, self._endings
