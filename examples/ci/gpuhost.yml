@@ -1,16 +1,20 @@
-# A regression gate for GitHub Actions. Copy it to .github/workflows/, and set the two variables.
+# Fails a pull request that makes a kernel wrong or slower, or makes it use more memory.
+# Copy it to .github/workflows/, and set the variables under `env`.
 #
-# It needs a runner of your own with a GPU, nvcc and gpuhost. Both commits are measured in one job,
-# so on one card. Plugins are code: do not let strangers' pull requests run here.
+# It needs a runner of your own with the label "gpu", where gpuhost is installed beside your
+# libraries (and nvcc, for .cu plugins). Give each GPU one runner, so that jobs do not share it.
+# Plugins are code: do not let strangers' pull requests run here.
 name: gpuhost
 on: pull_request
 permissions:
   contents: read
-concurrency: gpuhost # one job at a time on the GPU
 
 env:
-  SOURCES: kernels/*.cu
-  SCENARIO: kernels/kernels.toml
+  SCENARIO: "kernels/kernels.toml" # its plugins may be .py, .kernel.toml, .cu or .cpp files
+  PACKAGES: "." # the folder that holds your Python packages, such as src
+  BUILD: "" # a command for each commit, such as: gpuhost build kernels/gemm.cu -- -lcublas
+  DEVICE: "0" # the runner's GPU
+  THRESHOLDS: "--threshold 2% --call-threshold 50% --memory-threshold 5%"
 
 jobs:
   gate:
@@ -27,24 +31,30 @@ jobs:
         with:
           path: new
 
-      - name: Measure both commits
+      - name: Measure and compare
         run: |
           rm -f old.jsonl new.jsonl report.html comparison.md
-          for side in old new; do
-            (
-              cd "$side"
-              for source in $SOURCES; do gpuhost build "$source"; done
-              # Exit 1 is a case that was not as expected, which compare judges. With --device, a
-              # missing GPU is an error and not a run of skipped cases.
-              gpuhost run "$SCENARIO" --device 0 --repeat 3 --out "../$side.jsonl" || [ $? -eq 1 ]
-            )
-          done
-
-      - name: Compare
-        run: |
-          gpuhost report new.jsonl -o report.html
+          measure() (
+            cd "$1" || exit 2
+            # First, so that a copy that is installed on the runner does not stand in for both.
+            export PYTHONPATH="$PWD/$PACKAGES${PYTHONPATH:+:$PYTHONPATH}"
+            bash -ec "$BUILD" || exit 2
+            # With --device, a missing GPU is an error and not a run of skipped cases.
+            gpuhost run "$SCENARIO" --device "$DEVICE" --repeat 3 --out "../$1.jsonl"
+          )
+          # Exit 1 is a case that was not as expected. In the base, that is no fault of this change.
           status=0
-          gpuhost compare old.jsonl new.jsonl --threshold 2% -o comparison.md || status=$?
+          measure new || status=$?
+          [ "$status" -le 1 ] || exit "$status"
+          gpuhost report new.jsonl -o report.html
+          if measure old || [ $? -eq 1 ]; then
+            read -ra thresholds <<<"$THRESHOLDS"
+            gpuhost compare old.jsonl new.jsonl "${thresholds[@]}" -o comparison.md || status=$?
+          else
+            # This change adds the scenario, or mends it.
+            echo "::warning::The base commit could not be measured, so nothing was compared."
+            gpuhost report new.jsonl -o comparison.md
+          fi
           cat comparison.md >>"$GITHUB_STEP_SUMMARY"
           exit "$status"
 
