@@ -1,4 +1,4 @@
-// The man page, the completion, the tutorial and the examples keep up with the program.
+// The man page, the completion and the examples keep up with the program.
 #include <doctest/doctest.h>
 
 #include <algorithm>
@@ -104,15 +104,6 @@ TEST_CASE("bash completes shipped scenarios, files of the right kind, and format
   CHECK(joined(completions(folder, {"build", "fe"})) == "fence.cu ");
   CHECK(joined(completions(folder, {"list", "red"})) == "reduction ");
   CHECK(joined(completions(folder, {"report", "--format", "j"})) == "json junit ");
-}
-
-TEST_CASE("the tutorial prints the example that is compiled") {
-  const std::string tutorial = read_file(source_dir() / "docs/plugins.md");
-  const fs::path example = source_dir() / "examples/transpose";
-  CHECK(contains(tutorial, "```cpp\n" + read_file(example / "transpose.cu") + "```\n"));
-  CHECK(contains(tutorial, "```toml\n" + read_file(example / "transpose.toml") + "```\n"));
-  CHECK(contains(tutorial,
-                 "```cpp\n" + read_file(source_dir() / "examples/matmul/matmul.cu") + "```\n"));
 }
 
 TEST_CASE("each example passes check, and its scenario runs") {

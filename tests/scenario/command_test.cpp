@@ -46,7 +46,7 @@ TEST_CASE("a plugin's path starts from the scenario's folder, not the working on
 }
 
 TEST_CASE("the reference's examples are valid") {
-  const std::string page = read_file(source_dir() / "docs/scenarios.md");
+  const std::string page = read_file(source_dir() / "docs/reference/scenarios.md");
   const std::string fence = "```toml\n";
   int checked = 0;
   for (auto at = page.find(fence); at != std::string::npos; at = page.find(fence, at)) {

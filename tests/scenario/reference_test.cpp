@@ -12,7 +12,6 @@
 
 using namespace gpuhost;
 using namespace gpuhost::scenario;
-using namespace gpuhost::scenario;
 using namespace testing;
 
 namespace {
@@ -22,7 +21,7 @@ nlohmann::json read_schema() {
 }
 
 void check_table(const nlohmann::json& table, Keys keys) {
-  const std::string page = read_file(source_dir() / "docs/scenarios.md");
+  const std::string page = read_file(source_dir() / "docs/reference/scenarios.md");
   Strings listed;
   for (const auto& property : table.at("properties").items()) {
     const std::string& key = property.key();
