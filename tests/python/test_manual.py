@@ -7,6 +7,7 @@ its comment says otherwise.
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -47,10 +48,10 @@ def pages_with_examples():
 
 
 def run(command, **environment):
-    path = f"{Path(COMMAND).parent}:{os.environ['PATH']}"
+    prelude = f'gpuhost() {{ {shlex.quote(COMMAND)} "$@"; }}\n'
     done = subprocess.run(
-        ["bash", "-eo", "pipefail", "-c", command],
-        env={**os.environ, "PATH": path, "GPUHOST_PYTHON": sys.executable, **environment},
+        ["bash", "-eo", "pipefail", "-c", prelude + command],
+        env={**os.environ, "GPUHOST_PYTHON": sys.executable, **environment},
         capture_output=True,
         text=True,
         check=False,
@@ -63,6 +64,8 @@ def run_commands(text):
     for line in text.splitlines():
         if ".cu" in line and not shutil.which("nvcc"):
             pytest.skip("needs nvcc")
+        if "--tuned" in line and not has_gpu():  # nothing has won
+            continue
         code = run(line)
         if code == NOTHING_RAN and not has_gpu():
             continue

@@ -85,6 +85,7 @@ def test_scaled(scale):
 @pytest.mark.parametrize("options", [[], pytest.param(["-n", "2"], marks=needs("xdist"))])
 def test_pytest_shows_the_callers_line_and_the_verdict(options):
     command = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", write("test_it.py", SUITE)]
+    command += ["-p", "no:benchmark"]  # where it is installed, it warns about xdist
     said = subprocess.run(command + options, capture_output=True, text=True, check=False).stdout
     assert "1 failed, 3 passed" in said and "functions.py" not in said, said
     assert ">       gpuhost.verify(" in said and "AssertionError: wrong: out[1]: got 2, exp" in said
